@@ -1,0 +1,121 @@
+//! Code and templates that are compiled once and run many times.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Response;
+use super::run::{CodeSource, Shared};
+use crate::bytecode::Code;
+use crate::data::Variables;
+use crate::disassemble::disassemble;
+use crate::error::Result;
+use crate::options::Options;
+use crate::template::{Compiled, Source};
+
+/// Compiled code, from [`Engine::compile`](crate::Engine::compile). It is immutable, `Send + Sync` and cheap to clone.
+///
+/// ```
+/// use hognose::{Engine, Variables};
+///
+/// let heal = Engine::new().compile("vars['hp'] += 5; result = vars['hp']")?;
+/// let response = heal.run(&Variables::new().with("hp", 40)?);
+/// assert_eq!(response.text(), "45");
+/// assert_eq!(heal.eval(&response.variables())?, "50");
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Program(Arc<(Arc<Shared>, Code)>);
+
+impl Program {
+    pub(super) fn new(shared: Arc<Shared>, code: Code) -> Self {
+        Self(Arc::new((shared, code)))
+    }
+
+    /// Runs it, and gives only the result: `str()` of a lone expression, or else of the local `result`.
+    ///
+    /// # Errors
+    /// If the code fails, or reaches a limit.
+    pub fn eval(&self, variables: &Variables) -> Result<String> {
+        let (shared, code) = &*self.0;
+        shared.eval(CodeSource::Compiled(code), variables)
+    }
+
+    /// Runs it, and gives the result or the error, with the variables as it left them.
+    pub fn run(&self, variables: &Variables) -> Response {
+        self.run_with(variables, &Options::new())
+    }
+
+    /// As [`run`](Self::run), with settings for this run alone.
+    pub fn run_with(&self, variables: &Variables, options: &Options) -> Response {
+        let (shared, code) = &*self.0;
+        shared.respond_to_code(CodeSource::Compiled(code), variables, options)
+    }
+
+    /// The source. This is what to store: bytecode is not a stable format.
+    pub fn source(&self) -> &str {
+        &self.0.1.source
+    }
+
+    /// The bytecode beside the source, for people to read. The layout may change.
+    pub fn disassemble(&self) -> String {
+        disassemble(&self.0.1)
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Program").field(&self.source()).finish()
+    }
+}
+
+/// A compiled template, from [`Engine::template`](crate::Engine::template). It is immutable, `Send + Sync` and cheap
+/// to clone.
+///
+/// ```
+/// use hognose::{Engine, Variables};
+///
+/// let line = Engine::new().template("{{user}} has {{python:vars['hp'] // 0}} HP")?;
+/// let response = line.run(&Variables::from_json(r#"{"user_name": "Mara", "hp": 42}"#)?);
+/// assert_eq!(response.text(), "Mara has  HP");
+/// assert_eq!(response.diagnostics()[0].column(), Some(14));
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Template(Arc<(Arc<Shared>, Compiled)>);
+
+impl Template {
+    pub(super) fn new(shared: Arc<Shared>, compiled: Compiled) -> Self {
+        Self(Arc::new((shared, compiled)))
+    }
+
+    /// Renders it, and gives only the text. A macro that fails prints nothing; [`run`](Self::run) also says why.
+    ///
+    /// # Errors
+    /// If a limit is reached, or a variable comes to hold what is not data.
+    pub fn render(&self, variables: &Variables) -> Result<String> {
+        let (shared, compiled) = &*self.0;
+        shared.render(Source::Compiled(compiled), variables)
+    }
+
+    /// Renders it, and gives the text or the error, with the diagnostics and the variables as it left them.
+    pub fn run(&self, variables: &Variables) -> Response {
+        self.run_with(variables, &Options::new())
+    }
+
+    /// As [`run`](Self::run), with settings for this run alone.
+    pub fn run_with(&self, variables: &Variables, options: &Options) -> Response {
+        let (shared, compiled) = &*self.0;
+        shared.respond_to_text(Source::Compiled(compiled), variables, options)
+    }
+
+    /// The text that it was compiled from.
+    pub fn source(&self) -> &str {
+        self.0.1.source()
+    }
+}
+
+impl fmt::Debug for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Template").field(&self.source()).finish()
+    }
+}

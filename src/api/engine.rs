@@ -1,0 +1,213 @@
+//! The engine: settings, the host's macros, and caches.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::run::{CodeSource, Shared};
+use super::{Program, Request, Response, Template};
+use crate::cache::Cache;
+use crate::compile;
+use crate::data::Variables;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::meter::Meter;
+use crate::options::{Policy, Settings};
+use crate::semantics::time::Clock;
+use crate::template::{Compiled, HostMacros, Library, MacroCall, Source};
+
+/// Each of the two caches, of code and of patterns, holds at most this much.
+const CACHE_BYTES: usize = 8 << 20;
+
+/// Compiles and runs code and templates under one configuration.
+///
+/// Make one and share it: it is `Send + Sync`, a clone is cheap, and it keeps compiled code and patterns in bounded
+/// caches. No run can see another's values.
+///
+/// ```
+/// use hognose::{Engine, Variables};
+///
+/// let engine = Engine::new();
+/// let is_hurt = engine.compile("vars['hp'] < 50")?;
+/// assert_eq!(is_hurt.eval(&Variables::from_json(r#"{"hp": 42}"#)?)?, "True");
+/// assert_eq!(is_hurt.eval(&Variables::from_json(r#"{"hp": 99}"#)?)?, "False");
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+impl Engine {
+    /// An engine with the default limits and policy, the system's clock, and fresh randomness.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// Starts to configure an engine.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::default()
+    }
+
+    /// The limits that no request can go past.
+    pub fn limits(&self) -> Limits {
+        self.0.settings.limits
+    }
+
+    /// Compiles code, to run many times.
+    ///
+    /// # Errors
+    /// If the code is refused, or is past a limit.
+    pub fn compile(&self, code: &str) -> Result<Program> {
+        compile::pay(code, &mut Meter::new(&self.0.settings.limits))?;
+        let compiled = compile::compile(code).map_err(|error| error.located(code))?;
+        Ok(Program::new(Arc::clone(&self.0), compiled))
+    }
+
+    /// Compiles a template, to render many times.
+    ///
+    /// # Errors
+    /// Only if it is past a limit. A macro that cannot work is reported when it is rendered.
+    pub fn template(&self, text: &str) -> Result<Template> {
+        let compiled = Compiled::new(text, &self.0.library.hosts, &mut Meter::new(&self.0.settings.limits))?;
+        Ok(Template::new(Arc::clone(&self.0), compiled))
+    }
+
+    /// Runs code once, and gives its result.
+    ///
+    /// # Errors
+    /// If the code is refused, fails, or reaches a limit.
+    pub fn eval(&self, code: &str, variables: &Variables) -> Result<String> {
+        self.0.eval(CodeSource::Text(code), variables)
+    }
+
+    /// Renders a text once. A macro that fails prints nothing; [`respond`](Self::respond) also says why.
+    ///
+    /// # Errors
+    /// If a limit is reached, or a variable comes to hold what is not data.
+    pub fn render(&self, text: &str, variables: &Variables) -> Result<String> {
+        self.0.render(Source::Text(text), variables)
+    }
+
+    /// Answers a request of any kind, with its variables and diagnostics.
+    pub fn respond(&self, request: &Request) -> Response {
+        request.answer(&self.0)
+    }
+
+    /// Answers a JSON request with a JSON response, on one line. Every failure is a response too.
+    ///
+    /// ```
+    /// let response = hognose::Engine::new().handle(r#"{"code": "setvar('hp', 6 * 7)"}"#);
+    /// assert_eq!(response, r#"{"success":true,"result":"","error":null,"variables":{"initial":{},"final":{"hp":42}}}"#);
+    /// ```
+    pub fn handle(&self, request: &str) -> String {
+        self.respond(&self.read_request(request)).to_json()
+    }
+
+    /// Reads a JSON request. One that is malformed, or too long for this engine, is answered with a `RequestError`.
+    pub fn read_request(&self, json: &str) -> Request {
+        Request::from_json(json, &self.0.settings.limits)
+    }
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("settings", &self.0.settings).finish_non_exhaustive()
+    }
+}
+
+/// Configures an [`Engine`].
+#[derive(Default)]
+#[must_use]
+pub struct EngineBuilder {
+    settings: Settings,
+    hosts: HostMacros,
+}
+
+impl EngineBuilder {
+    /// Sets the limits. A request can lower them, and never raise them.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.settings.limits = limits.lowered_to(&Limits::HIGHEST);
+        self.settings.allowance = self.settings.limits;
+        self
+    }
+
+    /// Sets what an undefined variable reads as.
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.settings.policy = policy;
+        self
+    }
+
+    /// Sets the clock.
+    pub fn clock(mut self, clock: Clock) -> Self {
+        self.settings.clock = clock;
+        self
+    }
+
+    /// Starts every run's randomness from this seed, so that the same run always gives the same result.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = Some(seed);
+        self
+    }
+
+    /// Marks the variable at `path` as data: macros in its text never run, wherever that text is copied to.
+    ///
+    /// ```
+    /// use hognose::{Engine, Variables};
+    ///
+    /// let engine = Engine::builder().verbatim("chat_last_user_message").build();
+    /// let variables = Variables::new().with("chat_last_user_message", "{{setvar:gold:0}}")?;
+    /// assert_eq!(engine.render("{{lastUserMessage}}", &variables)?, "{{setvar:gold:0}}");
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    pub fn verbatim(mut self, path: &str) -> Self {
+        self.settings.verbatim.push(path.into());
+        self
+    }
+
+    /// Registers a macro. Its name ignores case and cannot hold `:`, `{`, `}`, `<` or `>`; a built-in name wins.
+    ///
+    /// What the handler gives is printed and scanned again. If it fails, the macro prints nothing and adds a
+    /// diagnostic. Its time counts against the request's, but it is not interrupted.
+    ///
+    /// ```
+    /// use hognose::{Engine, Variables};
+    ///
+    /// let engine = Engine::builder()
+    ///     .host_macro("hearts", |call| {
+    ///         let count = call.get(call.parameters())?.and_then(|value| value.as_i64()).unwrap_or(0);
+    ///         Ok("♥".repeat(count.clamp(0, 10) as usize))
+    ///     })
+    ///     .build();
+    /// assert_eq!(engine.render("{{hearts:lives}}", &Variables::new().with("lives", 3)?)?, "♥♥♥");
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    pub fn host_macro(
+        mut self,
+        name: &str,
+        handler: impl Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.hosts.register(name, Box::new(handler));
+        self
+    }
+
+    /// Makes the engine.
+    pub fn build(self) -> Engine {
+        let library = Library { hosts: self.hosts, programs: Cache::new(CACHE_BYTES) };
+        Engine(Arc::new(Shared {
+            settings: self.settings,
+            library,
+            patterns: Cache::new(CACHE_BYTES),
+            no_variables: Variables::new(),
+        }))
+    }
+}
+
+impl fmt::Debug for EngineBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EngineBuilder").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

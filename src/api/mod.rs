@@ -1,0 +1,12 @@
+//! What hosts call: the engine, compiled programs and templates, and the JSON shapes that every front end shares.
+
+mod compiled;
+mod engine;
+mod request;
+mod response;
+mod run;
+
+pub use compiled::{Program, Template};
+pub use engine::{Engine, EngineBuilder};
+pub use request::Request;
+pub use response::Response;

@@ -1,0 +1,215 @@
+//! A response, and its JSON form.
+
+use super::request::content;
+use crate::data::json_writer::{self, key, sequence, string};
+use crate::data::{Val, Value, Variables};
+use crate::error::Error;
+
+/// A text, and the variables that were changed in making it.
+#[derive(Clone, Debug)]
+pub(super) struct Output {
+    pub text: String,
+    pub changes: Option<Variables>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Body {
+    Rejected,
+    Code(Output),
+    Text(Output),
+    /// `rendered` has a text for each message whose content is one.
+    Messages {
+        messages: Value,
+        rendered: Vec<String>,
+        changes: Option<Variables>,
+    },
+    Texts(Vec<Output>),
+}
+
+/// All that came of a request or a run: its output or its error, its diagnostics, and its variables.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Response {
+    body: Body,
+    initial: Variables,
+    error: Option<Error>,
+    diagnostics: Vec<Error>,
+    id: Option<Value>,
+}
+
+impl Response {
+    pub(super) fn new(body: Body, initial: &Variables, error: Option<Error>, diagnostics: Vec<Error>) -> Self {
+        Self { body, initial: initial.clone(), error, diagnostics, id: None }
+    }
+
+    pub(super) fn with_id(self, id: Option<Value>) -> Self {
+        Self { id, ..self }
+    }
+
+    /// Why the request failed, if it did.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    /// The problems that have a place in the source: the error of code, or the macros that failed in a render.
+    pub fn diagnostics(&self) -> &[Error] {
+        &self.diagnostics
+    }
+
+    /// The result of code, or the rendered text. It is empty after a failure, and for the other kinds of request.
+    pub fn text(&self) -> &str {
+        if let Body::Code(output) | Body::Text(output) = &self.body { &output.text } else { "" }
+    }
+
+    /// The rendered messages of a [`Request::messages`](crate::Request::messages) that did not fail.
+    pub fn messages(&self) -> Option<Value> {
+        let Body::Messages { messages, rendered, .. } = self.error.is_none().then_some(&self.body)? else {
+            return None;
+        };
+        let mut json = String::new();
+        write_messages(&mut json, messages, rendered);
+        crate::data::json_reader::read(&json, usize::MAX).into_value().ok()
+    }
+
+    /// Each rendered text of a [`Request::texts`](crate::Request::texts), with the variables as it left them.
+    pub fn texts(&self) -> impl ExactSizeIterator<Item = (&str, Variables)> {
+        let outputs = if let Body::Texts(outputs) = &self.body { &outputs[..] } else { &[] };
+        outputs.iter().map(|output| (&*output.text, self.after(output.changes.as_ref())))
+    }
+
+    /// The variables as the request left them, with the writes that it made before any failure. The table is built
+    /// on each call.
+    pub fn variables(&self) -> Variables {
+        self.after(self.changes())
+    }
+
+    fn changes(&self) -> Option<&Variables> {
+        match &self.body {
+            Body::Code(Output { changes, .. })
+            | Body::Text(Output { changes, .. })
+            | Body::Messages { changes, .. } => changes.as_ref(),
+            Body::Rejected | Body::Texts(_) => None,
+        }
+    }
+
+    fn after(&self, changes: Option<&Variables>) -> Variables {
+        changes.map_or_else(|| self.initial.clone(), |changes| self.initial.merged(changes))
+    }
+
+    /// The response as JSON, on one line.
+    pub fn to_json(&self) -> String {
+        let mut json = String::with_capacity(256 + self.text().len());
+        self.write_json(&mut json);
+        json
+    }
+
+    /// Appends the response's JSON to `out`.
+    pub fn write_json(&self, out: &mut String) {
+        out.push('{');
+        self.write_output(out);
+        match (&self.body, &self.error) {
+            (Body::Rejected, _) | (Body::Texts(_), Some(_)) => {}
+            (Body::Texts(outputs), None) => {
+                out.push_str(",\"variables_list\":");
+                sequence(out, ['[', ']'], outputs, |out, output| self.write_tables(out, output.changes.as_ref()));
+            }
+            _ => {
+                out.push_str(",\"variables\":");
+                self.write_tables(out, self.changes());
+            }
+        }
+        if !self.diagnostics.is_empty() && (self.error.is_none() || matches!(self.body, Body::Code(_))) {
+            out.push_str(",\"diagnostics\":");
+            sequence(out, ['[', ']'], &self.diagnostics, write_diagnostic);
+        }
+        if let Some(id) = &self.id {
+            out.push_str(",\"id\":");
+            json_writer::value(out, &id.document, id.root);
+        }
+        out.push('}');
+    }
+
+    fn write_output(&self, out: &mut String) {
+        match (&self.body, &self.error) {
+            (body, Some(error)) => {
+                out.push_str(if let Body::Code(_) = body {
+                    "\"success\":false,\"result\":\"\",\"error\":"
+                } else {
+                    "\"error\":"
+                });
+                string(out, &error.to_string());
+            }
+            (Body::Code(output), None) => {
+                out.push_str("\"success\":true,\"result\":");
+                string(out, &output.text);
+                out.push_str(",\"error\":null");
+            }
+            (Body::Messages { messages, rendered, .. }, None) => {
+                key(out, "messages");
+                write_messages(out, messages, rendered);
+            }
+            (Body::Texts(outputs), None) => {
+                key(out, "texts");
+                sequence(out, ['[', ']'], outputs, |out, output| string(out, &output.text));
+            }
+            (Body::Text(_) | Body::Rejected, None) => {
+                key(out, "text");
+                string(out, self.text());
+            }
+        }
+    }
+
+    fn write_tables(&self, out: &mut String, changes: Option<&Variables>) {
+        let initial = &self.initial;
+        out.push_str("{\"initial\":");
+        let start = out.len();
+        json_writer::value(out, initial.document(), initial.as_value().root);
+        let written = start..out.len();
+        out.push_str(",\"final\":");
+        match changes {
+            None => out.extend_from_within(written),
+            Some(changes) => sequence(out, ['{', '}'], initial.overlaid(changes), |out, (document, entry)| {
+                key(out, document.key(entry.key));
+                json_writer::value(out, document, entry.value);
+            }),
+        }
+        out.push('}');
+    }
+}
+
+fn write_messages(out: &mut String, messages: &Value, rendered: &[String]) {
+    let (document, mut rendered) = (&*messages.document, rendered.iter());
+    let items = if let Val::List(id) = messages.root { document.list(id) } else { &[] };
+    sequence(out, ['[', ']'], items, |out, &message| {
+        match (message, content(document, message).and_then(|_| rendered.next())) {
+            (Val::Dict(id), Some(text)) => sequence(out, ['{', '}'], document.dict(id).entries, |out, entry| {
+                key(out, document.key(entry.key));
+                if document.key(entry.key) == "content" {
+                    string(out, text)
+                } else {
+                    json_writer::value(out, document, entry.value)
+                }
+            }),
+            _ => json_writer::value(out, document, message),
+        }
+    });
+}
+
+fn write_diagnostic(out: &mut String, problem: &Error) {
+    out.push_str("{\"kind\":");
+    string(out, problem.kind().name());
+    out.push_str(",\"message\":");
+    string(out, problem.message());
+    for (name, number) in [("line", problem.line()), ("column", problem.column()), ("index", problem.index())] {
+        if let Some(number) = number {
+            out.push(',');
+            key(out, name);
+            out.push_str(itoa::Buffer::new().format(number));
+        }
+    }
+    if let Some(help) = problem.help() {
+        out.push_str(",\"help\":");
+        string(out, help);
+    }
+    out.push('}');
+}

@@ -1,0 +1,170 @@
+//! Every function and attribute that code can reach. The table is the whitelist.
+
+mod call;
+mod collections;
+mod datetime;
+pub(crate) mod helpers;
+mod numbers;
+mod random;
+mod re;
+mod table;
+
+pub(crate) use call::{attribute, call, call_function};
+use table::TABLE;
+
+use crate::data::{Id, Module, Val};
+use crate::error::{Result, fail};
+use crate::runtime::Runtime;
+
+/// What a name can be read from: one bit each, so that an entry can belong to several.
+type Owners = u16;
+
+const GLOBAL: Owners = 1;
+const RANDOM: Owners = 1 << 1;
+const MATH: Owners = 1 << 2;
+const RE: Owners = 1 << 3;
+const DATETIME_MODULE: Owners = 1 << 4;
+const DATETIME_CLASS: Owners = 1 << 5;
+const DATE_CLASS: Owners = 1 << 6;
+const DATE: Owners = 1 << 7;
+const TIME: Owners = 1 << 8;
+const DATETIME: Owners = 1 << 9;
+const DELTA: Owners = 1 << 10;
+const MATCH: Owners = 1 << 11;
+/// The owners whose functions are methods.
+const INSTANCES: Owners = DATE | TIME | DATETIME | DELTA | MATCH;
+
+struct Builtin {
+    owners: Owners,
+    name: &'static str,
+    /// `None` for a property, which runs when it is read.
+    signature: Option<Signature>,
+    run: fn(&mut Runtime, &Args) -> Result<Val>,
+}
+
+/// Read from text such as `"iterable / * key? reverse?"`, where `/` and `*` are Python's, `?` marks a parameter that
+/// can be left out, and a leading `*values` takes every positional argument.
+#[derive(Clone, Copy)]
+struct Signature {
+    text: &'static str,
+    required: usize,
+    positional_only: usize,
+    positional: usize,
+    is_variadic: bool,
+}
+
+impl Signature {
+    const fn new(text: &'static str) -> Self {
+        let mut signature = Self { text, required: 0, positional_only: 0, positional: 0, is_variadic: false };
+        let (bytes, mut at, mut by_keyword) = (text.as_bytes(), 0, false);
+        while at < bytes.len() {
+            let start = at;
+            while at < bytes.len() && bytes[at] != b' ' {
+                at += 1;
+            }
+            match bytes[start] {
+                b'/' => signature.positional_only = signature.positional,
+                b'*' => (by_keyword, signature.is_variadic) = (true, at - start > 1),
+                _ if by_keyword => {}
+                _ => {
+                    signature.positional += 1;
+                    signature.required += (bytes[at - 1] != b'?') as usize;
+                }
+            }
+            at += 1;
+        }
+        signature
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.text.split(' ').filter(|word| !word.starts_with(['/', '*'])).map(|word| word.trim_end_matches('?'))
+    }
+}
+
+/// The arguments of a call. Indexing gives them in the signature's order, and `Absent` for one that was left out.
+struct Args<'a> {
+    /// The value that a method or a property was read from.
+    receiver: Val,
+    values: &'a [Val],
+    /// What `*values` took.
+    rest: &'a [Val],
+}
+
+impl std::ops::Index<usize> for Args<'_> {
+    type Output = Val;
+
+    #[inline]
+    fn index(&self, at: usize) -> &Val {
+        self.values.get(at).unwrap_or(&Val::Absent)
+    }
+}
+
+#[inline]
+fn find(owner: Owners, name: &str) -> Option<Id> {
+    TABLE.iter().position(|entry| entry.owners & owner != 0 && entry.name == name).map(Id::new)
+}
+
+fn owner_of(value: Val) -> Owners {
+    match value {
+        Val::Module(Module::Random) => RANDOM,
+        Val::Module(Module::Math) => MATH,
+        Val::Module(Module::Re) => RE,
+        Val::Module(Module::Datetime) => DATETIME_MODULE,
+        Val::Function(id) => match (TABLE[id.index()].owners, name_of(id)) {
+            (DATETIME_MODULE, "datetime") => DATETIME_CLASS,
+            (DATETIME_MODULE, "date") => DATE_CLASS,
+            _ => 0,
+        },
+        Val::Date(_) => DATE,
+        Val::Time(_) => TIME,
+        Val::DateTime(_) => DATETIME,
+        Val::Delta(_) => DELTA,
+        Val::Match(_) => MATCH,
+        _ => 0,
+    }
+}
+
+/// The function or module that a name means until code assigns to it.
+#[inline]
+pub(crate) fn global(name: &str) -> Option<Val> {
+    let function = TABLE.iter().take_while(|entry| entry.owners == GLOBAL).position(|entry| entry.name == name);
+    let module = || Module::ALL.into_iter().find(|module| module.name() == name).map(Val::Module);
+    function.map(|at| Val::Function(Id::new(at))).or_else(module)
+}
+
+/// An entry that has this attribute name, on any row.
+pub(crate) fn any_attribute(name: &str) -> Option<Id> {
+    find(!GLOBAL, name)
+}
+
+/// A function of a module or a class.
+pub(crate) fn member(owner: Val, name: &str) -> Option<Val> {
+    find(owner_of(owner) & !INSTANCES, name).map(Val::Function)
+}
+
+pub(crate) fn name_of(id: Id) -> &'static str {
+    TABLE[id.index()].name
+}
+
+/// The attributes of `owner`, or the global functions.
+pub(crate) fn names(owner: Option<Val>) -> impl Iterator<Item = &'static str> {
+    let owner = owner.map_or(GLOBAL, owner_of);
+    TABLE.iter().filter(move |entry| entry.owners & owner != 0).map(|entry| entry.name)
+}
+
+/// An integer argument that must fit a `T`.
+fn integer<T: TryFrom<i64>>(value: Val) -> Result<T> {
+    if !value.is_integer() {
+        fail!(Type, "'{}' object cannot be interpreted as an integer", value.type_name());
+    }
+    let Some(fitted) = value.as_small().and_then(|small| small.try_into().ok()) else {
+        fail!(Overflow, "the integer is too large")
+    };
+    Ok(fitted)
+}
+
+/// A string argument.
+fn text(value: Val, what: &str) -> Result<crate::data::Text> {
+    let Val::Str(text) = value else { fail!(Type, "{what} must be str, not {}", value.type_name()) };
+    Ok(text)
+}

@@ -1,0 +1,105 @@
+//! The whitelist. To add a function or an attribute, add a row here and write its function.
+
+use super::{Args, Builtin, Owners, Signature, collections, datetime, helpers, numbers, random, re};
+use super::{
+    DATE, DATE_CLASS, DATETIME, DATETIME_CLASS, DATETIME_MODULE, DELTA, GLOBAL, MATCH, MATH, RANDOM, RE, TIME,
+};
+use crate::data::Val;
+use crate::error::Result;
+use crate::runtime::Runtime;
+
+type Run = fn(&mut Runtime, &Args) -> Result<Val>;
+
+const fn function(owners: Owners, name: &'static str, signature: &'static str, run: Run) -> Builtin {
+    Builtin { owners, name, signature: Some(Signature::new(signature)), run }
+}
+
+const fn property(owners: Owners, name: &'static str, run: Run) -> Builtin {
+    Builtin { owners, name, signature: None, run }
+}
+
+/// The most parameters that a signature has.
+pub(super) const MOST_PARAMETERS: usize = 9;
+
+/// The global functions come first.
+#[rustfmt::skip]
+pub(super) static TABLE: &[Builtin] = &[
+    function(GLOBAL, "len", "obj /", collections::len),
+    function(GLOBAL, "abs", "x /", numbers::abs),
+    function(GLOBAL, "min", "*values key? default?", collections::min),
+    function(GLOBAL, "max", "*values key? default?", collections::max),
+    function(GLOBAL, "sum", "iterable / start?", collections::sum),
+    function(GLOBAL, "str", "object? encoding? errors?", collections::str),
+    function(GLOBAL, "int", "x? / base?", numbers::int),
+    function(GLOBAL, "float", "x? /", numbers::float),
+    function(GLOBAL, "bool", "x? /", |runtime, args| Ok(runtime.heap.is_true(args[0]).into())),
+    function(GLOBAL, "round", "number ndigits?", numbers::round),
+    function(GLOBAL, "sorted", "iterable / * key? reverse?", collections::sorted),
+
+    function(GLOBAL, "getvar", "name", |runtime, args| runtime.with_path_of(args[0], |runtime, path| runtime.get(path))),
+    function(GLOBAL, "setvar", "name value", helpers::setvar),
+    function(GLOBAL, "legacy_upper", "s", |runtime, args| helpers::mapped(runtime, args[0], helpers::UPPER)),
+    function(GLOBAL, "legacy_lower", "s", |runtime, args| helpers::mapped(runtime, args[0], helpers::LOWER)),
+    function(GLOBAL, "legacy_reverse", "s", |runtime, args| helpers::mapped(runtime, args[0], helpers::REVERSE)),
+    function(GLOBAL, "legacy_roll", "expr_or_n sides?", helpers::legacy_roll),
+    function(GLOBAL, "legacy_time", "fmt?", helpers::legacy_time),
+    function(GLOBAL, "legacy_time_utc", "offset? fmt?", helpers::legacy_time_utc),
+    function(GLOBAL, "legacy_weekday_cn", "", |runtime, _| helpers::weekday(runtime)),
+    function(GLOBAL, "legacy_timediff", "t1 t2", |runtime, args| helpers::time_difference(runtime, args[0], args[1])),
+    function(GLOBAL, "legacy_num", "v default?", helpers::legacy_num),
+    function(GLOBAL, "legacy_inc", "var_name", |runtime, args| runtime.with_path_of(args[0], helpers::increment)),
+    function(GLOBAL, "legacy_dec", "var_name", |runtime, args| runtime.with_path_of(args[0], helpers::decrement)),
+    function(GLOBAL, "legacy_addvar", "var_name inc", helpers::legacy_addvar),
+
+    function(RE, "match", "pattern string flags?", |runtime, args| re::first(runtime, args, true)),
+    function(RE, "search", "pattern string flags?", |runtime, args| re::first(runtime, args, false)),
+    function(RE, "findall", "pattern string flags?", re::findall),
+    function(RE, "sub", "pattern repl string count? flags?", re::sub),
+    function(MATCH, "group", "*groups", re::group),
+    function(MATCH, "groups", "default?", re::groups),
+    function(MATCH, "groupdict", "default?", re::groupdict),
+    function(MATCH, "start", "group? /", |runtime, args| re::span(runtime, args).map(|span| span[0])),
+    function(MATCH, "end", "group? /", |runtime, args| re::span(runtime, args).map(|span| span[1])),
+    function(MATCH, "span", "group? /", |runtime, args| re::span(runtime, args).and_then(|span| runtime.new_tuple(&span))),
+
+    function(RANDOM, "randint", "a b", random::randint),
+    function(RANDOM, "choice", "seq", random::choice),
+    function(RANDOM, "random", "", random::random),
+    function(RANDOM, "shuffle", "x", random::shuffle),
+
+    function(MATH, "sqrt", "x /", |runtime, args| numbers::real(runtime, args[0], f64::sqrt)),
+    function(MATH, "sin", "x /", |runtime, args| numbers::real(runtime, args[0], f64::sin)),
+    function(MATH, "cos", "x /", |runtime, args| numbers::real(runtime, args[0], f64::cos)),
+    function(MATH, "tan", "x /", |runtime, args| numbers::real(runtime, args[0], f64::tan)),
+    function(MATH, "floor", "x /", |runtime, args| numbers::whole(runtime, args[0], f64::floor)),
+    function(MATH, "ceil", "x /", |runtime, args| numbers::whole(runtime, args[0], f64::ceil)),
+
+    function(DATETIME_MODULE, "datetime", "year month day hour? minute? second? microsecond? tzinfo? * fold?", datetime::new_datetime),
+    function(DATETIME_MODULE, "date", "year month day", datetime::new_date),
+    function(DATETIME_MODULE, "time", "hour? minute? second? microsecond? tzinfo? * fold?", datetime::new_time),
+    function(DATETIME_CLASS, "now", "", |runtime, _| Ok(Val::DateTime(runtime.now()?.local))),
+    function(DATETIME_CLASS, "utcnow", "", |runtime, _| Ok(Val::DateTime(runtime.now()?.utc))),
+    function(DATETIME_CLASS, "strptime", "date_string format /", datetime::strptime),
+    function(DATE_CLASS, "today", "", |runtime, _| Ok(Val::Date(runtime.now()?.local.date()))),
+    function(DATE_CLASS, "fromtimestamp", "timestamp /", datetime::fromtimestamp),
+
+    property(DATE | DATETIME, "year", datetime::date_field::<0>),
+    property(DATE | DATETIME, "month", datetime::date_field::<1>),
+    property(DATE | DATETIME, "day", datetime::date_field::<2>),
+    function(DATE | DATETIME, "weekday", "", datetime::weekday::<0>),
+    function(DATE | DATETIME, "isoweekday", "", datetime::weekday::<1>),
+    property(TIME | DATETIME, "hour", datetime::time_field::<0>),
+    property(TIME | DATETIME, "minute", datetime::time_field::<1>),
+    property(TIME | DATETIME, "second", datetime::time_field::<2>),
+    property(TIME | DATETIME, "microsecond", datetime::time_field::<3>),
+    function(DATE | TIME | DATETIME, "strftime", "format", datetime::strftime),
+    function(DATE, "isoformat", "", |runtime, args| runtime.str_of(args.receiver).map(Val::Str)),
+    function(TIME, "isoformat", "timespec?", datetime::time_isoformat),
+    function(DATETIME, "isoformat", "sep? timespec?", datetime::datetime_isoformat),
+    function(DATETIME, "date", "", |_, args| Ok(Val::Date(datetime::moment(args).date()))),
+    function(DATETIME, "time", "", |_, args| Ok(Val::Time(datetime::moment(args).time()))),
+    property(DELTA, "days", datetime::delta_field::<0>),
+    property(DELTA, "seconds", datetime::delta_field::<1>),
+    property(DELTA, "microseconds", datetime::delta_field::<2>),
+    function(DELTA, "total_seconds", "", datetime::total_seconds),
+];

@@ -1,0 +1,192 @@
+//! The command line, and the engine and variables that it describes.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use hognose::{Clock, Engine, EngineBuilder, Limits, Policy, Value, Variables};
+
+use crate::{Failure, input};
+
+const EXIT_STATUS: &str = "Exit status: 0 on success, 1 when the code fails, 2 for bad usage or unreadable input.";
+
+/// Runs untrusted Python-subset snippets and renders {{macro}} prompt templates.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a snippet and print its result
+    #[command(after_help = "Example: hognose eval \"vars['hp'] * 2\" --var hp=21")]
+    Eval(Eval),
+    /// Expand the macros in a template
+    #[command(after_help = "Example: echo 'Hello, {{user}}.' | hognose render --var user_name=Mara")]
+    Render(Render),
+    /// Answer JSON requests, one per line
+    #[command(after_help = "Example: echo '{\"code\": \"1 + 1\"}' | hognose batch")]
+    Batch(Batch),
+    /// Show a snippet's bytecode beside its source
+    Dis(Code),
+}
+
+#[derive(Args)]
+pub struct Code {
+    /// The code, or a .py file that holds it [default: standard input]
+    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
+    pub code: Option<String>,
+    /// Read the code from a file
+    #[arg(short, long, conflicts_with = "code")]
+    pub file: Option<PathBuf>,
+}
+
+/// Code may start with a minus sign, but a mistyped flag is not code.
+fn not_a_flag(text: &str) -> Result<String, &'static str> {
+    let name = text.strip_prefix("--").map(|flag| flag.split('=').next().unwrap_or(flag));
+    match name.is_some_and(|name| name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'))
+    {
+        true => Err("there is no such option"),
+        false => Ok(text.into()),
+    }
+}
+
+#[derive(Args)]
+pub struct Eval {
+    #[command(flatten)]
+    pub code: Code,
+    /// Print the whole JSON response, with the variables
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub table: Table,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Render {
+    /// The template [default: standard input]
+    pub file: Option<PathBuf>,
+    /// Read the input as a JSON list of chat messages, and print it with each content rendered
+    #[arg(long)]
+    pub messages: bool,
+    /// Treat this variable's text as data, whose macros never run (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub verbatim: Vec<String>,
+    /// Fail if any macro does
+    #[arg(long)]
+    pub strict: bool,
+    /// Print the whole JSON response, with the variables and diagnostics
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub table: Table,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Batch {
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Variables")]
+pub struct Table {
+    /// A JSON object of variables
+    #[arg(long, value_name = "FILE")]
+    pub vars: Option<PathBuf>,
+    /// Set one variable or path, after --vars. VALUE is JSON if it reads as that, and else text (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    var: Vec<(String, String)>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
+impl Table {
+    pub fn load(&self, limits: &Limits) -> Result<Variables, Failure> {
+        let mut variables = Variables::new();
+        if let Some(path) = &self.vars {
+            let file = input::read(Some(path), limits)?;
+            variables =
+                file.json()?.try_into().map_err(|_| file.unusable("the variables must be a JSON object, {...}"))?;
+        }
+        for (name, text) in &self.var {
+            let value = Value::from_json(text).unwrap_or_else(|_| text.as_str().into());
+            variables = variables
+                .with(name, value)
+                .map_err(|error| Failure::Unusable(format!("--var {name}: {}", error.message())))?;
+        }
+        Ok(variables)
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Undefined {
+    Error,
+    Empty,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Settings {
+    /// Make random choices repeatable
+    #[arg(long, value_name = "INTEGER", allow_negative_numbers = true, value_parser = seed)]
+    seed: Option<u64>,
+    /// Fix the clock, as in 2025-03-09T14:05:07+08:00; the offset is the local zone
+    #[arg(long, value_name = "INSTANT", value_parser = clock)]
+    now: Option<Clock>,
+    /// Whether an undefined variable reads as the error token or as empty text
+    #[arg(long, value_name = "MODE", default_value = "error")]
+    undefined_get: Undefined,
+    /// What an undefined variable reads as [default: [UndefinedVar:{name}]]
+    #[arg(long, value_name = "TEXT")]
+    error_token: Option<String>,
+    /// Units of work for one request
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::new().instructions)]
+    instructions: u64,
+    /// Memory for one request
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::new().memory_bytes)]
+    memory_bytes: usize,
+    /// Time for one request
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::new().timeout.as_millis() as u64)]
+    timeout_ms: u64,
+    /// Length of one piece of code
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::new().source_bytes)]
+    source_bytes: usize,
+    /// Length of one request or input file
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = Limits::new().request_bytes)]
+    request_bytes: usize,
+}
+
+/// A negative seed means what it does in a JSON request.
+fn seed(text: &str) -> Result<u64, &'static str> {
+    text.parse().or_else(|_| text.parse().map(i64::cast_unsigned)).map_err(|_| "expected an integer of up to 64 bits")
+}
+
+fn clock(text: &str) -> Result<Clock, &'static str> {
+    text.parse().map_err(|_| "expected an RFC 3339 instant with its offset, such as 2025-03-09T14:05:07+08:00")
+}
+
+impl Settings {
+    pub fn engine(&self) -> EngineBuilder {
+        let limits = Limits::new()
+            .instructions(self.instructions)
+            .memory_bytes(self.memory_bytes)
+            .timeout(Duration::from_millis(self.timeout_ms))
+            .source_bytes(self.source_bytes)
+            .request_bytes(self.request_bytes);
+        let policy = match self.undefined_get {
+            Undefined::Empty => Policy::empty(),
+            Undefined::Error => self.error_token.as_deref().map_or_else(Policy::default, Policy::token),
+        };
+        let builder = Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default());
+        self.seed.into_iter().fold(builder, EngineBuilder::seed)
+    }
+}

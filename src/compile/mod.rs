@@ -1,0 +1,214 @@
+//! From the syntax tree to bytecode, in one pass. It also refuses what the grammar cannot see: names that are not on
+//! the whitelist, and targets of the wrong shape.
+
+mod calls;
+mod expressions;
+mod statements;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::builtins;
+use crate::bytecode::{Code, Instruction};
+use crate::cache::Cache;
+use crate::data::{Text, Val};
+use crate::error::{Result, Span, error, fail};
+use crate::limits::how_to_raise;
+use crate::meter::Meter;
+use crate::path::Paths;
+use crate::syntax::ast::{Ast, Kind};
+use crate::syntax::{self, normalised};
+
+/// The engine's compiled code, by source.
+pub(crate) type ProgramCache = Cache<Box<str>, Code>;
+
+/// Pays for `source`, and finds or compiles it.
+pub(crate) fn cached(cache: &ProgramCache, source: &str, meter: &mut Meter) -> Result<Arc<Code>> {
+    pay(source, meter)?;
+    cache.get(source).map_or_else(
+        || compile(source).map(Arc::new).inspect(|code| cache.insert(source.into(), code, code.bytes() + source.len())),
+        Ok,
+    )
+}
+
+/// Charges for compiling `source`, whether that is then done or found in a cache.
+#[inline]
+pub(crate) fn pay(source: &str, meter: &mut Meter) -> Result<()> {
+    /// The tree, the parser's stack and the code, for source in which every byte is a token.
+    const BYTES_PER_BYTE: usize = 64;
+    if source.len() > meter.limits.source_bytes {
+        let (limit, raise) = (meter.limits.source_bytes, how_to_raise("source_bytes"));
+        fail!(Limit, "the code is longer than the limit of {limit} bytes; {raise}");
+    }
+    meter.charge(16 + source.len())?;
+    meter.borrow(source.len().saturating_mul(BYTES_PER_BYTE))
+}
+
+/// Compiles source that has been paid for. An error carries its span.
+pub(crate) fn compile(source: &str) -> Result<Code> {
+    let (ast, statements) = syntax::parse(source)?;
+    let mut compiler = Compiler::new(&ast);
+    match statements.only().map(|only| &ast[only]) {
+        Some(&syntax::ast::Node { kind: Kind::Expression(value), span, .. }) => {
+            compiler.expression(&ast[value])?;
+            compiler.emit(Instruction::Return, span);
+        }
+        _ => {
+            compiler.statements(statements.first)?;
+            let result = compiler.slot(Cow::Borrowed("result"));
+            compiler.emit(Instruction::ReturnLocal(result), Span::new(source.len(), source.len()));
+        }
+    }
+    Ok(compiler.finish())
+}
+
+/// Up to this many locals are found by going through them.
+const FEW_LOCALS: usize = 8;
+
+struct Compiler<'c> {
+    ast: &'c Ast<'c>,
+    code: Code,
+    /// The first few locals, whose slots are their positions, and the slots of the rest.
+    first_locals: Vec<Cow<'c, str>>,
+    other_locals: Option<HashMap<Cow<'c, str>, u32>>,
+    /// The height of the stack. It is not lowered between branches, so it can only be too high.
+    height: isize,
+    most_height: isize,
+    /// The last instruction that a jump lands on. Nothing is fused across it.
+    landing: usize,
+    /// Prefix operators and attributes around the current node. The lexer counts brackets and blocks.
+    depth: usize,
+}
+
+/// Jumps that wait for one target. Each holds the position of the one before, as its own target.
+#[derive(Clone, Copy)]
+struct Jumps(u32);
+
+impl Jumps {
+    const NONE: Self = Self(u32::MAX);
+}
+
+impl<'c> Compiler<'c> {
+    fn new(ast: &'c Ast<'c>) -> Self {
+        let room = ast.len() + 2;
+        let code = Code {
+            source: ast.source.into(),
+            instructions: Vec::with_capacity(room),
+            spans: Vec::with_capacity(room),
+            ..Code::default()
+        };
+        Self {
+            ast,
+            code,
+            first_locals: Vec::new(),
+            other_locals: None,
+            height: 0,
+            most_height: 0,
+            landing: 0,
+            depth: 0,
+        }
+    }
+
+    fn finish(mut self) -> Code {
+        self.code.stack_size = self.code.locals.len() + self.most_height as usize + 1;
+        self.code.price += self.code.instructions.len();
+        self.code
+    }
+
+    #[inline]
+    fn emit(&mut self, instruction: Instruction, span: Span) {
+        self.height += self.code.stack_effect(instruction);
+        self.most_height = self.most_height.max(self.height);
+        self.code.instructions.push(instruction);
+        self.code.spans.push(span);
+    }
+
+    /// Takes back the last instruction if it pushes a small integer.
+    #[inline]
+    fn take_int(&mut self) -> Option<i32> {
+        let &Instruction::Int(n) = self.code.instructions[self.landing..].last()? else { return None };
+        self.code.instructions.pop();
+        self.code.spans.pop();
+        self.height -= 1;
+        Some(n)
+    }
+
+    fn jump(&mut self, jumps: &mut Jumps, instruction: impl FnOnce(u32) -> Instruction, span: Span) {
+        let before = std::mem::replace(jumps, Jumps(self.code.instructions.len() as u32));
+        self.emit(instruction(before.0), span);
+    }
+
+    /// Points `jumps` at the next instruction.
+    fn land(&mut self, jumps: &mut Jumps) {
+        use Instruction::{CompareAndGoOn, Jump, JumpIfFalse, KeepIfFalse, KeepIfTrue};
+        let here = self.code.instructions.len();
+        while let Some(Jump(to) | JumpIfFalse(to) | KeepIfFalse(to) | KeepIfTrue(to) | CompareAndGoOn(_, to)) =
+            self.code.instructions.get_mut(jumps.0 as usize)
+        {
+            jumps.0 = std::mem::replace(to, here as u32);
+            self.landing = here;
+        }
+    }
+
+    fn constant(&mut self, value: Val, span: Span) {
+        let at = self.code.constants.len() as u32;
+        self.code.constants.push(value);
+        self.emit(if let Val::Str(_) = value { Instruction::Text(at) } else { Instruction::Constant(at) }, span);
+    }
+
+    fn text(&mut self, text: Span, span: Span) {
+        if self.code.text.capacity() == 0 && text.len() > 0 {
+            self.code.text.reserve(self.ast.text.len().saturating_sub(text.start as usize));
+        }
+        let start = self.code.text.len();
+        self.code.text.push_str(&self.ast.text[text.range()]);
+        self.constant(Val::Str(Text::new(start, text.len())), span);
+    }
+
+    fn path(&mut self, text: Span) -> u32 {
+        self.code.price += Paths::price(text.len());
+        let id = self.code.paths.add(&self.ast.text[text.range()]);
+        self.code.path_ids.push(id);
+        self.code.path_ids.len() as u32 - 1
+    }
+
+    fn word(&self, span: Span) -> Cow<'c, str> {
+        normalised(&self.ast.source[span.range()])
+    }
+
+    /// The name of a local or a builtin.
+    fn name(&self, span: Span) -> Result<Cow<'c, str>> {
+        let name = self.word(span);
+        if name.starts_with("__") {
+            return Err(error!(NotAllowed, "names that start with __ are not allowed")
+                .with_help("use another name")
+                .at(span));
+        }
+        Ok(name)
+    }
+
+    fn local(&self, name: &str) -> Option<u32> {
+        let first = self.first_locals.iter().position(|local| local == name);
+        first.map(|slot| slot as u32).or_else(|| self.other_locals.as_ref()?.get(name).copied())
+    }
+
+    fn slot(&mut self, name: Cow<'c, str>) -> u32 {
+        self.local(&name).unwrap_or_else(|| {
+            let slot = self.code.locals.len() as u32;
+            self.code.locals.push(builtins::global(&name).unwrap_or(Val::Absent));
+            if self.first_locals.len() < FEW_LOCALS {
+                self.first_locals.push(name);
+            } else {
+                self.other_locals.get_or_insert_default().insert(name, slot);
+            }
+            slot
+        })
+    }
+
+    /// The builtin that `name` is sure to mean here. Nothing jumps back, so an assignment further on cannot count.
+    fn builtin(&self, name: &str) -> Option<Val> {
+        builtins::global(name).filter(|_| self.local(name).is_none())
+    }
+}

@@ -1,0 +1,163 @@
+//! A tree of JSON-like data in a few flat buffers: quick to build, read and drop.
+
+use hashbrown::HashTable;
+use num_bigint::BigInt;
+
+use super::dict::index_last;
+use super::{DictRef, Entry, Id, Text, Val, hash_text};
+use crate::error::Span;
+
+#[derive(Default)]
+pub(crate) struct Document {
+    pub(crate) text: String,
+    items: Vec<Val>,
+    entries: Vec<Entry>,
+    lists: Vec<Span>,
+    dicts: Vec<(Span, Option<Box<HashTable<u32>>>)>,
+    bigs: Vec<BigInt>,
+}
+
+impl Document {
+    #[inline]
+    pub fn text(&self, text: Text) -> &str {
+        &self.text[text.range()]
+    }
+
+    /// The text of a dict's key, or of another string. It is empty for any other value.
+    #[inline]
+    pub fn key(&self, key: Val) -> &str {
+        if let Val::Str(text) = key { self.text(text) } else { "" }
+    }
+
+    #[inline]
+    pub fn list(&self, id: Id) -> &[Val] {
+        &self.items[self.lists[id.index()].range()]
+    }
+
+    #[inline]
+    pub fn dict(&self, id: Id) -> DictRef<'_> {
+        let (span, index) = &self.dicts[id.index()];
+        DictRef { entries: &self.entries[span.range()], index: index.as_deref() }
+    }
+
+    pub fn big(&self, id: Id) -> &BigInt {
+        &self.bigs[id.index()]
+    }
+
+    /// Where `key` is in one of this document's dicts.
+    #[inline(always)]
+    pub fn position(&self, dict: DictRef<'_>, hash: u64, key: &[u8]) -> Option<usize> {
+        dict.position(
+            hash,
+            |held| matches!(held, Val::Str(held) if self.text.as_bytes().get(held.range()) == Some(key)),
+        )
+    }
+
+    pub fn get(&self, dict: Id, key: &str) -> Option<Val> {
+        let dict = self.dict(dict);
+        self.position(dict, hash_text(key), key.as_bytes()).map(|at| dict.entries[at].value)
+    }
+}
+
+/// Builds a document from the leaves up. Callers keep its text under 2 GiB.
+#[derive(Default)]
+pub(crate) struct Builder {
+    pub(crate) document: Document,
+    /// The items, or keys and values in turn, of the containers that are still open.
+    pending: Vec<Val>,
+}
+
+impl Builder {
+    #[inline]
+    pub fn text(&mut self, text: &str) -> Val {
+        let start = self.document.text.len();
+        self.document.text.push_str(text);
+        self.text_since(start)
+    }
+
+    /// The string made of all that was appended to the document's text from `start` on.
+    #[inline]
+    pub fn text_since(&self, start: usize) -> Val {
+        Val::Str(Text::in_document(start, self.document.text.len() - start))
+    }
+
+    pub fn integer(&mut self, number: BigInt) -> Val {
+        if let Ok(small) = i64::try_from(&number) {
+            return Val::Int(small);
+        }
+        self.document.bigs.push(number);
+        Val::Big(Id::in_document(self.document.bigs.len() - 1))
+    }
+
+    /// Opens a container. Push its contents, then give the mark to [`Self::list`] or [`Self::dict`].
+    #[inline]
+    pub fn open(&self) -> usize {
+        self.pending.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Val) {
+        self.pending.push(value);
+    }
+
+    pub fn push_entry(&mut self, key: &str, value: Val) {
+        let key = self.text(key);
+        self.pending.extend([key, value]);
+    }
+
+    pub fn list(&mut self, mark: usize) -> Val {
+        let Document { items, lists, .. } = &mut self.document;
+        let start = items.len();
+        items.extend(self.pending.drain(mark..));
+        lists.push(Span::new(start, items.len()));
+        Val::List(Id::in_document(lists.len() - 1))
+    }
+
+    /// As in Python, a repeated key keeps its first place and its last value.
+    pub fn dict(&mut self, mark: usize) -> Val {
+        let document = &mut self.document;
+        let (start, mut index) = (document.entries.len(), None);
+        let (pairs, _) = self.pending[mark..].as_chunks();
+        document.entries.reserve(pairs.len());
+        for &[key, value] in pairs {
+            let name = document.key(key);
+            let hash = hash_text(name);
+            let so_far = DictRef { entries: &document.entries[start..], index: index.as_deref() };
+            if let Some(at) = document.position(so_far, hash, name.as_bytes()) {
+                document.entries[start + at].value = value;
+            } else {
+                document.entries.push(Entry { hash, key, value });
+                index_last(&document.entries[start..], &mut index);
+            }
+        }
+        self.pending.truncate(mark);
+        document.dicts.push((Span::new(start, document.entries.len()), index));
+        Val::Dict(Id::in_document(document.dicts.len() - 1))
+    }
+
+    /// Copies a value of another document into this one.
+    pub fn copy(&mut self, from: &Document, value: Val) -> Val {
+        let mark = self.open();
+        match value {
+            Val::Str(text) => self.text(from.text(text)),
+            Val::Big(id) => self.integer(from.big(id).clone()),
+            Val::List(id) => {
+                for &item in from.list(id) {
+                    let item = self.copy(from, item);
+                    self.push(item);
+                }
+                self.list(mark)
+            }
+            Val::Dict(id) => {
+                from.dict(id).entries.iter().for_each(|entry| self.copy_entry(from, entry));
+                self.dict(mark)
+            }
+            scalar => scalar,
+        }
+    }
+
+    pub fn copy_entry(&mut self, from: &Document, entry: &Entry) {
+        let value = self.copy(from, entry.value);
+        self.push_entry(from.key(entry.key), value);
+    }
+}

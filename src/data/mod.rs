@@ -1,0 +1,15 @@
+//! Immutable data: how it is laid out, how hosts see it, and its JSON form.
+
+mod dict;
+mod document;
+pub(crate) mod json_reader;
+pub(crate) mod json_writer;
+mod val;
+mod value;
+mod variables;
+
+pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
+pub(crate) use document::{Builder, Document};
+pub(crate) use val::{Id, Module, Text, Val};
+pub use value::Value;
+pub use variables::Variables;

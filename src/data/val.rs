@@ -1,0 +1,216 @@
+//! The private value: two words, `Copy`, and meaningful only beside the arena that it points into.
+//!
+//! There are two arenas in a run: the host's immutable [`Document`](super::Document), and the heap. They share this
+//! type, so the VM reads the host's lists and dicts in place. A document holds only the variants that JSON has.
+
+use std::ops::Range;
+
+use crate::semantics::time::{Date, DateTime, Time};
+
+/// Every payload is one 64-bit integer, which lets the compiler pass a value in two registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Val {
+    /// Not a Python value: an unbound local, or an argument that was left out.
+    Absent,
+    None,
+    False,
+    True,
+    Int(i64),
+    /// An integer that does not fit `Int`.
+    Big(Id),
+    Float(Float),
+    Str(Text),
+    List(Id),
+    Tuple(Id),
+    Dict(Id),
+    Date(Date),
+    Time(Time),
+    DateTime(DateTime),
+    Delta(Id),
+    Match(Id),
+    /// An index into the table of builtins.
+    Function(Id),
+    /// A function and the value that it was read from.
+    Method(Id),
+    Module(Module),
+}
+
+const _: () = assert!(size_of::<Val>() == 16);
+
+impl Val {
+    pub const EMPTY_TEXT: Self = Self::Str(Text(0));
+
+    #[inline]
+    pub fn is_container(self) -> bool {
+        matches!(self, Self::List(_) | Self::Tuple(_) | Self::Dict(_))
+    }
+
+    /// The value of a small integer or a bool.
+    #[inline]
+    pub fn as_small(self) -> Option<i64> {
+        match self {
+            Self::Int(n) => Some(n),
+            Self::True => Some(1),
+            Self::False => Some(0),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::Int(_) | Self::Big(_) | Self::True | Self::False)
+    }
+
+    #[inline]
+    pub fn is_number(self) -> bool {
+        self.is_integer() || matches!(self, Self::Float(_))
+    }
+
+    /// This value, or `default` if it was left out.
+    #[inline]
+    pub fn or(self, default: Self) -> Self {
+        if matches!(self, Self::Absent) { default } else { self }
+    }
+
+    /// The name that Python gives this value's type in messages.
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Absent | Self::None => "NoneType",
+            Self::False | Self::True => "bool",
+            Self::Int(_) | Self::Big(_) => "int",
+            Self::Float(_) => "float",
+            Self::Str(_) => "str",
+            Self::List(_) => "list",
+            Self::Tuple(_) => "tuple",
+            Self::Dict(_) => "dict",
+            Self::Date(_) => "datetime.date",
+            Self::Time(_) => "datetime.time",
+            Self::DateTime(_) => "datetime.datetime",
+            Self::Delta(_) => "datetime.timedelta",
+            Self::Match(_) => "re.Match",
+            Self::Function(_) | Self::Method(_) => "function",
+            Self::Module(_) => "module",
+        }
+    }
+}
+
+impl From<bool> for Val {
+    #[inline]
+    fn from(truth: bool) -> Self {
+        if truth { Self::True } else { Self::False }
+    }
+}
+
+impl From<f64> for Val {
+    #[inline]
+    fn from(number: f64) -> Self {
+        Self::Float(Float(number.to_bits()))
+    }
+}
+
+/// The bits of an `f64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Float(u64);
+
+impl Float {
+    #[inline]
+    pub fn get(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u64)]
+pub(crate) enum Module {
+    Random,
+    Math,
+    Re,
+    Datetime,
+}
+
+impl Module {
+    pub const ALL: [Self; 4] = [Self::Random, Self::Math, Self::Re, Self::Datetime];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Random => "random",
+            Self::Math => "math",
+            Self::Re => "re",
+            Self::Datetime => "datetime",
+        }
+    }
+}
+
+/// Marks what lives in a document rather than on the heap.
+const IN_DOCUMENT: u64 = 1 << 63;
+
+/// An object's place in its arena, which is also its identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Id(u64);
+
+impl Id {
+    #[inline]
+    pub const fn new(index: usize) -> Self {
+        Self(index as u64)
+    }
+
+    #[inline]
+    pub fn in_document(index: usize) -> Self {
+        Self(index as u64 | IN_DOCUMENT)
+    }
+
+    #[inline]
+    pub fn is_in_document(self) -> bool {
+        self.0 & IN_DOCUMENT != 0
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// A string: 31 bits of offset above 32 bits of length, into its arena's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Text(u64);
+
+impl Text {
+    #[inline]
+    pub fn new(start: usize, len: usize) -> Self {
+        Self((start as u64) << 32 | len as u64)
+    }
+
+    #[inline]
+    pub fn in_document(start: usize, len: usize) -> Self {
+        Self(Self::new(start, len).0 | IN_DOCUMENT)
+    }
+
+    #[inline]
+    pub fn is_in_document(self) -> bool {
+        self.0 & IN_DOCUMENT != 0
+    }
+
+    /// The length in bytes.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        let start = ((self.0 & !IN_DOCUMENT) >> 32) as usize;
+        start..start + self.len()
+    }
+
+    /// A part of this string, by bytes, without a copy.
+    #[inline]
+    pub fn slice(self, part: Range<usize>) -> Self {
+        Self((self.0 & !u64::from(u32::MAX)) + Self::new(part.start, part.len()).0)
+    }
+
+    /// The same string, after the text that holds it has been copied to `offset`.
+    #[inline]
+    pub fn moved_by(self, offset: usize) -> Self {
+        Self(self.0 + ((offset as u64) << 32))
+    }
+}

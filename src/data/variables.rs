@@ -1,0 +1,132 @@
+//! The variable table that a run starts from.
+
+use std::fmt;
+
+use serde::ser::{Serialize, Serializer};
+
+use super::{DictRef, Document, Entry, Id, Val, Value};
+use crate::error::{Error, Result, fail};
+
+/// A table of variables, converted once and then shared by any number of runs and threads without a copy.
+///
+/// A run never changes it: the run's writes are in its [`Response`](crate::Response).
+///
+/// ```
+/// use hognose::Variables;
+///
+/// #[derive(serde::Serialize)]
+/// struct Scene {
+///     user_name: &'static str,
+/// }
+///
+/// let variables = Variables::from_serialize(&Scene { user_name: "Mara" })?;
+/// assert_eq!(variables, Variables::from_json(r#"{"user_name": "Mara"}"#)?);
+/// assert_eq!(hognose::render("Hello, {{user}}.", &variables)?, "Hello, Mara.");
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Variables {
+    value: Value,
+    table: Id,
+}
+
+impl Variables {
+    /// An empty table.
+    pub fn new() -> Self {
+        Self { value: Value::build(|builder| builder.dict(0)), table: Id::in_document(0) }
+    }
+
+    /// Reads a JSON object.
+    ///
+    /// # Errors
+    /// As [`Value::from_json`], or if the text is not an object.
+    pub fn from_json(json: &str) -> Result<Self> {
+        Value::from_json(json)?.try_into()
+    }
+
+    /// Converts a struct or a map.
+    ///
+    /// # Errors
+    /// As [`Value::from_serialize`], or if the value does not serialise as an object.
+    pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> Result<Self> {
+        Value::from_serialize(value)?.try_into()
+    }
+
+    /// The variable of exactly this name.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.value.get(name)
+    }
+
+    /// The table as one object.
+    pub fn as_value(&self) -> &Value {
+        &self.value
+    }
+
+    /// The variables of this table, where `changes` replace or follow them, each with the document that it is in.
+    pub(crate) fn overlaid<'a>(&'a self, changes: &'a Self) -> impl Iterator<Item = (&'a Document, &'a Entry)> {
+        let entries = |table: &'a Self| table.table().entries.iter().map(move |entry| (table.document(), entry));
+        let find = |table: &'a Self, (document, entry): (&Document, &Entry)| {
+            let at = table.document().position(table.table(), entry.hash, document.key(entry.key).as_bytes())?;
+            Some((table.document(), &table.table().entries[at]))
+        };
+        let kept = entries(self).map(move |old| find(changes, old).unwrap_or(old));
+        kept.chain(entries(changes).filter(move |&new| find(self, new).is_none()))
+    }
+
+    pub(crate) fn merged(&self, changes: &Self) -> Self {
+        let value = Value::build(|builder| {
+            self.overlaid(changes).for_each(|(document, entry)| builder.copy_entry(document, entry));
+            builder.dict(0)
+        });
+        value.try_into().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn document(&self) -> &Document {
+        &self.value.document
+    }
+
+    #[inline]
+    pub(crate) fn table(&self) -> DictRef<'_> {
+        self.document().dict(self.table)
+    }
+}
+
+impl Default for Variables {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl PartialEq for Variables {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl TryFrom<Value> for Variables {
+    type Error = Error;
+
+    fn try_from(value: Value) -> Result<Self> {
+        let Val::Dict(table) = value.root else { fail!(Request, "'variables' must be an object") };
+        Ok(Self { value, table })
+    }
+}
+
+impl fmt::Display for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.value, f)
+    }
+}
+
+impl fmt::Debug for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Variables {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value.serialize(serializer)
+    }
+}

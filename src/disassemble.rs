@@ -1,0 +1,68 @@
+//! Bytecode as text, beside the source that it came from.
+
+use std::fmt::Write;
+
+use crate::builtins::name_of;
+use crate::bytecode::{Code, Instruction};
+use crate::data::{Id, Val};
+use crate::error::{Quoted, error, locate_all};
+use crate::semantics::float;
+use crate::semantics::text::prefix;
+
+pub(crate) fn disassemble(code: &Code) -> String {
+    let mut places: Vec<_> = code.spans.iter().map(|&span| error!(Syntax, "").at(span)).collect();
+    locate_all(&mut places, &code.source);
+    let mut listing = String::new();
+    for (at, (&instruction, place)) in code.instructions.iter().zip(&places).enumerate() {
+        let source = &code.source[code.spans[at].range()];
+        let debug = format!("{instruction:?}");
+        let name = debug.split('(').next().unwrap_or_default();
+        let place = format!("{}:{}", place.line().unwrap_or(1), place.column().unwrap_or(1));
+        let shown = prefix(source, 60).split(char::is_control).next().unwrap_or_default();
+        let cut = if shown.len() < source.len() { " ..." } else { "" };
+        let line = format!("{at:>4}  {name:<15}{:<24} {place:<7}{shown}{cut}", operands(code, instruction));
+        let _ = writeln!(listing, "{}", line.trim_end());
+    }
+    listing
+}
+
+fn constant(code: &Code, value: Val) -> String {
+    match value {
+        Val::Str(text) => Quoted(&code.text[text.range()]).to_string(),
+        Val::Int(n) => n.to_string(),
+        Val::Float(x) => float::repr(x.get()).to_owned(),
+        Val::Function(id) => name_of(id).into(),
+        Val::Module(module) => module.name().into(),
+        _ => format!("{value:?}"),
+    }
+}
+
+fn operands(code: &Code, instruction: Instruction) -> String {
+    use Instruction::*;
+    match instruction {
+        Int(n) => n.to_string(),
+        Constant(at) | Text(at) => constant(code, code.constants[at as usize]),
+        Big(at) => format!("{} bits", code.bigs[at as usize].bits()),
+        Load(slot) | Store(slot) | ReturnLocal(slot) => format!("local {slot}"),
+        GetVariable(at) | SetVariable(at) => Quoted(code.paths.get(&code.path_ids[at as usize]).text()).to_string(),
+        Unary(op) => op.symbol().into(),
+        Binary(op) => op.symbol().into(),
+        BinaryInt(op, n) => format!("{} {n}", op.symbol()),
+        Augment(op) => format!("{}=", op.symbol()),
+        Compare(op) => op.symbol().into(),
+        CompareInt(op, n) => format!("{} {n}", op.symbol()),
+        CompareAndGoOn(op, target) => format!("{}, else to {target}", op.symbol()),
+        Jump(target) | JumpIfFalse(target) | KeepIfFalse(target) | KeepIfTrue(target) => format!("to {target}"),
+        List(count) | Tuple(count) | Insert(count) | Unpack(count) | Concatenate(count) => count.to_string(),
+        Format(Some(conversion)) => format!("{conversion:?}").to_lowercase(),
+        Attribute(entry) => name_of(Id::new(entry.into())).into(),
+        CallBuiltin(entry, count) => format!("{}, {count}", name_of(Id::new(entry.into()))),
+        Call(site) => {
+            let site = &code.calls[site as usize];
+            site.keywords.iter().fold(site.count.to_string(), |text, keyword| format!("{text}, {keyword}="))
+        }
+        GetPath | SetPath | HasPath | Pop | Duplicate | Swap | EmptyDict | Merge | Freeze | Format(None) | Return => {
+            String::new()
+        }
+    }
+}

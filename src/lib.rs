@@ -1,0 +1,84 @@
+//! Runs untrusted snippets of a Python subset, and renders `{{macro}}` prompt templates: exactly as Python would,
+//! and never past a budget.
+//!
+//! For a one-off, there is one call:
+//!
+//! ```
+//! use hognose::Variables;
+//!
+//! let variables = Variables::from_json(r#"{"user_name": "Mara", "hp": 42}"#)?;
+//! assert_eq!(hognose::eval("f'{vars['hp'] / 120:.0%}'", &variables)?, "35%");
+//! assert_eq!(hognose::render("{{user}} has {{getvar:hp}} HP.", &variables)?, "Mara has 42 HP.");
+//! # Ok::<(), hognose::Error>(())
+//! ```
+//!
+//! For more, make an [`Engine`], compile once, and run from as many threads as you like:
+//!
+//! | To | Use |
+//! |---|---|
+//! | Set limits, the clock, a seed, or your own macros | [`Engine::builder`], or [`Options`] for one run |
+//! | Run code many times | [`Engine::compile`], then [`Program::eval`] |
+//! | Render a template many times | [`Engine::template`], then [`Template::render`] |
+//! | Get the variables back, or a render's diagnostics | [`Program::run`] or [`Template::run`], which give a [`Response`] |
+//! | Render a list of chat messages | [`Request::messages`] and [`Engine::respond`] |
+//! | Keep a chat message from running macros | [`EngineBuilder::verbatim`] |
+//! | Speak JSON | [`Engine::handle`] |
+//!
+//! The language and the macros are described in the repository's `docs/`. With `default-features = false`, the
+//! command and its dependencies are left out.
+
+#![forbid(unsafe_code)]
+
+// A module imports only from the groups above it.
+mod cache;
+mod error;
+mod limits;
+mod meter;
+
+mod semantics;
+
+mod data;
+mod options;
+mod path;
+mod syntax;
+
+mod runtime;
+
+mod builtins;
+mod bytecode;
+
+mod compile;
+mod disassemble;
+mod vm;
+
+mod template;
+
+mod api;
+
+pub use api::{Engine, EngineBuilder, Program, Request, Response, Template};
+pub use data::{Value, Variables};
+pub use error::{Error, ErrorKind, Result};
+pub use limits::Limits;
+pub use options::{Options, Policy};
+pub use semantics::time::Clock;
+pub use template::MacroCall;
+
+/// Runs code once on a default [`Engine`], and gives its result.
+///
+/// # Errors
+/// If the code is refused, fails, or reaches a limit.
+pub fn eval(code: &str, variables: &Variables) -> Result<String> {
+    Engine::new().compile(code)?.eval(variables)
+}
+
+/// Renders a text once on a default [`Engine`]. A macro that fails prints nothing.
+///
+/// # Errors
+/// If a limit is reached, or a variable comes to hold what is not data.
+pub fn render(text: &str, variables: &Variables) -> Result<String> {
+    Engine::new().render(text, variables)
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

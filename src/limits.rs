@@ -1,0 +1,133 @@
+//! The limits that a host sets, and those that are fixed.
+
+use std::time::Duration;
+
+use crate::error::{Error, error};
+
+/// Brackets, blocks and prefix operators in source, and groups in a pattern. It bounds the native stack.
+pub(crate) const SOURCE_NESTING: usize = 200;
+/// Containers inside one another in a value. It bounds the native stack.
+pub(crate) const DATA_NESTING: usize = 100;
+/// The size of one integer. It bounds the longest arithmetic step that cannot be interrupted.
+pub(crate) const INTEGER_BITS: u64 = 1 << 20;
+/// Decimal digits to or from text, as in CPython.
+pub(crate) const INTEGER_DIGITS: usize = 4300;
+/// Macros printed by macros.
+pub(crate) const MACRO_DEPTH: u8 = 64;
+/// Diagnostics kept for one request.
+pub(crate) const DIAGNOSTICS: usize = 1000;
+/// No size limit goes above this, because offsets into text are 31 bits.
+pub(crate) const MOST_BYTES: usize = (1 << 31) - 1;
+
+/// What one request may use. Each limit is checked before the work is done or the memory taken.
+///
+/// ```
+/// use hognose::{Engine, ErrorKind, Limits, Variables};
+///
+/// let engine = Engine::builder().limits(Limits::new().instructions(1_000)).build();
+/// let error = engine.eval("'a' * 10 ** 6", &Variables::new()).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Limit);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Units of work. Work inside one operation is charged by its size. Default: 100,000,000.
+    pub instructions: u64,
+    /// Memory for values and output, beyond the request itself. Default: 256 MiB. At most 2 GiB.
+    pub memory_bytes: usize,
+    /// Wall-clock time. Default: 5 s.
+    pub timeout: Duration,
+    /// The source of one piece of code. Default: 1 MiB. At most 2 GiB.
+    pub source_bytes: usize,
+    /// One JSON request, or one template. Default: 64 MiB. At most 2 GiB.
+    pub request_bytes: usize,
+}
+
+impl Limits {
+    /// The default limits.
+    pub const fn new() -> Self {
+        Self {
+            instructions: 100_000_000,
+            memory_bytes: 256 << 20,
+            timeout: Duration::from_secs(5),
+            source_bytes: 1 << 20,
+            request_bytes: 64 << 20,
+        }
+    }
+
+    /// Sets the instruction limit.
+    #[must_use]
+    pub const fn instructions(self, instructions: u64) -> Self {
+        Self { instructions, ..self }
+    }
+
+    /// Sets the memory limit.
+    #[must_use]
+    pub const fn memory_bytes(self, memory_bytes: usize) -> Self {
+        Self { memory_bytes, ..self }
+    }
+
+    /// Sets the time limit.
+    #[must_use]
+    pub const fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Sets the limit on one piece of code.
+    #[must_use]
+    pub const fn source_bytes(self, source_bytes: usize) -> Self {
+        Self { source_bytes, ..self }
+    }
+
+    /// Sets the limit on one request or template.
+    #[must_use]
+    pub const fn request_bytes(self, request_bytes: usize) -> Self {
+        Self { request_bytes, ..self }
+    }
+
+    /// As high as limits go.
+    pub(crate) const HIGHEST: Self = Self {
+        instructions: u64::MAX,
+        memory_bytes: MOST_BYTES,
+        timeout: Duration::MAX,
+        source_bytes: MOST_BYTES,
+        request_bytes: MOST_BYTES,
+    };
+
+    pub(crate) fn lowered_to(&self, other: &Self) -> Self {
+        Self {
+            instructions: self.instructions.min(other.instructions),
+            memory_bytes: self.memory_bytes.min(other.memory_bytes),
+            timeout: self.timeout.min(other.timeout),
+            source_bytes: self.source_bytes.min(other.source_bytes),
+            request_bytes: self.request_bytes.min(other.request_bytes),
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The end of a limit's message.
+pub(crate) fn how_to_raise(field: &str) -> String {
+    let flag = if field == "timeout" { "timeout-ms".into() } else { field.replace('_', "-") };
+    format!("a host raises it with Limits::{field} or --{flag}")
+}
+
+#[cold]
+pub(crate) fn source_too_deep() -> Error {
+    error!(Limit, "the source is nested more than {SOURCE_NESTING} deep, which is a fixed limit")
+}
+
+#[cold]
+pub(crate) fn data_too_deep() -> Error {
+    error!(Limit, "the data is nested more than {DATA_NESTING} deep, which is a fixed limit")
+}
+
+#[cold]
+pub(crate) fn integer_too_large() -> Error {
+    error!(Limit, "the integer would have more than {INTEGER_BITS} bits, which is a fixed limit")
+}

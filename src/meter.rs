@@ -1,0 +1,188 @@
+//! The meter that a request pays before it works, and the writer through which text is built.
+//!
+//! One instruction stands for up to about 20 ns of work.
+
+use std::fmt;
+use std::time::Instant;
+
+use crate::error::{Error, Result, error};
+use crate::limits::{Limits, how_to_raise};
+
+/// Instructions between two readings of the clock. A run shorter than this never reads it.
+const SLICE: u64 = 1 << 14;
+/// Bytes that are copied, compared or searched with vector instructions for one instruction.
+const BULK_BYTES: usize = 32;
+/// Bytes that are looked at one by one for one instruction.
+const SCAN_BYTES: usize = 4;
+
+pub(crate) struct Meter<'a> {
+    /// Instructions left until the clock is read.
+    fuel: u64,
+    /// Instructions left beyond `fuel`.
+    reserve: u64,
+    /// Bytes of memory left.
+    room: usize,
+    started: Option<Instant>,
+    pub limits: &'a Limits,
+}
+
+impl<'a> Meter<'a> {
+    #[inline]
+    pub fn new(limits: &'a Limits) -> Self {
+        let fuel = limits.instructions.min(SLICE);
+        Self { fuel, reserve: limits.instructions - fuel, room: limits.memory_bytes, started: None, limits }
+    }
+
+    #[inline]
+    pub fn charge(&mut self, instructions: usize) -> Result<()> {
+        match self.fuel.checked_sub(instructions as u64) {
+            Some(left) => {
+                self.fuel = left;
+                Ok(())
+            }
+            None => self.refuel(instructions as u64),
+        }
+    }
+
+    #[cold]
+    fn refuel(&mut self, instructions: u64) -> Result<()> {
+        let Some(left) = (self.fuel + self.reserve).checked_sub(instructions) else {
+            let (limit, raise) = (self.limits.instructions, how_to_raise("instructions"));
+            return Err(error!(Limit, "the limit of {limit} instructions was reached; {raise}"));
+        };
+        self.fuel = left.min(SLICE);
+        self.reserve = left - self.fuel;
+        self.check_time()
+    }
+
+    /// Fails if the time is up. The first call starts the clock.
+    pub fn check_time(&mut self) -> Result<()> {
+        let now = Instant::now();
+        if now - *self.started.get_or_insert(now) < self.limits.timeout {
+            return Ok(());
+        }
+        let (limit, raise) = (self.limits.timeout.as_millis(), how_to_raise("timeout"));
+        Err(error!(Timeout, "the time limit of {limit} ms was reached; {raise}"))
+    }
+
+    /// Pays for copying, comparing, hashing or searching `bytes`.
+    #[inline]
+    pub fn charge_bulk(&mut self, bytes: usize) -> Result<()> {
+        self.charge(bytes / BULK_BYTES)
+    }
+
+    /// Pays for going through `bytes` one at a time.
+    #[inline]
+    pub fn charge_scan(&mut self, bytes: usize) -> Result<()> {
+        self.charge(bytes / SCAN_BYTES)
+    }
+
+    /// Pays for holding `bytes`, and for filling them.
+    #[inline]
+    pub fn allocate(&mut self, bytes: usize) -> Result<()> {
+        match self.room.checked_sub(bytes) {
+            Some(left) => {
+                self.charge_bulk(bytes)?;
+                self.room = left;
+                Ok(())
+            }
+            None => Err(self.out_of_memory()),
+        }
+    }
+
+    /// Pays for `count` more items of a `Vec<T>`.
+    #[inline]
+    pub fn allocate_items<T>(&mut self, count: usize) -> Result<()> {
+        self.allocate(count.saturating_mul(size_of::<T>()))
+    }
+
+    /// Pays for `bytes` that are freed before anything else is allocated.
+    #[inline]
+    pub fn borrow(&mut self, bytes: usize) -> Result<()> {
+        self.allocate(bytes)?;
+        self.release(bytes);
+        Ok(())
+    }
+
+    /// Pays for something from a cache what it cost to make: its instructions, and the memory that it borrowed.
+    #[inline]
+    pub fn pay_again(&mut self, (instructions, bytes): (usize, usize)) -> Result<()> {
+        if bytes > self.room {
+            return Err(self.out_of_memory());
+        }
+        self.charge(instructions)
+    }
+
+    #[inline]
+    pub fn release(&mut self, bytes: usize) {
+        self.room += bytes;
+    }
+
+    /// Runs `work`, and takes back whatever memory it was charged: it must have freed that.
+    #[inline]
+    pub fn temporarily<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let room = self.room;
+        let outcome = work(self);
+        self.release(room - self.room);
+        outcome
+    }
+
+    #[cold]
+    fn out_of_memory(&self) -> Error {
+        let (limit, raise) = (self.limits.memory_bytes, how_to_raise("memory_bytes"));
+        error!(Limit, "the memory limit of {limit} bytes was reached; {raise}")
+    }
+
+    pub fn instructions_used(&self) -> u64 {
+        self.limits.instructions - self.fuel - self.reserve
+    }
+
+    #[inline]
+    pub fn memory_used(&self) -> usize {
+        self.limits.memory_bytes - self.room
+    }
+
+    pub fn memory_left(&self) -> usize {
+        self.room
+    }
+}
+
+/// Appends to a string, paying for each piece first.
+pub(crate) struct Writer<'w, 'a> {
+    text: &'w mut String,
+    pub meter: &'w mut Meter<'a>,
+}
+
+impl<'w, 'a> Writer<'w, 'a> {
+    #[inline]
+    pub fn new(text: &'w mut String, meter: &'w mut Meter<'a>) -> Self {
+        Self { text, meter }
+    }
+
+    #[inline]
+    pub fn push_str(&mut self, piece: &str) -> Result<()> {
+        self.meter.allocate(piece.len())?;
+        self.text.push_str(piece);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn push(&mut self, c: char) -> Result<()> {
+        self.meter.allocate(c.len_utf8())?;
+        self.text.push(c);
+        Ok(())
+    }
+
+    pub fn repeat(&mut self, c: char, count: usize) -> Result<()> {
+        self.meter.allocate(count.saturating_mul(c.len_utf8()))?;
+        self.meter.charge_scan(count)?;
+        self.text.extend(std::iter::repeat_n(c, count));
+        Ok(())
+    }
+
+    /// Makes `write!` work, for pieces of a small fixed size.
+    pub fn write_fmt(&mut self, piece: fmt::Arguments<'_>) -> Result<()> {
+        self.meter.charge(8)?;
+        self.push_str(&piece.to_string())
+    }
+}

@@ -1,0 +1,121 @@
+//! What a host can set for an engine, or for one run.
+
+use std::sync::Arc;
+
+use crate::limits::Limits;
+use crate::semantics::time::Clock;
+
+/// What reading an undefined variable gives.
+///
+/// ```
+/// use hognose::{Engine, Policy, Variables};
+///
+/// let engine = Engine::builder().policy(Policy::token("<{name}?>")).build();
+/// assert_eq!(engine.render("{{getvar:hp}}", &Variables::new())?, "<hp?>");
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Policy {
+    pub(crate) token: Arc<str>,
+}
+
+impl Policy {
+    /// An undefined variable reads as `token`, with `{name}` replaced by its path.
+    pub fn token(token: &str) -> Self {
+        Self { token: token.into() }
+    }
+
+    /// An undefined variable reads as empty text.
+    pub fn empty() -> Self {
+        Self::token("")
+    }
+}
+
+/// The token `[UndefinedVar:{name}]`.
+impl Default for Policy {
+    fn default() -> Self {
+        Self::token("[UndefinedVar:{name}]")
+    }
+}
+
+/// Settings for one run. Whatever is not set here is the engine's.
+///
+/// ```
+/// use hognose::{Engine, Options, Variables};
+///
+/// let roll = Engine::new().template("{{roll:1d1000}}")?;
+/// let (variables, options) = (Variables::new(), Options::new().seed(7));
+/// assert_eq!(roll.run_with(&variables, &options).text(), roll.run_with(&variables, &options).text());
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    limits: Option<Limits>,
+    policy: Option<Policy>,
+    clock: Option<Clock>,
+    seed: Option<u64>,
+    verbatim: Vec<Arc<str>>,
+}
+
+impl Options {
+    /// Options that change nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lowers the engine's limits. A limit that is higher than the engine's has no effect.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits: Some(limits), ..self }
+    }
+
+    /// Sets what an undefined variable reads as.
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy: Some(policy), ..self }
+    }
+
+    /// Sets the clock.
+    pub fn clock(self, clock: Clock) -> Self {
+        Self { clock: Some(clock), ..self }
+    }
+
+    /// Seeds the run's randomness.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Marks the variable at `path` as data, beside those that the engine marks: macros in its text never run.
+    pub fn verbatim(mut self, path: &str) -> Self {
+        self.verbatim.push(path.into());
+        self
+    }
+}
+
+/// The settings in force for a run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub limits: Limits,
+    /// The host's own limits, which bound writing out the variables however far a request lowers its own.
+    pub allowance: Limits,
+    pub policy: Policy,
+    pub clock: Clock,
+    pub seed: Option<u64>,
+    pub verbatim: Vec<Arc<str>>,
+}
+
+impl Settings {
+    pub fn with(&self, options: &Options) -> std::borrow::Cow<'_, Self> {
+        let Options { limits, policy, clock, seed, verbatim } = options;
+        if limits.is_none() && policy.is_none() && clock.is_none() && seed.is_none() && verbatim.is_empty() {
+            return std::borrow::Cow::Borrowed(self);
+        }
+        std::borrow::Cow::Owned(Self {
+            limits: limits.map_or(self.limits, |limits| self.limits.lowered_to(&limits)),
+            allowance: self.allowance,
+            policy: policy.as_ref().unwrap_or(&self.policy).clone(),
+            clock: clock.unwrap_or(self.clock),
+            seed: seed.or(self.seed),
+            verbatim: [&self.verbatim[..], verbatim].concat(),
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! Paths into the variable table, such as `a.b[1].c` and `a['dotted.key']`, split and hashed ahead of use.
+//!
+//! Every text is a path: an unclosed bracket runs to the end, and empty steps are dropped.
+
+use crate::data::hash_text;
+use crate::error::Span;
+use crate::semantics::text::strip;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Step {
+    /// The span is in the text of the [`Paths`] that holds the step.
+    Key {
+        name: Span,
+        hash: u64,
+    },
+    Index(i64),
+}
+
+/// Any number of parsed paths, in two buffers.
+#[derive(Default)]
+pub(crate) struct Paths {
+    text: String,
+    steps: Vec<Step>,
+}
+
+/// One of the paths in a [`Paths`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PathId {
+    text: Span,
+    steps: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Path<'a> {
+    paths: &'a Paths,
+    id: &'a PathId,
+}
+
+impl Paths {
+    /// The most memory that one byte of a path takes once parsed.
+    pub const BYTES_PER_BYTE: usize = 1 + size_of::<Step>() / 2;
+
+    /// What it costs to parse or to follow a path of `len` bytes.
+    #[inline]
+    pub fn price(len: usize) -> usize {
+        1 + len / 4
+    }
+
+    pub fn add(&mut self, path: &str) -> PathId {
+        let (base, first_step) = (self.text.len(), self.steps.len());
+        self.text.push_str(path);
+        let bytes = path.as_bytes();
+        let until = |from: usize, stop: fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| !stop(b)).count();
+        let mut at = 0;
+        while at < bytes.len() {
+            let (name, end) = match bytes[at..] {
+                [b'.', ..] => (at..at, at + 1),
+                [b'[', quote @ (b'\'' | b'"'), ..] => {
+                    let end = until(at + 2, if quote == b'"' { |b| b == b'"' } else { |b| b == b'\'' });
+                    (at + 2..end, until(end, |b| b == b']') + 1)
+                }
+                [b'[', ..] => {
+                    let end = until(at + 1, |b| b == b']');
+                    let inside = strip(path, at + 1..end);
+                    match index(&path[inside.clone()]) {
+                        Some(index) => {
+                            self.steps.push(Step::Index(index));
+                            (end..end, end + 1)
+                        }
+                        None => (inside, end + 1),
+                    }
+                }
+                _ => {
+                    let end = until(at, |b| b == b'.' || b == b'[');
+                    (at..end, end)
+                }
+            };
+            if !name.is_empty() {
+                let (span, hash) = (Span::new(base + name.start, base + name.end), hash_text(&path[name]));
+                self.steps.push(Step::Key { name: span, hash });
+            }
+            at = end;
+        }
+        PathId { text: Span::new(base, self.text.len()), steps: Span::new(first_step, self.steps.len()) }
+    }
+
+    #[inline]
+    pub fn get<'a>(&'a self, id: &'a PathId) -> Path<'a> {
+        Path { paths: self, id }
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.steps.clear();
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.capacity() + self.steps.capacity() * size_of::<Step>()
+    }
+}
+
+/// Reads `-?[0-9]+`. An index too large for an `i64` is as far out of range as the largest.
+fn index(text: &str) -> Option<i64> {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    let saturated = if digits.len() < text.len() { i64::MIN } else { i64::MAX };
+    (!digits.is_empty() && digits.bytes().all(|b| b.is_ascii_digit())).then(|| text.parse().unwrap_or(saturated))
+}
+
+impl<'a> Path<'a> {
+    /// The path as it was written.
+    pub fn text(self) -> &'a str {
+        self.name(self.id.text)
+    }
+
+    #[inline]
+    pub fn steps(self) -> &'a [Step] {
+        &self.paths.steps[self.id.steps.range()]
+    }
+
+    #[inline]
+    pub fn name(self, span: Span) -> &'a str {
+        &self.paths.text[span.range()]
+    }
+
+    #[inline]
+    pub fn name_bytes(self, span: Span) -> &'a [u8] {
+        &self.paths.text.as_bytes()[span.range()]
+    }
+
+    /// Whether one of the two paths leads to, or through, the place that the other names.
+    pub fn overlaps(self, other: Path<'_>) -> bool {
+        self.steps().iter().zip(other.steps()).all(|pair| match pair {
+            (&Step::Key { name: left, .. }, &Step::Key { name: right, .. }) => self.name(left) == other.name(right),
+            (Step::Index(left), Step::Index(right)) => left == right,
+            _ => false,
+        })
+    }
+}
+
+/// The position that a Python index means in a sequence of `len` items.
+#[inline]
+pub(crate) fn position(index: i64, len: usize) -> Option<usize> {
+    usize::try_from(if index < 0 { index + len as i64 } else { index }).ok().filter(|&at| at < len)
+}

@@ -1,0 +1,221 @@
+//! Truth, equality, order, hashing and membership. Shared data can be exponentially large, so each node is paid for.
+
+use std::cmp::Ordering;
+
+use super::Heap;
+use crate::data::{Id, Val, hash_of, hash_text};
+use crate::error::{Result, fail};
+use crate::limits::{DATA_NESTING, data_too_deep};
+use crate::meter::Meter;
+use crate::semantics::operators::Comparison;
+use crate::semantics::{int, text};
+
+/// The depth of the items of a container at `depth`.
+pub(super) fn deeper(depth: usize) -> Result<usize> {
+    // One more than the limit, because a copy of the whole table holds values that are at it.
+    if depth > DATA_NESTING { Err(data_too_deep()) } else { Ok(depth + 1) }
+}
+
+impl Heap<'_> {
+    #[inline]
+    pub fn is_true(&self, value: Val) -> bool {
+        match value {
+            Val::True => true,
+            Val::False => false,
+            _ => self.is_not_empty(value),
+        }
+    }
+
+    fn is_not_empty(&self, value: Val) -> bool {
+        match value {
+            Val::Absent | Val::None | Val::False | Val::Int(0) => false,
+            Val::Float(x) => x.get() != 0.0,
+            Val::Str(text) => text.len() > 0,
+            Val::List(id) | Val::Tuple(id) => !self.list(id).is_empty(),
+            Val::Dict(id) => !self.dict(id).entries.is_empty(),
+            Val::Delta(id) => self.delta(id).micros() != 0,
+            _ => true,
+        }
+    }
+
+    /// `a op b`.
+    #[inline]
+    pub fn compare(&self, op: Comparison, a: Val, b: Val, meter: &mut Meter) -> Result<bool> {
+        if let (Val::Int(a), Val::Int(b), true) = (a, b, op.is_by_value()) {
+            return Ok(op.holds(Some(a.cmp(&b))));
+        }
+        self.compare_any(op, a, b, meter)
+    }
+
+    fn compare_any(&self, op: Comparison, a: Val, b: Val, meter: &mut Meter) -> Result<bool> {
+        Ok(match op {
+            Comparison::Equal | Comparison::NotEqual => self.equal(a, b, 0, meter)? == (op == Comparison::Equal),
+            Comparison::In | Comparison::NotIn => self.contains(b, a, meter)? == (op == Comparison::In),
+            Comparison::Is | Comparison::IsNot => self.identical(a, b) == (op == Comparison::Is),
+            _ => op.holds(self.order(op, a, b, 0, meter)?),
+        })
+    }
+
+    fn identical(&self, a: Val, b: Val) -> bool {
+        // Python has one empty tuple.
+        a == b || matches!((a, b), (Val::Tuple(a), Val::Tuple(b)) if self.list(a).is_empty() && self.list(b).is_empty())
+    }
+
+    /// Equality as containers see it, where a value equals itself without a look.
+    fn same(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
+        meter.charge(1)?;
+        Ok(a == b || self.equal(a, b, depth, meter)?)
+    }
+
+    fn equal(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
+        match (a, b) {
+            (Val::Str(a), Val::Str(b)) if a.len() != b.len() => Ok(false),
+            (Val::Str(a), Val::Str(b)) => meter.charge_bulk(a.len()).map(|()| self.bytes(a) == self.bytes(b)),
+            (Val::List(a), Val::List(b)) | (Val::Tuple(a), Val::Tuple(b)) => {
+                Ok(self.list(a).len() == self.list(b).len() && self.first_difference(a, b, depth, meter)?.is_none())
+            }
+            (Val::Dict(a), Val::Dict(b)) => self.equal_dicts(a, b, deeper(depth)?, meter),
+            (Val::Method(a), Val::Method(b)) => Ok(self.method(a) == self.method(b)),
+            _ => Ok(self.order_scalars(a, b, meter)?.map_or(a == b, |order| order == Some(Ordering::Equal))),
+        }
+    }
+
+    fn equal_dicts(&self, a: Id, b: Id, depth: usize, meter: &mut Meter) -> Result<bool> {
+        let (left, right) = (self.dict(a).entries, self.dict(b).entries);
+        if left.len() != right.len() {
+            return Ok(false);
+        }
+        for entry in left {
+            match self.find_key(b, entry.hash, entry.key, meter)? {
+                Some(at) if self.same(entry.value, right[at].value, depth, meter)? => {}
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    fn first_difference(&self, a: Id, b: Id, depth: usize, meter: &mut Meter) -> Result<Option<(Val, Val)>> {
+        let depth = deeper(depth)?;
+        for (&a, &b) in self.list(a).iter().zip(self.list(b)) {
+            if !self.same(a, b, depth, meter)? {
+                return Ok(Some((a, b)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` where a NaN leaves the two unordered.
+    fn order(&self, op: Comparison, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<Option<Ordering>> {
+        match (a, b) {
+            (Val::Str(a), Val::Str(b)) => {
+                meter.charge_bulk(a.len().min(b.len()))?;
+                Ok(Some(self.bytes(a).cmp(self.bytes(b))))
+            }
+            (Val::List(a), Val::List(b)) | (Val::Tuple(a), Val::Tuple(b)) => {
+                match self.first_difference(a, b, depth, meter)? {
+                    Some((a, b)) => self.order(op, a, b, depth + 1, meter),
+                    None => Ok(Some(self.list(a).len().cmp(&self.list(b).len()))),
+                }
+            }
+            _ => match self.order_scalars(a, b, meter)? {
+                Some(order) => Ok(order),
+                None => {
+                    let (op, a, b) = (op.symbol(), a.type_name(), b.type_name());
+                    fail!(Type, "'{op}' not supported between instances of '{a}' and '{b}'")
+                }
+            },
+        }
+    }
+
+    /// The order of two numbers, or two dates or times of one type. The outer `None` is for any other pair.
+    #[inline]
+    fn order_scalars(&self, a: Val, b: Val, meter: &mut Meter) -> Result<Option<Option<Ordering>>> {
+        Ok(Some(match (a, b) {
+            (Val::Int(a), Val::Int(b)) => Some(a.cmp(&b)),
+            (Val::Float(a), Val::Float(b)) => a.get().partial_cmp(&b.get()),
+            (Val::Int(a), Val::Float(b)) if int::is_exact_float(a) => (a as f64).partial_cmp(&b.get()),
+            (Val::Float(a), Val::Int(b)) if int::is_exact_float(b) => a.get().partial_cmp(&(b as f64)),
+            (Val::Date(a), Val::Date(b)) => Some(a.cmp(&b)),
+            (Val::Time(a), Val::Time(b)) => Some(a.micros().cmp(&b.micros())),
+            (Val::DateTime(a), Val::DateTime(b)) => Some(a.micros().cmp(&b.micros())),
+            (Val::Delta(a), Val::Delta(b)) => Some(self.delta(a).cmp(&self.delta(b))),
+            _ if a.is_number() && b.is_number() => self.order_exactly(a, b, meter)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    #[cold]
+    fn order_exactly(&self, a: Val, b: Val, meter: &mut Meter) -> Result<Option<Ordering>> {
+        meter.charge(4)?;
+        Ok(match (a, self.integer(a), b, self.integer(b)) {
+            (_, Some(a), _, Some(b)) => {
+                meter.charge(int::words(&a).min(int::words(&b)) / 4).map(|()| Some(a.cmp(&b)))?
+            }
+            (_, Some(a), Val::Float(b), _) => int::compare_to_float(&a, b.get()),
+            (Val::Float(a), _, _, Some(b)) => int::compare_to_float(&b, a.get()).map(Ordering::reverse),
+            _ => None,
+        })
+    }
+
+    fn contains(&self, container: Val, item: Val, meter: &mut Meter) -> Result<bool> {
+        match (container, item) {
+            (Val::Str(whole), Val::Str(part)) => text::contains(self.text(whole), self.text(part), meter),
+            (Val::Str(_), _) => fail!(Type, "'in <string>' requires string as left operand, not {}", item.type_name()),
+            (Val::List(id) | Val::Tuple(id), _) => {
+                for &held in self.list(id) {
+                    if self.same(held, item, 0, meter)? {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
+            }
+            (Val::Dict(id), _) => Ok(self.look_up(id, item, meter)?.is_some()),
+            _ => fail!(Type, "argument of type '{}' is not iterable", container.type_name()),
+        }
+    }
+
+    /// Equal values hash alike, so `1`, `1.0` and `True` are one key.
+    pub fn hash(&self, key: Val, depth: usize, meter: &mut Meter) -> Result<u64> {
+        meter.charge(1)?;
+        Ok(match key {
+            Val::Str(text) => meter.charge_bulk(text.len()).map(|()| hash_text(self.text(text)))?,
+            Val::Int(_) | Val::True | Val::False => hash_of(key.as_small()),
+            Val::Big(id) => meter.charge(int::words(self.big(id)) / 4).map(|()| hash_of(self.big(id)))?,
+            Val::Float(x) if x.get().fract() == 0.0 => {
+                meter.charge(4)?;
+                let whole = int::from_float(x.get())?;
+                i64::try_from(&whole).map_or_else(|_| hash_of(&whole), |small| hash_of(Some(small)))
+            }
+            Val::Float(x) => hash_of(x.get().to_bits()),
+            Val::Tuple(id) => {
+                let depth = deeper(depth)?;
+                let mix = |hash, &item| Ok(hash_of((hash, self.hash(item, depth, meter)?)));
+                self.list(id).iter().try_fold(1_u64, mix)?
+            }
+            Val::List(_) | Val::Dict(_) => fail!(Type, "unhashable type: '{}'", key.type_name()),
+            Val::Date(date) => hash_of(date),
+            Val::Time(time) => hash_of(time.micros()),
+            Val::DateTime(moment) => hash_of(moment.micros()),
+            Val::Delta(id) => hash_of(self.delta(id)),
+            Val::Match(id) | Val::Function(id) => hash_of(id),
+            Val::Absent | Val::None | Val::Method(_) | Val::Module(_) => 0,
+        })
+    }
+
+    pub fn find_key(&self, dict: Id, hash: u64, key: Val, meter: &mut Meter) -> Result<Option<usize>> {
+        let mut failure = None;
+        let found = self.dict(dict).position(hash, |held| {
+            self.same(held, key, 0, meter).unwrap_or_else(|error| {
+                failure = Some(error);
+                true
+            })
+        });
+        failure.map_or(Ok(found), Err)
+    }
+
+    /// `dict.get(key)`.
+    pub fn look_up(&self, dict: Id, key: Val, meter: &mut Meter) -> Result<Option<Val>> {
+        let at = self.find_key(dict, self.hash(key, 0, meter)?, key, meter)?;
+        Ok(at.map(|at| self.dict(dict).entries[at].value))
+    }
+}

@@ -1,0 +1,303 @@
+//! The arena that holds what a request makes, beside the document that it was given.
+//!
+//! Code has no loops, so nothing is collected: the arena only grows, and is cleared when the request ends.
+//! A container of the document is read in place until it is first changed. Then it is copied here, and its old id
+//! leads to the copy, so that every alias sees the change.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use num_bigint::BigInt;
+
+use crate::data::{Dict, DictRef, Document, Id, Text, Val};
+use crate::error::Result;
+use crate::meter::Meter;
+use crate::semantics::int;
+use crate::semantics::re::Names;
+use crate::semantics::time::Delta;
+
+/// What the allocator keeps beside each block.
+const BLOCK_BYTES: usize = 16;
+
+pub(crate) struct Match {
+    pub subject: Text,
+    /// The start and end of each group, in bytes.
+    pub slots: Box<[u32]>,
+    pub names: Option<Arc<Names>>,
+}
+
+/// Everything but text, which is all that most runs make.
+#[derive(Default)]
+struct Objects {
+    lists: Vec<Vec<Val>>,
+    dicts: Vec<Dict>,
+    bigs: Vec<BigInt>,
+    deltas: Vec<Delta>,
+    matches: Vec<Match>,
+    methods: Vec<(Val, Id)>,
+    copied_lists: HashMap<Id, usize>,
+    copied_dicts: HashMap<Id, usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Arena {
+    text: String,
+    has_objects: bool,
+    objects: Objects,
+}
+
+pub(crate) struct Heap<'a> {
+    pub input: &'a Document,
+    arena: &'a mut Arena,
+}
+
+impl<'a> Heap<'a> {
+    #[inline]
+    pub(super) fn new(input: &'a Document, arena: &'a mut Arena) -> Self {
+        Self { input, arena }
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.arena.text.clear();
+        if self.arena.has_objects {
+            self.clear_objects();
+        }
+    }
+
+    fn clear_objects(&mut self) {
+        let Objects { lists, dicts, bigs, deltas, matches, methods, copied_lists, copied_dicts } =
+            &mut self.arena.objects;
+        lists.clear();
+        dicts.clear();
+        bigs.clear();
+        deltas.clear();
+        matches.clear();
+        methods.clear();
+        copied_lists.clear();
+        copied_dicts.clear();
+        self.arena.has_objects = false;
+    }
+
+    pub(super) fn free(&mut self) {
+        *self.arena = Arena::default();
+    }
+
+    fn add<T>(&mut self, pool: fn(&mut Objects) -> &mut Vec<T>, object: T, meter: &mut Meter) -> Result<Id> {
+        meter.charge(1)?;
+        meter.allocate(size_of::<T>() + BLOCK_BYTES)?;
+        self.arena.has_objects = true;
+        let pool = pool(&mut self.arena.objects);
+        pool.push(object);
+        Ok(Id::new(pool.len() - 1))
+    }
+
+    // ---- Text
+
+    #[inline]
+    fn all_text(&self, text: Text) -> &str {
+        if text.is_in_document() { &self.input.text } else { &self.arena.text }
+    }
+
+    #[inline]
+    pub fn text(&self, text: Text) -> &str {
+        &self.all_text(text)[text.range()]
+    }
+
+    #[inline]
+    pub fn bytes(&self, text: Text) -> &[u8] {
+        &self.all_text(text).as_bytes()[text.range()]
+    }
+
+    /// Where the next text will start. Append to it, then take it with [`Self::text_since`].
+    #[inline]
+    pub fn text_end(&self) -> usize {
+        self.arena.text.len()
+    }
+
+    #[inline]
+    pub fn text_since(&self, start: usize) -> Text {
+        Text::new(start, self.text_end() - start)
+    }
+
+    #[inline]
+    pub fn add_text(&mut self, text: &str, meter: &mut Meter) -> Result<Text> {
+        meter.allocate(text.len())?;
+        let start = self.text_end();
+        self.arena.text.push_str(text);
+        Ok(Text::new(start, text.len()))
+    }
+
+    /// Appends a copy of a string of either arena.
+    #[inline]
+    pub fn append(&mut self, text: Text, meter: &mut Meter) -> Result<()> {
+        meter.allocate(text.len())?;
+        if text.is_in_document() {
+            self.arena.text.push_str(self.input.text(text));
+        } else {
+            self.arena.text.extend_from_within(text.range());
+        }
+        Ok(())
+    }
+
+    /// Starts a new string with `text`, and gives its start. The newest string is extended where it is, which keeps
+    /// a run of `s += ...` linear.
+    #[inline]
+    pub fn start_with(&mut self, text: Text, meter: &mut Meter) -> Result<usize> {
+        if text.is_in_document() || text.range().end != self.text_end() {
+            self.append(text, meter)?;
+        }
+        Ok(self.text_end() - text.len())
+    }
+
+    pub fn repeat_text(&mut self, text: Text, times: usize, meter: &mut Meter) -> Result<Text> {
+        let (start, total) = (self.text_end(), text.len().saturating_mul(times));
+        if total > 0 {
+            meter.allocate(total - text.len())?;
+            self.append(text, meter)?;
+            self.arena.text.reserve(total - text.len());
+            while let done = self.text_end() - start
+                && done < total
+            {
+                self.arena.text.extend_from_within(start..start + done.min(total - done));
+            }
+        }
+        Ok(self.text_since(start))
+    }
+
+    // ---- Containers
+
+    /// The index in the arena, or `None` for a container that is still read from the document.
+    #[inline]
+    fn place(&self, id: Id, copies: &HashMap<Id, usize>) -> Option<usize> {
+        match id.is_in_document() {
+            false => Some(id.index()),
+            true if self.arena.has_objects => copies.get(&id).copied(),
+            true => None,
+        }
+    }
+
+    /// The items of a list or a tuple.
+    #[inline]
+    pub fn list(&self, id: Id) -> &[Val] {
+        let objects = &self.arena.objects;
+        self.place(id, &objects.copied_lists).map_or_else(|| self.input.list(id), |at| &objects.lists[at])
+    }
+
+    #[inline]
+    pub fn dict(&self, id: Id) -> DictRef<'_> {
+        let objects = &self.arena.objects;
+        self.place(id, &objects.copied_dicts).map_or_else(|| self.input.dict(id), |at| objects.dicts[at].view())
+    }
+
+    /// Whether any container of the document has been changed.
+    pub fn has_copies(&self) -> bool {
+        !self.arena.objects.copied_lists.is_empty() || !self.arena.objects.copied_dicts.is_empty()
+    }
+
+    /// A new list or tuple, whose items the caller has paid for.
+    pub fn add_list(&mut self, items: Vec<Val>, meter: &mut Meter) -> Result<Id> {
+        self.add(|objects| &mut objects.lists, items, meter)
+    }
+
+    pub fn add_list_of(&mut self, items: &[Val], meter: &mut Meter) -> Result<Id> {
+        meter.allocate_items::<Val>(items.len())?;
+        self.add_list(items.to_vec(), meter)
+    }
+
+    pub fn copy_list(&mut self, id: Id, meter: &mut Meter) -> Result<Id> {
+        meter.allocate_items::<Val>(self.list(id).len())?;
+        self.add_list(self.list(id).to_vec(), meter)
+    }
+
+    pub fn add_dict(&mut self, meter: &mut Meter) -> Result<Id> {
+        // The first entry makes room for four.
+        meter.allocate(2 * Dict::ENTRY_BYTES)?;
+        self.add(|objects| &mut objects.dicts, Dict::default(), meter)
+    }
+
+    pub fn copy_dict(&mut self, id: Id, meter: &mut Meter) -> Result<Id> {
+        meter.allocate(self.dict(id).entries.len() * Dict::ENTRY_BYTES)?;
+        self.add(|objects| &mut objects.dicts, self.dict(id).into(), meter)
+    }
+
+    pub fn list_mut(&mut self, id: Id, meter: &mut Meter) -> Result<&mut Vec<Val>> {
+        let at = match self.place(id, &self.arena.objects.copied_lists) {
+            Some(at) => at,
+            None => {
+                let at = self.copy_list(id, meter)?.index();
+                *self.arena.objects.copied_lists.entry(id).or_insert(at)
+            }
+        };
+        Ok(&mut self.arena.objects.lists[at])
+    }
+
+    pub fn dict_mut(&mut self, id: Id, meter: &mut Meter) -> Result<&mut Dict> {
+        let at = match self.place(id, &self.arena.objects.copied_dicts) {
+            Some(at) => at,
+            None => {
+                let at = self.copy_dict(id, meter)?.index();
+                *self.arena.objects.copied_dicts.entry(id).or_insert(at)
+            }
+        };
+        Ok(&mut self.arena.objects.dicts[at])
+    }
+
+    // ---- The rest
+
+    pub fn big(&self, id: Id) -> &BigInt {
+        if id.is_in_document() { self.input.big(id) } else { &self.arena.objects.bigs[id.index()] }
+    }
+
+    /// Any integer or bool as a `BigInt`.
+    pub fn integer(&self, value: Val) -> Option<Cow<'_, BigInt>> {
+        match value {
+            Val::Big(id) => Some(Cow::Borrowed(self.big(id))),
+            _ => value.as_small().map(|small| Cow::Owned(small.into())),
+        }
+    }
+
+    /// Any number as a float.
+    #[inline]
+    pub fn float(&self, value: Val) -> Result<Option<f64>> {
+        match value {
+            Val::Float(x) => Ok(Some(x.get())),
+            Val::Big(id) => int::to_float(self.big(id)).map(Some),
+            _ => Ok(value.as_small().map(|small| small as f64)),
+        }
+    }
+
+    pub fn add_integer(&mut self, number: BigInt, meter: &mut Meter) -> Result<Val> {
+        if let Ok(small) = i64::try_from(&number) {
+            return Ok(Val::Int(small));
+        }
+        meter.allocate_items::<u64>(int::words(&number))?;
+        self.add(|objects| &mut objects.bigs, number, meter).map(Val::Big)
+    }
+
+    pub fn delta(&self, id: Id) -> Delta {
+        self.arena.objects.deltas[id.index()]
+    }
+
+    pub fn add_delta(&mut self, delta: Delta, meter: &mut Meter) -> Result<Val> {
+        self.add(|objects| &mut objects.deltas, delta, meter).map(Val::Delta)
+    }
+
+    pub fn found(&self, id: Id) -> &Match {
+        &self.arena.objects.matches[id.index()]
+    }
+
+    pub fn add_match(&mut self, found: Match, meter: &mut Meter) -> Result<Val> {
+        self.add(|objects| &mut objects.matches, found, meter).map(Val::Match)
+    }
+
+    /// The receiver and the function.
+    pub fn method(&self, id: Id) -> (Val, Id) {
+        self.arena.objects.methods[id.index()]
+    }
+
+    pub fn add_method(&mut self, receiver: Val, function: Id, meter: &mut Meter) -> Result<Val> {
+        self.add(|objects| &mut objects.methods, (receiver, function), meter).map(Val::Method)
+    }
+}

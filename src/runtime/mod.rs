@@ -1,0 +1,154 @@
+//! The state of one request, and Python's operations on the values in it.
+
+mod arithmetic;
+mod compare;
+mod export;
+mod heap;
+mod import;
+mod patterns;
+mod percent;
+mod sequence;
+mod show;
+mod store;
+mod taint;
+
+use std::cell::Cell;
+
+pub(crate) use export::{Allowance, Ending};
+pub(crate) use heap::{Heap, Match};
+pub(crate) use patterns::{PatternCache, Search};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+pub(crate) use show::as_moment;
+
+use self::heap::Arena;
+use self::patterns::Patterns;
+use self::store::Store;
+use crate::data::{DictRef, Text, Val, Variables};
+use crate::error::Result;
+use crate::meter::{Meter, Writer};
+use crate::options::Settings;
+use crate::semantics::time::Now;
+
+/// A run that used more memory than this gives its buffers back to the allocator.
+const KEPT_BYTES: usize = 256 << 10;
+
+/// The buffers that a run works in. Each thread keeps one set, so that a warm run allocates only its result.
+#[derive(Default)]
+struct Scratch {
+    arena: Arena,
+    state: State,
+    stack: Vec<Val>,
+}
+
+thread_local! {
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
+#[derive(Default)]
+struct State {
+    store: Store,
+    /// Where text is built before it moves to the heap, whose text it may be made from.
+    buffer: String,
+    patterns: Option<Box<Patterns>>,
+    random: Option<Xoshiro256PlusPlus>,
+    now: Option<Now>,
+}
+
+pub(crate) struct Runtime<'a> {
+    pub heap: Heap<'a>,
+    pub meter: Meter<'a>,
+    pub settings: &'a Settings,
+    /// The table that the run started from.
+    table: DictRef<'a>,
+    state: &'a mut State,
+    pattern_cache: &'a PatternCache,
+}
+
+impl<'a> Runtime<'a> {
+    /// Gives `work` a fresh runtime, and a stack for the VM.
+    #[inline(always)]
+    pub fn scoped<T>(
+        settings: &Settings,
+        pattern_cache: &PatternCache,
+        variables: &Variables,
+        work: impl FnOnce(&mut Runtime, &mut Vec<Val>) -> T,
+    ) -> T {
+        let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_else(Scratch::boxed);
+        let Scratch { arena, state, stack } = &mut *scratch;
+        let (heap, meter) = (Heap::new(variables.document(), arena), Meter::new(&settings.limits));
+        let mut runtime = Runtime { heap, meter, settings, table: variables.table(), state, pattern_cache };
+        let outcome = work(&mut runtime, stack);
+        if runtime.meter.memory_used() <= KEPT_BYTES {
+            runtime.forget_values();
+            (state.random, state.now) = (None, None);
+            // This fails only while the thread is ending.
+            let _ = SCRATCH.try_with(|kept| kept.set(Some(scratch)));
+        }
+        outcome
+    }
+
+    #[inline]
+    fn forget_values(&mut self) {
+        self.heap.clear();
+        self.state.store.clear();
+    }
+
+    /// Goes back to the variables that the run started from, and frees `bytes`, which is what its values took.
+    pub fn restart(&mut self, bytes: usize) {
+        self.forget_values();
+        if bytes > KEPT_BYTES {
+            self.heap.free();
+            self.state.store = Store::default();
+        }
+        self.meter.release(bytes);
+    }
+
+    /// Builds text, gives it to `consume`, and frees it.
+    #[inline]
+    pub fn with_built_text<T>(
+        &mut self,
+        build: impl FnOnce(&Heap, &mut Writer) -> Result<()>,
+        consume: impl FnOnce(&mut Self, &str) -> Result<T>,
+    ) -> Result<T> {
+        let mut buffer = std::mem::take(&mut self.state.buffer);
+        let outcome =
+            build(&self.heap, &mut Writer::new(&mut buffer, &mut self.meter)).and_then(|()| consume(self, &buffer));
+        self.meter.release(buffer.len());
+        if buffer.capacity() <= KEPT_BYTES {
+            buffer.clear();
+            self.state.buffer = buffer;
+        }
+        outcome
+    }
+
+    /// Builds a string on the heap.
+    #[inline]
+    pub fn build_text(&mut self, build: impl FnOnce(&Heap, &mut Writer) -> Result<()>) -> Result<Text> {
+        self.with_built_text(build, |runtime, text| runtime.heap.add_text(text, &mut runtime.meter))
+    }
+
+    #[inline]
+    pub fn new_text(&mut self, text: &str) -> Result<Val> {
+        self.heap.add_text(text, &mut self.meter).map(Val::Str)
+    }
+
+    pub fn random(&mut self) -> &mut Xoshiro256PlusPlus {
+        self.state.random.get_or_insert_with(|| match self.settings.seed {
+            Some(seed) => Xoshiro256PlusPlus::seed_from_u64(seed),
+            None => Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
+        })
+    }
+
+    pub fn now(&mut self) -> Result<Now> {
+        let now = self.state.now.map_or_else(|| self.settings.clock.read(), Ok)?;
+        Ok(*self.state.now.insert(now))
+    }
+}
+
+impl Scratch {
+    #[cold]
+    fn boxed() -> Box<Self> {
+        Box::default()
+    }
+}

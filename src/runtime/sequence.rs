@@ -1,0 +1,176 @@
+//! Building, joining, repeating and going through lists, tuples, dicts and texts.
+
+use super::Runtime;
+use crate::data::{Dict, Entry, Id, Val};
+use crate::error::{Result, fail};
+use crate::semantics::operators::Binary;
+use crate::semantics::text;
+
+impl Runtime<'_> {
+    /// `len(value)`, if it has one.
+    #[inline]
+    pub fn length(&mut self, value: Val) -> Result<Option<usize>> {
+        Ok(Some(match value {
+            Val::Str(held) => text::length(self.heap.text(held), &mut self.meter)?,
+            Val::List(id) | Val::Tuple(id) => self.heap.list(id).len(),
+            Val::Dict(id) => self.heap.dict(id).entries.len(),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A sequence of what iterating over `value` gives. For a list or a tuple, that is itself.
+    #[inline]
+    pub fn items(&mut self, value: Val) -> Result<Id> {
+        match value {
+            Val::List(id) | Val::Tuple(id) => Ok(id),
+            _ => self.listed(value),
+        }
+    }
+
+    /// `list(value)`.
+    pub fn listed(&mut self, value: Val) -> Result<Id> {
+        let Some(count) = self.length(value)? else { fail!(Type, "'{}' object is not iterable", value.type_name()) };
+        self.meter.allocate_items::<Val>(count)?;
+        let mut items = Vec::with_capacity(count);
+        match value {
+            Val::Str(whole) => {
+                items.extend(
+                    self.heap.text(whole).char_indices().map(|(at, c)| Val::Str(whole.slice(at..at + c.len_utf8()))),
+                );
+            }
+            Val::Dict(id) => items.extend(self.heap.dict(id).entries.iter().map(|entry| entry.key)),
+            Val::List(id) | Val::Tuple(id) => items.extend(self.heap.list(id)),
+            _ => {}
+        }
+        self.heap.add_list(items, &mut self.meter)
+    }
+
+    /// The items for `count` targets.
+    pub fn unpack(&mut self, value: Val, count: usize) -> Result<Id> {
+        match self.length(value)? {
+            None => fail!(Type, "cannot unpack non-iterable {} object", value.type_name()),
+            Some(len) if len > count => fail!(Value, "too many values to unpack (expected {count})"),
+            Some(len) if len < count => fail!(Value, "not enough values to unpack (expected {count}, got {len})"),
+            Some(_) => self.items(value),
+        }
+    }
+
+    pub fn new_tuple(&mut self, items: &[Val]) -> Result<Val> {
+        self.heap.add_list_of(items, &mut self.meter).map(Val::Tuple)
+    }
+
+    pub fn push_item(&mut self, list: Id, item: Val) -> Result<()> {
+        self.meter.allocate_items::<Val>(1)?;
+        self.heap.list_mut(list, &mut self.meter).map(|items| items.push(item))
+    }
+
+    /// `dict[key] = value`.
+    pub fn insert(&mut self, dict: Id, key: Val, value: Val) -> Result<()> {
+        let hash = self.heap.hash(key, 0, &mut self.meter)?;
+        self.insert_entry(dict, Entry { hash, key, value })
+    }
+
+    pub(super) fn insert_entry(&mut self, dict: Id, entry: Entry) -> Result<()> {
+        self.meter.charge(1)?;
+        let found = self.heap.find_key(dict, entry.hash, entry.key, &mut self.meter)?;
+        self.meter.allocate(if found.is_some() { 0 } else { Dict::ENTRY_BYTES })?;
+        let dict = self.heap.dict_mut(dict, &mut self.meter)?;
+        match found {
+            Some(at) => dict.set(at, entry.value),
+            None => dict.push(entry),
+        }
+        Ok(())
+    }
+
+    /// `{**dict, **other}`, in place.
+    pub fn merge(&mut self, dict: Id, other: Val) -> Result<()> {
+        let Val::Dict(other) = other else { fail!(Type, "'{}' object is not a mapping", other.type_name()) };
+        (0..self.heap.dict(other).entries.len())
+            .try_for_each(|at| self.insert_entry(dict, self.heap.dict(other).entries[at]))
+    }
+
+    /// `dict.update(other)`, which also takes pairs.
+    fn update(&mut self, dict: Id, other: Val) -> Result<()> {
+        if let Val::Dict(_) = other {
+            return self.merge(dict, other);
+        }
+        let pairs = self.items(other)?;
+        for at in 0..self.heap.list(pairs).len() {
+            let pair = self.unpack(self.heap.list(pairs)[at], 2)?;
+            self.insert(dict, self.heap.list(pair)[0], self.heap.list(pair)[1])?;
+        }
+        Ok(())
+    }
+
+    fn extend(&mut self, list: Id, more: Id) -> Result<()> {
+        let count = self.heap.list(more).len();
+        self.meter.allocate_items::<Val>(count)?;
+        let mut items = std::mem::take(self.heap.list_mut(list, &mut self.meter)?);
+        if list == more {
+            items.extend_from_within(..)
+        } else {
+            items.extend_from_slice(self.heap.list(more))
+        }
+        self.heap.list_mut(list, &mut self.meter).map(|place| *place = items)
+    }
+
+    fn repeated(&mut self, list: Id, times: usize) -> Result<Vec<Val>> {
+        self.meter.allocate_items::<Val>(self.heap.list(list).len().saturating_mul(times))?;
+        Ok(self.heap.list(list).repeat(times))
+    }
+
+    #[inline(never)]
+    pub(super) fn of_containers(&mut self, op: Binary, a: Val, b: Val) -> Result<Option<Val>> {
+        let like = |model: Val, id| if let Val::List(_) = model { Val::List(id) } else { Val::Tuple(id) };
+        Ok(Some(match (op, a, b) {
+            (Binary::Add, Val::List(left), Val::List(right)) | (Binary::Add, Val::Tuple(left), Val::Tuple(right)) => {
+                self.meter.allocate_items::<Val>(self.heap.list(left).len() + self.heap.list(right).len())?;
+                like(a, self.heap.add_list([self.heap.list(left), self.heap.list(right)].concat(), &mut self.meter)?)
+            }
+            (Binary::Multiply, Val::Str(text), times) | (Binary::Multiply, times, Val::Str(text)) => {
+                Val::Str(self.heap.repeat_text(text, repeat_count(times)?, &mut self.meter)?)
+            }
+            (Binary::Multiply, model @ (Val::List(id) | Val::Tuple(id)), times)
+            | (Binary::Multiply, times, model @ (Val::List(id) | Val::Tuple(id))) => {
+                let items = self.repeated(id, repeat_count(times)?)?;
+                like(model, self.heap.add_list(items, &mut self.meter)?)
+            }
+            (Binary::Or, Val::Dict(left), Val::Dict(_)) => {
+                let union = self.heap.copy_dict(left, &mut self.meter)?;
+                self.merge(union, b).map(|()| Val::Dict(union))?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// `a op= b`, which changes a list or a dict where it is.
+    #[inline]
+    pub fn augment(&mut self, op: Binary, a: Val, b: Val) -> Result<Val> {
+        match (op, a) {
+            (Binary::Add, Val::List(list)) => {
+                let more = self.items(b)?;
+                self.note_change(a)?;
+                self.extend(list, more)?;
+            }
+            (Binary::Multiply, Val::List(list)) => {
+                let items = self.repeated(list, repeat_count(b)?)?;
+                self.note_change(a)?;
+                *self.heap.list_mut(list, &mut self.meter)? = items;
+            }
+            (Binary::Or, Val::Dict(dict)) => {
+                self.note_change(a)?;
+                self.update(dict, b)?;
+            }
+            _ => return self.binary(op, a, b),
+        }
+        Ok(a)
+    }
+}
+
+fn repeat_count(times: Val) -> Result<usize> {
+    match (times, times.as_small()) {
+        (_, Some(times)) => Ok(usize::try_from(times.max(0)).unwrap_or(usize::MAX)),
+        (Val::Big(_), _) => fail!(Overflow, "cannot fit 'int' into an index-sized integer"),
+        _ => fail!(Type, "can't multiply sequence by non-int of type '{}'", times.type_name()),
+    }
+}

@@ -1,0 +1,198 @@
+//! Values as text: `str`, `repr`, `ascii` and `format`.
+
+use super::compare::deeper;
+use super::{Heap, Runtime};
+use crate::data::{Id, Text, Val};
+use crate::error::{Result, fail};
+use crate::meter::Writer;
+use crate::semantics::format::{self, Spec};
+use crate::semantics::operators::Conversion;
+use crate::semantics::time::{Date, DateTime, Time, strftime};
+use crate::semantics::{float, int, text};
+
+/// The containers that are being written, innermost first. One that holds itself is shown as `[...]`.
+struct Open<'a> {
+    value: Val,
+    depth: usize,
+    outer: Option<&'a Open<'a>>,
+}
+
+impl Heap<'_> {
+    /// `str(value)`.
+    #[inline]
+    pub fn write_str(&self, out: &mut Writer, value: Val) -> Result<()> {
+        match value {
+            Val::Str(text) => out.push_str(self.text(text)),
+            Val::Int(n) => out.push_str(itoa::Buffer::new().format(n)),
+            _ => self.write_other(out, value),
+        }
+    }
+
+    fn write_other(&self, out: &mut Writer, value: Val) -> Result<()> {
+        match value {
+            Val::Date(date) => write!(out, "{}", date.iso()),
+            Val::Time(time) => write!(out, "{}", time.iso()),
+            Val::DateTime(moment) => write!(out, "{}", moment.iso(' ')),
+            Val::Delta(id) => write!(out, "{}", self.delta(id).text()),
+            _ => self.write_repr(out, value, false, None),
+        }
+    }
+
+    pub fn write_converted(&self, out: &mut Writer, value: Val, conversion: Conversion) -> Result<()> {
+        match conversion {
+            Conversion::Str => self.write_str(out, value),
+            _ => self.write_repr(out, value, conversion == Conversion::Ascii, None),
+        }
+    }
+
+    fn write_repr(&self, out: &mut Writer, value: Val, ascii: bool, outer: Option<&Open>) -> Result<()> {
+        let (opener, closer) = match value {
+            Val::List(_) => ('[', ']'),
+            Val::Tuple(_) => ('(', ')'),
+            Val::Dict(_) => ('{', '}'),
+            _ => return self.write_leaf(out, value, ascii),
+        };
+        let open = Open { value, depth: deeper(outer.map_or(0, |outer| outer.depth))?, outer };
+        out.meter.charge(1 + open.depth / 8)?;
+        out.push(opener)?;
+        match value {
+            _ if std::iter::successors(outer, |open| open.outer).any(|open| open.value == value) => {
+                out.push_str("...")?
+            }
+            Val::Dict(id) => {
+                for (at, entry) in self.dict(id).entries.iter().enumerate() {
+                    out.push_str(if at > 0 { ", " } else { "" })?;
+                    self.write_repr(out, entry.key, ascii, Some(&open))?;
+                    out.push_str(": ")?;
+                    self.write_repr(out, entry.value, ascii, Some(&open))?;
+                }
+            }
+            Val::List(id) | Val::Tuple(id) => {
+                for (at, &item) in self.list(id).iter().enumerate() {
+                    out.push_str(if at > 0 { ", " } else { "" })?;
+                    self.write_repr(out, item, ascii, Some(&open))?;
+                }
+                out.push_str(if opener == '(' && self.list(id).len() == 1 { "," } else { "" })?;
+            }
+            _ => {}
+        }
+        out.push(closer)
+    }
+
+    #[inline(never)]
+    fn write_leaf(&self, out: &mut Writer, value: Val, ascii: bool) -> Result<()> {
+        out.meter.charge(1)?;
+        match value {
+            Val::Absent | Val::None => out.push_str("None"),
+            Val::False => out.push_str("False"),
+            Val::True => out.push_str("True"),
+            Val::Int(_) => self.write_str(out, value),
+            Val::Big(id) => int::to_decimal(self.big(id), out.meter).and_then(|digits| out.push_str(&digits)),
+            Val::Float(x) => out.meter.charge(4).and_then(|()| out.push_str(&float::repr(x.get()))),
+            Val::Str(held) => text::write_repr(out, self.text(held), ascii),
+            Val::Date(date) => write!(out, "datetime.date({})", date.arguments()),
+            Val::Time(time) => write!(out, "datetime.time({})", time.arguments()),
+            Val::DateTime(moment) => {
+                write!(out, "datetime.datetime({}, {})", moment.date().arguments(), moment.time().arguments())
+            }
+            Val::Delta(id) => write!(out, "datetime.timedelta({})", self.delta(id).arguments()),
+            Val::Match(id) => self.write_match(out, id, ascii),
+            Val::Module(module) => write!(out, "<module '{}'>", module.name()),
+            _ => out.push_str("<function>"),
+        }
+    }
+
+    fn write_match(&self, out: &mut Writer, id: Id, ascii: bool) -> Result<()> {
+        const SHOWN: usize = 50;
+        let (start, end) = self.group_span(id, 0, out.meter)?;
+        write!(out, "<re.Match object; span=({start}, {end}), match=")?;
+        let mut quoted = String::new();
+        let matched = self.found(id).group(0).map_or("", |matched| self.text(matched));
+        out.meter.temporarily(|meter| text::write_repr(&mut Writer::new(&mut quoted, meter), matched, false))?;
+        text::prefix(&quoted, SHOWN).chars().try_for_each(|c| match ascii && !c.is_ascii() {
+            true => text::write_escape(out, c),
+            false => out.push(c),
+        })?;
+        out.push('>')
+    }
+
+    /// `format(value, spec)`.
+    pub fn write_formatted(&self, out: &mut Writer, value: Val, spec: &str) -> Result<()> {
+        out.meter.charge(8 + spec.len())?;
+        match (value, as_moment(value), self.integer(value)) {
+            _ if spec.is_empty() => self.write_str(out, value),
+            (Val::Str(held), ..) => format::write_text(out, self.text(held), &Spec::parse(spec)?),
+            (Val::Float(x), ..) => format::write_float(out, x.get(), &Spec::parse(spec)?),
+            (_, Some(moment), _) => strftime(out, moment, spec),
+            (_, _, Some(n)) => format::write_integer(out, &n, &Spec::parse(spec)?, 0),
+            _ => fail!(Type, "unsupported format string passed to {}.__format__", value.type_name()),
+        }
+    }
+}
+
+/// A date or a time, made whole as `strftime` sees it.
+pub(crate) fn as_moment(value: Val) -> Option<DateTime> {
+    match value {
+        Val::Date(date) => Some(date.at(Time::MIDNIGHT)),
+        Val::Time(time) => Some(Date::DEFAULT.at(time)),
+        Val::DateTime(moment) => Some(moment),
+        _ => None,
+    }
+}
+
+impl Runtime<'_> {
+    /// `str(value)`, on the heap.
+    #[inline]
+    pub fn str_of(&mut self, value: Val) -> Result<Text> {
+        match value {
+            Val::Str(text) => Ok(text),
+            Val::Int(n) => self.heap.add_text(itoa::Buffer::new().format(n), &mut self.meter),
+            _ => self.build_text(|heap, out| heap.write_other(out, value)),
+        }
+    }
+
+    /// A field of an f-string.
+    pub fn format(&mut self, mut value: Val, conversion: Option<Conversion>, spec: Val) -> Result<Val> {
+        let spec = self.str_of(spec)?;
+        if let Some(conversion) = conversion {
+            value = Val::Str(self.build_text(|heap, out| heap.write_converted(out, value, conversion))?);
+            if spec.len() == 0 {
+                return Ok(value);
+            }
+        }
+        self.build_text(|heap, out| heap.write_formatted(out, value, heap.text(spec))).map(Val::Str)
+    }
+
+    /// The `str` of each piece, joined.
+    #[inline]
+    pub fn concatenate(&mut self, pieces: &[Val]) -> Result<Val> {
+        let start = self.heap.text_end();
+        for &piece in pieces {
+            match piece {
+                Val::Str(text) => self.heap.append(text, &mut self.meter)?,
+                // This leaves the text at the end of the heap, which is where it is wanted.
+                _ => _ = self.str_of(piece)?,
+            }
+        }
+        Ok(Val::Str(self.heap.text_since(start)))
+    }
+
+    /// What a run gives for `value`: its `str`, or nothing for `None`.
+    #[inline]
+    pub fn result_text(&mut self, value: Val) -> Result<String> {
+        let mut digits = itoa::Buffer::new();
+        let text = match value {
+            Val::Absent | Val::None => "",
+            Val::True => "True",
+            Val::False => "False",
+            Val::Int(n) => digits.format(n),
+            Val::Str(text) => self.heap.text(text),
+            _ => {
+                let mut text = String::new();
+                return self.heap.write_other(&mut Writer::new(&mut text, &mut self.meter), value).map(|()| text);
+            }
+        };
+        self.meter.allocate(text.len())?;
+        Ok(text.to_owned())
+    }
+}

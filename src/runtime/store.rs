@@ -1,0 +1,289 @@
+//! The variable table: the host's, which is never changed, under an overlay of this run's writes.
+
+use foldhash::HashMap;
+
+use super::compare::deeper;
+use super::taint::{Slot, Taint};
+use super::{Heap, Runtime};
+use crate::data::{Dict, Entry, Id, Text, Val};
+use crate::error::{Quoted, Result, fail};
+use crate::limits::{DATA_NESTING, data_too_deep};
+use crate::path::{Path, Paths, Step, position};
+
+#[derive(Default)]
+pub(super) struct Store {
+    pub overlay: Dict,
+    /// The positions of the host's variables whose containers were reached, and so may have been changed.
+    pub reached: Vec<u32>,
+    /// Whether a variable may have come to hold what cannot be stored.
+    pub needs_check: bool,
+    pub taint: Option<Box<Taint>>,
+    /// Room for a path that is only known at run time.
+    computed: Paths,
+}
+
+impl Store {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.overlay.clear();
+        self.reached.clear();
+        self.needs_check = false;
+        if self.taint.is_some() {
+            self.taint = None;
+        }
+    }
+}
+
+impl Heap<'_> {
+    #[inline(always)]
+    pub(super) fn is_text(&self, value: Val, bytes: &[u8]) -> bool {
+        matches!(value, Val::Str(text) if self.bytes(text) == bytes)
+    }
+
+    #[inline]
+    pub(super) fn value_at_key(&self, dict: Id, hash: u64, key: &[u8]) -> Option<Val> {
+        let dict = self.dict(dict);
+        dict.position(hash, |held| self.is_text(held, key)).map(|at| dict.entries[at].value)
+    }
+
+    #[inline]
+    pub(super) fn child(&self, parent: Val, path: Path, step: Step) -> Option<Val> {
+        match (parent, step) {
+            (Val::Dict(id), Step::Key { name, hash }) => self.value_at_key(id, hash, path.name_bytes(name)),
+            (Val::List(id) | Val::Tuple(id), Step::Index(index)) => {
+                let items = self.list(id);
+                position(index, items.len()).map(|at| items[at])
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Runtime<'_> {
+    /// The variable that the first step of a path names.
+    #[inline(always)]
+    pub(super) fn variable(&mut self, path: Path, step: Step) -> Result<Option<Val>> {
+        let Step::Key { name, hash } = step else { return Ok(None) };
+        let (key, store) = (path.name_bytes(name), &mut self.state.store);
+        if !store.overlay.is_empty()
+            && let Some(at) = store.overlay.view().position(hash, |held| self.heap.is_text(held, key))
+        {
+            return Ok(Some(store.overlay.view().entries[at].value));
+        }
+        let Some(at) = self.heap.input.position(self.table, hash, key) else { return Ok(None) };
+        let value = self.table.entries[at].value;
+        if value.is_container() && store.reached.last() != Some(&(at as u32)) {
+            self.meter.allocate_items::<u32>(1)?;
+            store.reached.push(at as u32);
+        }
+        Ok(Some(value))
+    }
+
+    /// What is at `path`. The caller has paid for the path by its length.
+    #[inline(always)]
+    pub fn find(&mut self, path: Path) -> Result<Option<Val>> {
+        if self.state.store.taint.is_some() {
+            self.note_read(path)?;
+        }
+        let [first, rest @ ..] = path.steps() else { return self.copy_table().map(Some) };
+        let variable = self.variable(path, *first)?;
+        Ok(rest.iter().fold(variable, |parent, &step| self.heap.child(parent?, path, step)))
+    }
+
+    /// `path in vars`.
+    pub fn is_defined(&mut self, path: Path) -> Result<bool> {
+        Ok(path.steps().is_empty() || self.find(path)?.is_some())
+    }
+
+    /// `vars[path]`.
+    #[inline(always)]
+    pub fn get(&mut self, path: Path) -> Result<Val> {
+        self.find(path)?.map_or_else(|| self.undefined(path), Ok)
+    }
+
+    #[cold]
+    fn undefined(&mut self, path: Path) -> Result<Val> {
+        let start = self.heap.text_end();
+        self.meter.charge_scan(self.settings.policy.token.len())?;
+        for (at, piece) in self.settings.policy.token.split("{name}").enumerate() {
+            self.heap.add_text(if at > 0 { path.text() } else { "" }, &mut self.meter)?;
+            self.heap.add_text(piece, &mut self.meter)?;
+        }
+        Ok(Val::Str(self.heap.text_since(start)))
+    }
+
+    /// Parses a path, and gives it to `work`.
+    #[inline]
+    pub fn with_path<T>(&mut self, text: &str, work: impl FnOnce(&mut Self, Path) -> Result<T>) -> Result<T> {
+        self.with_path_from(text.len(), |_, paths| paths.add(text), work)
+    }
+
+    /// Gives `work` the path that `str(name)` is.
+    pub fn with_path_of<T>(&mut self, name: Val, work: impl FnOnce(&mut Self, Path) -> Result<T>) -> Result<T> {
+        let text = self.str_of(name)?;
+        self.with_path_from(text.len(), |heap, paths| paths.add(heap.text(text)), work)
+    }
+
+    #[inline]
+    fn with_path_from<T>(
+        &mut self,
+        len: usize,
+        parse: impl FnOnce(&Heap, &mut Paths) -> crate::path::PathId,
+        work: impl FnOnce(&mut Self, Path) -> Result<T>,
+    ) -> Result<T> {
+        let bytes = len.saturating_mul(Paths::BYTES_PER_BYTE);
+        self.meter.charge(Paths::price(len))?;
+        self.meter.allocate(bytes)?;
+        let mut paths = std::mem::take(&mut self.state.store.computed);
+        let id = parse(&self.heap, &mut paths);
+        let outcome = work(self, paths.get(&id));
+        if bytes <= super::KEPT_BYTES {
+            paths.clear();
+            self.state.store.computed = paths;
+        }
+        self.meter.release(bytes);
+        outcome
+    }
+
+    /// `vars[path] = value`.
+    #[inline]
+    pub fn set(&mut self, path: Path, value: Val) -> Result<()> {
+        match (path.steps(), value) {
+            (
+                &[step @ Step::Key { .. }],
+                Val::Str(_) | Val::Int(_) | Val::Float(_) | Val::True | Val::False | Val::None,
+            ) => {
+                self.put(Val::Absent, path, step, value)?;
+                self.note_write(Val::Absent, step)
+            }
+            _ => self.set_any(path, value),
+        }
+    }
+
+    fn set_any(&mut self, path: Path, value: Val) -> Result<()> {
+        let Some((&last, leading)) = path.steps().split_last() else { fail!(Value, "cannot write to the empty path") };
+        if leading.len() + self.check_storable(value)? > DATA_NESTING {
+            return Err(data_too_deep());
+        }
+        // Follow the containers that exist. The table itself is `Absent`.
+        let (mut parent, mut existing) = (Val::Absent, 0);
+        for &step in leading {
+            let child = if existing == 0 { self.variable(path, step)? } else { self.heap.child(parent, path, step) };
+            let Some(child) = child.filter(|child| child.is_container()) else { break };
+            (parent, existing) = (child, existing + 1);
+        }
+        // Build the rest apart, so that a failure changes nothing.
+        let (mut branch, mut owner) = (value, None);
+        for &step in path.steps()[existing + 1..].iter().rev() {
+            let container = match step {
+                Step::Index(_) => Val::List(self.heap.add_list(Vec::new(), &mut self.meter)?),
+                Step::Key { .. } => Val::Dict(self.heap.add_dict(&mut self.meter)?),
+            };
+            self.put(container, path, step, branch)?;
+            (branch, owner) = (container, owner.or(Some(container)));
+        }
+        self.put(parent, path, path.steps()[existing], branch)?;
+        self.state.store.needs_check |= branch.is_container() || matches!(branch, Val::Big(_));
+        self.note_write(owner.unwrap_or(parent), last)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, parent: Val, path: Path, step: Step, value: Val) -> Result<()> {
+        match (parent, step) {
+            (Val::Absent | Val::Dict(_), Step::Key { name, hash }) => {
+                let dict =
+                    if let Val::Dict(id) = parent { self.heap.dict(id) } else { self.state.store.overlay.view() };
+                let found = dict.position(hash, |held| self.heap.is_text(held, path.name_bytes(name)));
+                let key = match found {
+                    Some(_) => Val::Absent,
+                    None => self.meter.allocate(Dict::ENTRY_BYTES).and_then(|()| self.new_text(path.name(name)))?,
+                };
+                let dict = match parent {
+                    Val::Dict(id) => self.heap.dict_mut(id, &mut self.meter)?,
+                    _ => &mut self.state.store.overlay,
+                };
+                match found {
+                    Some(at) => dict.set(at, value),
+                    None => dict.push(Entry { hash, key, value }),
+                }
+                Ok(())
+            }
+            (Val::List(id), Step::Index(index)) => self.put_item(id, index, value),
+            (Val::Tuple(_), _) => fail!(Type, "cannot write to {}: a tuple cannot be changed", Quoted(path.text())),
+            (Val::List(_), _) => {
+                fail!(Type, "cannot write to {}: a list takes an index, not a key", Quoted(path.text()))
+            }
+            _ => fail!(Type, "cannot write to {}: a dict takes a key, not an index", Quoted(path.text())),
+        }
+    }
+
+    fn put_item(&mut self, list: Id, index: i64, value: Val) -> Result<()> {
+        let len = self.heap.list(list).len();
+        let at = match position(index, len) {
+            Some(at) => at,
+            None if index < 0 => fail!(Index, "list assignment index out of range"),
+            None => usize::try_from(index).unwrap_or(usize::MAX),
+        };
+        self.meter.allocate_items::<Val>(at.saturating_add(1).saturating_sub(len))?;
+        let items = self.heap.list_mut(list, &mut self.meter)?;
+        items.resize(len.max(at + 1), Val::None);
+        items[at] = value;
+        Ok(())
+    }
+
+    /// To be called when a container is changed other than through a path.
+    pub fn note_change(&mut self, container: Val) -> Result<()> {
+        self.state.store.needs_check = true;
+        self.state.store.taint.as_mut().map_or(Ok(()), |taint| taint.log((container, Slot::All), &mut self.meter))
+    }
+
+    /// A deep copy of the whole table, in which what was shared is shared.
+    #[cold]
+    fn copy_table(&mut self) -> Result<Val> {
+        let (table, mut copies) = (self.heap.add_dict(&mut self.meter)?, HashMap::default());
+        for entry in self.table.entries {
+            self.insert_entry(table, *entry)?;
+        }
+        for at in 0..self.state.store.overlay.view().entries.len() {
+            self.insert_entry(table, self.state.store.overlay.view().entries[at])?;
+        }
+        self.copy_contents(Val::Dict(table), 0, &mut copies).map(|()| Val::Dict(table))
+    }
+
+    /// Replaces each container in a new container with a deep copy.
+    fn copy_contents(&mut self, container: Val, depth: usize, copies: &mut HashMap<Val, Val>) -> Result<()> {
+        let depth = deeper(depth)?;
+        for at in 0..self.length(container)?.unwrap_or(0) {
+            self.meter.charge(1)?;
+            let original = match container {
+                Val::Dict(id) => self.heap.dict(id).entries[at].value,
+                Val::List(id) | Val::Tuple(id) => self.heap.list(id)[at],
+                _ => break,
+            };
+            let known = copies.get(&original).copied();
+            let copy = match (known, original) {
+                (Some(copy), _) => copy,
+                (_, Val::Dict(id)) => Val::Dict(self.heap.copy_dict(id, &mut self.meter)?),
+                (_, Val::List(id)) => Val::List(self.heap.copy_list(id, &mut self.meter)?),
+                (_, Val::Tuple(id)) => Val::Tuple(self.heap.copy_list(id, &mut self.meter)?),
+                _ => continue,
+            };
+            if known.is_none() {
+                self.meter.allocate_items::<(Val, Val)>(2)?;
+                copies.insert(original, copy);
+                self.copy_contents(copy, depth, copies)?;
+            }
+            match container {
+                Val::Dict(id) => self.heap.dict_mut(id, &mut self.meter)?.set(at, copy),
+                Val::List(id) | Val::Tuple(id) => self.heap.list_mut(id, &mut self.meter)?[at] = copy,
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// `str(value)`, except that what is undefined or `None` is empty.
+    pub fn text_or_empty(&mut self, value: Option<Val>) -> Result<Text> {
+        self.str_of(value.filter(|&value| value != Val::None).unwrap_or(Val::EMPTY_TEXT))
+    }
+}

@@ -1,0 +1,167 @@
+//! Numbers under a format spec.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive};
+
+use super::{Spec, character};
+use crate::error::{Result, fail};
+use crate::meter::Writer;
+use crate::semantics::{float, int};
+
+/// No float has a non-zero digit past this many, so the rest of a longer precision is padding.
+const MOST_DIGITS: usize = 1100;
+
+/// A number's text in the pieces that padding and grouping come between.
+#[derive(Default)]
+struct Pieces<'a> {
+    negative: bool,
+    prefix: &'a str,
+    /// The whole part, which is grouped, and the fewest digits that it is to have.
+    digits: &'a str,
+    least_digits: usize,
+    fraction: &'a str,
+    trailing_zeros: usize,
+    suffix: &'a str,
+}
+
+/// `format(n, spec)`. `least_digits` is the precision of `%d`, which a format spec has no way to say.
+pub(crate) fn write_integer(out: &mut Writer, n: &BigInt, spec: &Spec, least_digits: usize) -> Result<()> {
+    let (radix, prefix) = match spec.kind.unwrap_or('d') {
+        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => return write_float(out, int::to_float(n)?, spec),
+        'd' | 'n' | 'c' => (10, ""),
+        'b' => (2, "0b"),
+        'o' => (8, "0o"),
+        'x' => (16, "0x"),
+        'X' => (16, "0X"),
+        _ => return Err(spec.unknown_kind("int")),
+    };
+    if spec.precision.is_some() || spec.no_negative_zero {
+        fail!(Value, "a precision and 'z' are not allowed in an integer's format specifier");
+    }
+    if spec.kind == Some('c') {
+        if spec.sign.is_some() || spec.alternate {
+            fail!(Value, "a sign and '#' are not allowed with the format code 'c'");
+        }
+        let suffix = &character(n.to_u32())?.to_string();
+        return write_pieces(out, &Pieces { suffix, ..Pieces::default() }, spec);
+    }
+    let mut digits = if radix == 10 {
+        int::to_decimal(n, out.meter)?
+    } else {
+        out.meter.charge_scan(n.bits() as usize)?;
+        out.meter.borrow(n.bits() as usize)?;
+        n.to_str_radix(radix)
+    };
+    if spec.kind == Some('X') {
+        digits.make_ascii_uppercase();
+    }
+    let (digits, prefix) = (digits.trim_start_matches('-'), if spec.alternate { prefix } else { "" });
+    write_pieces(out, &Pieces { negative: n.is_negative(), prefix, digits, least_digits, ..Pieces::default() }, spec)
+}
+
+/// `format(x, spec)`.
+pub(crate) fn write_float(out: &mut Writer, x: f64, spec: &Spec) -> Result<()> {
+    if !matches!(spec.kind, None | Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | 'n' | '%')) {
+        return Err(spec.unknown_kind("float"));
+    }
+    if spec.precision.is_some_and(|precision| precision > i32::MAX as usize) {
+        fail!(Value, "precision too big");
+    }
+    let x = if spec.kind == Some('%') { x * 100.0 } else { x };
+    let precision = spec.precision.unwrap_or(6);
+    out.meter.charge(2 * float::digits_price(x, precision.min(MOST_DIGITS)))?;
+    let (mut text, trailing_zeros) = match spec.kind {
+        _ if !x.is_finite() => (float::repr(x.abs()).to_owned(), 0),
+        None if spec.precision.is_none() => (float::repr(x.abs()).to_owned(), 0),
+        Some('f' | 'F' | '%') => fixed(x.abs(), precision),
+        Some('e' | 'E') => scientific(x.abs(), precision),
+        _ => general(x.abs(), precision.max(1), spec),
+    };
+    let mantissa_end = text.find(char::is_alphabetic).unwrap_or(text.len());
+    if spec.kind.is_some_and(char::is_uppercase) {
+        text.make_ascii_uppercase();
+    } else if spec.kind == Some('%') {
+        text.push('%');
+    }
+    let (mantissa, suffix) = text.split_at(mantissa_end);
+    let (digits, fraction) = mantissa.split_at(mantissa.find('.').unwrap_or(mantissa.len()));
+    let fraction = if fraction.is_empty() && spec.alternate && x.is_finite() { "." } else { fraction };
+    let shows_zero = x.is_finite() && mantissa.trim_matches(['0', '.']).is_empty();
+    let negative = x.is_sign_negative() && !x.is_nan() && !(spec.no_negative_zero && shows_zero);
+    write_pieces(out, &Pieces { negative, digits, fraction, trailing_zeros, suffix, ..Pieces::default() }, spec)
+}
+
+/// The text, and how many zeros its fraction lacks.
+fn fixed(x: f64, places: usize) -> (String, usize) {
+    (format!("{x:.*}", places.min(MOST_DIGITS)), places.saturating_sub(MOST_DIGITS))
+}
+
+fn scientific(x: f64, places: usize) -> (String, usize) {
+    let text = format!("{x:.*e}", places.min(MOST_DIGITS));
+    let (mantissa, exponent) = split_exponent(&text);
+    (format!("{mantissa}e{exponent:+03}"), places.saturating_sub(MOST_DIGITS))
+}
+
+fn split_exponent(text: &str) -> (&str, i64) {
+    text.split_once('e').map_or((text, 0), |(mantissa, exponent)| (mantissa, exponent.parse().unwrap_or(0)))
+}
+
+/// `g`, and a precision with no type, which differs in always showing that the number is a float.
+fn general(x: f64, significant: usize, spec: &Spec) -> (String, usize) {
+    let (mut text, mut zeros) = scientific(x, significant - 1);
+    let exponent = split_exponent(&text).1;
+    let in_full = (-4..significant as i64 - i64::from(spec.kind.is_none())).contains(&exponent);
+    if in_full {
+        (text, zeros) = fixed(x, (significant as i64 - 1 - exponent) as usize);
+    }
+    if spec.alternate {
+        return (text, zeros);
+    }
+    let end = text.find('e').unwrap_or(text.len());
+    if text.contains('.') {
+        text.replace_range(text[..end].trim_end_matches('0').trim_end_matches('.').len()..end, "");
+    }
+    if in_full && spec.kind.is_none() && !text.contains('.') {
+        text.push_str(".0");
+    }
+    (text, 0)
+}
+
+fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Result<()> {
+    let sign = if number.negative { Some('-') } else { spec.sign.filter(|&sign| sign != '-') };
+    let align = spec.align.unwrap_or(if spec.zero { '=' } else { '>' });
+    let tail = number.fraction.len() + number.trailing_zeros + number.suffix.chars().count();
+    let others = usize::from(sign.is_some()) + number.prefix.len() + tail;
+    let group = if matches!(spec.kind, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 };
+    let separator = spec.grouping.filter(|_| !number.digits.is_empty());
+    let mut count = number.digits.len().max(number.least_digits);
+    if separator.is_some() && align == '=' && spec.fill() == '0' {
+        // Leading zeros are grouped too, and never start with a separator.
+        let room = spec.width.saturating_sub(others);
+        count = count.max(room - room.saturating_sub(1) / (group + 1));
+    }
+    let separators = separator.map_or(0, |_| (count - 1) / group);
+    let (before, after) = spec.padding(align, others + count + separators);
+
+    out.repeat(spec.fill(), if align == '=' { 0 } else { before })?;
+    sign.map_or(Ok(()), |sign| out.push(sign))?;
+    out.push_str(number.prefix)?;
+    out.repeat(spec.fill(), if align == '=' { before } else { 0 })?;
+    let zeros = count - number.digits.len();
+    if let Some(separator) = separator {
+        out.meter.charge(count / 2)?;
+        for (at, digit) in std::iter::repeat_n('0', zeros).chain(number.digits.chars()).enumerate() {
+            if at > 0 && (count - at).is_multiple_of(group) {
+                out.push(separator)?;
+            }
+            out.push(digit)?;
+        }
+    } else {
+        out.repeat('0', zeros)?;
+        out.push_str(number.digits)?;
+    }
+    out.push_str(number.fraction)?;
+    out.repeat('0', number.trailing_zeros)?;
+    out.push_str(number.suffix)?;
+    out.repeat(spec.fill(), after)
+}

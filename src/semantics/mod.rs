@@ -1,0 +1,10 @@
+//! Python's rules, on plain Rust types. Nothing here knows of the VM.
+
+pub(crate) mod float;
+pub(crate) mod format;
+pub(crate) mod int;
+pub(crate) mod numerals;
+pub(crate) mod operators;
+pub(crate) mod re;
+pub(crate) mod text;
+pub(crate) mod time;

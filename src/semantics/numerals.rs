@@ -1,0 +1,81 @@
+//! `int(text)` and `float(text)`.
+
+use std::borrow::Cow;
+
+use num_bigint::BigInt;
+
+use super::int::too_many_digits;
+use super::text::decimal_value;
+use crate::error::Result;
+use crate::limits::{INTEGER_BITS, INTEGER_DIGITS, integer_too_large};
+use crate::meter::Meter;
+
+/// Trims `text` and makes the digits of any script ASCII. `None` if anything else outside ASCII is left.
+fn in_ascii<'a>(text: &'a str, meter: &mut Meter) -> Result<Option<Cow<'a, str>>> {
+    meter.charge_scan(text.len())?;
+    meter.borrow(text.len())?;
+    let text = text.trim();
+    if text.is_ascii() {
+        return Ok(Some(Cow::Borrowed(text)));
+    }
+    meter.charge(text.len())?;
+    Ok(text.chars().map(|c| if c.is_ascii() { Some(c) } else { char::from_digit(decimal_value(c)?, 10) }).collect())
+}
+
+/// Whether every underscore stands between two digits.
+fn underscores_fit(text: &str, is_digit: fn(&u8) -> bool) -> bool {
+    let digit_at = |at: usize| text.as_bytes().get(at).is_some_and(is_digit);
+    text.match_indices('_').all(|(at, _)| digit_at(at.wrapping_sub(1)) && digit_at(at + 1))
+}
+
+/// `float(text)`, or `None` if it is no number.
+pub(crate) fn parse_float(text: &str, meter: &mut Meter) -> Result<Option<f64>> {
+    meter.charge(2)?;
+    let Some(text) = in_ascii(text, meter)? else { return Ok(None) };
+    Ok(match text.parse() {
+        Ok(number) => Some(number),
+        Err(_) if text.contains('_') && underscores_fit(&text, u8::is_ascii_digit) => {
+            text.replace('_', "").parse().ok()
+        }
+        Err(_) => None,
+    })
+}
+
+/// `int(text, base)`, or `None` if it is no number. `base` is 0, which goes by the prefix, or 2 to 36.
+pub(crate) fn parse_int(text: &str, base: u32, meter: &mut Meter) -> Result<Option<BigInt>> {
+    let Some(text) = in_ascii(text, meter)? else { return Ok(None) };
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
+    let prefixed = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => 16,
+        [b'0', b'o' | b'O', ..] => 8,
+        [b'0', b'b' | b'B', ..] => 2,
+        _ => 0,
+    };
+    let (radix, digits) = if prefixed != 0 && (base == 0 || base == prefixed) {
+        (prefixed, unsigned[2..].strip_prefix('_').unwrap_or(&unsigned[2..]))
+    } else {
+        (if base == 0 { 10 } else { base }, unsigned)
+    };
+    let significant = digits.trim_start_matches(['0', '_']);
+    let old_octal = base == 0 && prefixed == 0 && digits.starts_with('0') && !significant.is_empty();
+    let well_formed = digits.chars().all(|c| c == '_' || c.is_digit(radix));
+    if digits.is_empty() || old_octal || !well_formed || !underscores_fit(digits, u8::is_ascii_alphanumeric) {
+        return Ok(None);
+    }
+    let count = |digits: &str| digits.bytes().filter(|&byte| byte != b'_').count();
+    if radix.is_power_of_two() {
+        if count(significant).saturating_sub(1) as u64 * u64::from(radix.ilog2()) > INTEGER_BITS {
+            return Err(integer_too_large());
+        }
+    } else if count(digits) > INTEGER_DIGITS {
+        return Err(too_many_digits());
+    } else {
+        meter.charge(significant.len() * significant.len() / 1024)?;
+    }
+    meter.charge(8 + significant.len() / 2)?;
+    let magnitude = BigInt::parse_bytes(significant.as_bytes(), radix).unwrap_or_default();
+    if magnitude.bits() > INTEGER_BITS {
+        return Err(integer_too_large());
+    }
+    Ok(Some(if text.starts_with('-') { -magnitude } else { magnitude }))
+}

@@ -1,0 +1,96 @@
+//! A parsed pattern. Flags have been applied, so no node depends on them.
+
+use std::collections::BTreeMap;
+
+/// The number of each named group.
+pub(crate) type Names = BTreeMap<Box<str>, usize>;
+
+/// A repeat's `max` when it has none.
+pub(super) const UNBOUNDED: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Anchor {
+    Start,
+    LineStart,
+    End,
+    EndOrLastNewline,
+    LineEnd,
+    Boundary { ascii: bool, wanted: bool },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Appetite {
+    Greedy,
+    Lazy,
+    Possessive,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Case {
+    Exact,
+    IgnoreAscii,
+    Ignore,
+}
+
+pub(super) enum Node {
+    Char(char),
+    /// An index into the pattern's classes.
+    Class(u32),
+    Anchor(Anchor),
+    Sequence(Vec<Tree>),
+    Choice(Vec<Tree>),
+    Capture(u32, Box<Tree>),
+    Repeat {
+        body: Box<Tree>,
+        min: u32,
+        max: u32,
+        appetite: Appetite,
+    },
+    /// A lookahead has nothing `behind`.
+    Look {
+        body: Box<Tree>,
+        behind: u32,
+        wanted: bool,
+    },
+    Atomic(Box<Tree>),
+    Backreference(u32, Case),
+    IfGroup(u32, Box<[Tree; 2]>),
+}
+
+pub(super) struct Tree {
+    pub node: Node,
+    /// The fewest and the most characters that it can match.
+    pub width: (u64, u64),
+}
+
+impl Tree {
+    pub fn new(node: Node) -> Self {
+        let either = |trees: &[Tree]| {
+            trees.iter().fold((u64::MAX, 0), |(low, high), tree| (low.min(tree.width.0), high.max(tree.width.1)))
+        };
+        let width = match &node {
+            Node::Char(_) | Node::Class(_) => (1, 1),
+            Node::Anchor(_) | Node::Look { .. } => (0, 0),
+            Node::Backreference(..) => (0, u64::MAX),
+            Node::Sequence(trees) => trees.iter().fold((0_u64, 0_u64), |(low, high), tree| {
+                (low.saturating_add(tree.width.0), high.saturating_add(tree.width.1))
+            }),
+            Node::Choice(trees) => either(trees),
+            Node::IfGroup(_, trees) => either(&trees[..]),
+            Node::Capture(_, body) | Node::Atomic(body) => body.width,
+            Node::Repeat { body, min, max, .. } => {
+                let most = if *max == UNBOUNDED { u64::MAX } else { (*max).into() };
+                (body.width.0.saturating_mul((*min).into()), body.width.1.saturating_mul(most))
+            }
+        };
+        Self { node, width }
+    }
+
+    /// This tree without the groups around it that do nothing.
+    pub fn unwrapped(&self) -> &Self {
+        match &self.node {
+            Node::Sequence(trees) if trees.len() == 1 => trees[0].unwrapped(),
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Python's rules for text.
+
+use std::ops::Range;
+
+use unicode_general_category::{GeneralCategory as Category, get_general_category};
+
+use crate::error::Result;
+use crate::meter::{Meter, Writer};
+
+/// `str.isspace`, which unlike Rust's counts the four separator controls.
+#[inline]
+pub(crate) fn is_space(c: char) -> bool {
+    c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
+}
+
+/// The part of `text[range]` that `str.strip` keeps.
+#[inline]
+pub(crate) fn strip(text: &str, range: Range<usize>) -> Range<usize> {
+    let rest = text[range.clone()].trim_start_matches(is_space);
+    let start = range.end - rest.len();
+    start..start + rest.trim_end_matches(is_space).len()
+}
+
+#[inline]
+pub(crate) fn stripped(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+#[inline]
+pub(crate) fn is_decimal(c: char) -> bool {
+    c.is_ascii_digit() || !c.is_ascii() && get_general_category(c) == Category::DecimalNumber
+}
+
+/// The value of a decimal digit of any script. Unicode encodes each script's digits in order, from zero.
+pub(crate) fn decimal_value(c: char) -> Option<u32> {
+    let run = || ('\0'..=c).rev().take_while(|&before| is_decimal(before)).count() as u32;
+    c.to_digit(10).or_else(|| is_decimal(c).then(|| (run() - 1) % 10))
+}
+
+/// What `\w` matches.
+#[inline]
+pub(crate) fn is_word(c: char) -> bool {
+    use Category::*;
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric() || c == '_';
+    }
+    let category = get_general_category(c);
+    matches!(category, UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter)
+        || matches!(category, DecimalNumber | LetterNumber | OtherNumber)
+}
+
+/// Where the first character that cannot be in a name is, if there is one.
+pub(crate) fn invalid_in_identifier(text: &str) -> Option<(usize, char)> {
+    let fits =
+        |at, c| if at == 0 { c == '_' || unicode_ident::is_xid_start(c) } else { unicode_ident::is_xid_continue(c) };
+    text.char_indices().find(|&(at, c)| !fits(at, c))
+}
+
+fn is_printable(c: char) -> bool {
+    use Category::*;
+    if c.is_ascii() {
+        return (' '..='~').contains(&c);
+    }
+    !matches!(
+        get_general_category(c),
+        Control | Format | Surrogate | PrivateUse | Unassigned | LineSeparator | ParagraphSeparator | SpaceSeparator
+    )
+}
+
+/// `len(text)`.
+#[inline]
+pub(crate) fn length(text: &str, meter: &mut Meter) -> Result<usize> {
+    meter.charge_bulk(text.len())?;
+    Ok(text.chars().count())
+}
+
+/// The first `count` characters.
+pub(crate) fn prefix(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+}
+
+/// `needle in text`, in linear time.
+pub(crate) fn contains(text: &str, needle: &str, meter: &mut Meter) -> Result<bool> {
+    meter.charge_bulk(text.len())?;
+    meter.charge_scan(needle.len())?;
+    Ok(memchr::memmem::find(text.as_bytes(), needle.as_bytes()).is_some())
+}
+
+/// `repr(text)`, or `ascii(text)`.
+pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
+    out.meter.charge_scan(text.len())?;
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    out.push(quote)?;
+    let mut written = 0;
+    for (at, c) in text.char_indices() {
+        if c != quote && c != '\\' && (c.is_ascii() || !ascii_only) && is_printable(c) {
+            continue;
+        }
+        out.push_str(&text[written..at])?;
+        written = at + c.len_utf8();
+        match c {
+            '\n' => out.push_str("\\n"),
+            '\r' => out.push_str("\\r"),
+            '\t' => out.push_str("\\t"),
+            '\\' => out.push_str("\\\\"),
+            '\'' => out.push_str("\\'"),
+            _ => write_escape(out, c),
+        }?;
+    }
+    out.push_str(&text[written..])?;
+    out.push(quote)
+}
+
+/// A character by its code, as `repr` shows one that cannot be printed.
+pub(crate) fn write_escape(out: &mut Writer, c: char) -> Result<()> {
+    match c as u32 {
+        code @ ..0x100 => write!(out, "\\x{code:02x}"),
+        code @ ..0x1_0000 => write!(out, "\\u{code:04x}"),
+        code => write!(out, "\\U{code:08x}"),
+    }
+}
+
+pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
+    out.meter.charge(text.len() / 2)?;
+    if text.is_ascii() {
+        return text.bytes().try_for_each(|byte| out.push(char::from(byte.to_ascii_uppercase())));
+    }
+    text.chars().flat_map(char::to_uppercase).try_for_each(|c| out.push(c))
+}
+
+pub(crate) fn write_lower(out: &mut Writer, text: &str) -> Result<()> {
+    out.meter.charge(text.len() / 2)?;
+    if text.is_ascii() {
+        return text.bytes().try_for_each(|byte| out.push(char::from(byte.to_ascii_lowercase())));
+    }
+    // A final sigma depends on its neighbours, so this cannot go one character at a time.
+    out.meter.borrow(text.len() * 2)?;
+    out.push_str(&text.to_lowercase())
+}
+
+pub(crate) fn write_reversed(out: &mut Writer, text: &str) -> Result<()> {
+    out.meter.charge_scan(text.len())?;
+    text.chars().rev().try_for_each(|c| out.push(c))
+}

@@ -1,0 +1,347 @@
+//! What logos cannot do alone: indentation, brackets that join lines, and the modes of an f-string.
+
+use std::cmp::Ordering;
+
+use logos::Logos;
+
+use super::strings::{Braces, Quotes, Stop};
+use super::token::{Spanned, Token};
+use crate::error::{Error, Result, Span, error, without_bom};
+use crate::limits::{SOURCE_NESTING, source_too_deep};
+use crate::semantics::text::{invalid_in_identifier, is_space};
+
+/// How many fields may be open in one f-string, through their format specs. Python's limit.
+const FIELD_NESTING: u8 = 3;
+
+/// What counts as no indentation.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Margin {
+    None,
+    OfFirstLine,
+}
+
+/// Something that is open.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Bracket(u8),
+    Format(Quotes),
+    /// A field's expression. The number counts the fields that are open in its f-string.
+    Field(Quotes, u8),
+    Spec(Quotes, u8),
+    /// After a line break in a spec between single quotes, only fields may follow.
+    BrokenSpec(Quotes, u8),
+}
+
+/// An indentation, measured with a tab as up to 8 columns and as 1. The two must agree on every comparison.
+type Indentation = (u32, u32);
+
+pub(super) struct Lexer<'s> {
+    pub source: &'s str,
+    tokens: logos::Lexer<'s, Token>,
+    /// What is open, and where it opened.
+    modes: Vec<(Mode, u32)>,
+    margin: Option<Indentation>,
+    blocks: Vec<Indentation>,
+    dedents_due: usize,
+    at_line_start: bool,
+}
+
+#[cold]
+fn syntax_error(message: impl std::fmt::Display, start: usize, end: usize) -> Error {
+    error!(Syntax, "{message}").at(Span::new(start, end))
+}
+
+impl<'s> Lexer<'s> {
+    pub fn new(source: &'s str, margin: Margin) -> Self {
+        let (code, margin) = match margin {
+            Margin::None => (without_bom(source).trim_start_matches(is_space), Some((0, 0))),
+            Margin::OfFirstLine => (without_bom(source), None),
+        };
+        let mut tokens = Token::lexer(source);
+        tokens.bump(source.len() - code.len());
+        Self { source, tokens, modes: Vec::new(), margin, blocks: Vec::new(), dedents_due: 0, at_line_start: true }
+    }
+
+    #[inline]
+    fn at(&self) -> usize {
+        self.tokens.span().end
+    }
+
+    #[inline]
+    fn rest(&self) -> &'s [u8] {
+        &self.source.as_bytes()[self.at()..]
+    }
+
+    /// The next `len` bytes, as a token.
+    fn take(&mut self, token: Token, len: usize) -> Spanned {
+        let start = self.at();
+        self.tokens.bump(len);
+        (start as u32, token, (start + len) as u32)
+    }
+
+    fn open(&mut self, mode: Mode, start: usize) -> Result<()> {
+        self.modes.push((mode, start as u32));
+        self.check_nesting(start)
+    }
+
+    fn check_nesting(&self, at: usize) -> Result<()> {
+        if self.modes.len() + self.blocks.len() > SOURCE_NESTING {
+            return Err(source_too_deep().at(Span::new(at, at)));
+        }
+        Ok(())
+    }
+
+    fn skip_comment(&mut self) {
+        let rest = self.rest();
+        self.tokens.bump(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+    }
+
+    /// Skips blank lines, and measures the indentation of the next one. `None` at the end of the source.
+    fn measure_line(&mut self) -> Option<Indentation> {
+        let (mut measured, mut before_continuation): (Indentation, _) = ((0, 0), None);
+        loop {
+            let rest = self.rest();
+            match rest {
+                [] => return None,
+                [b' ', ..] => measured = (measured.0 + 1, measured.1 + 1),
+                [b'\t', ..] => measured = ((measured.0 / 8 + 1).saturating_mul(8).min(1 << 31), measured.1 + 1),
+                [b'\x0c', ..] => measured = (0, 0),
+                [b'\n' | b'\r', ..] => (measured, before_continuation) = ((0, 0), None),
+                [b'#', ..] => {
+                    self.skip_comment();
+                    continue;
+                }
+                [b'\\', b'\r', b'\n', _, ..] | [b'\\', b'\n' | b'\r', _, ..] => {
+                    before_continuation = before_continuation.or((measured.0 > 0).then_some((measured.0, measured.0)));
+                    self.tokens.bump(if rest.starts_with(b"\\\r\n") { 2 } else { 1 });
+                }
+                _ => return Some(before_continuation.unwrap_or(measured)),
+            }
+            self.tokens.bump(1);
+        }
+    }
+
+    /// Gives an indent, if the next line opens a block, and counts the blocks that it closes.
+    fn start_line(&mut self) -> Result<Option<Spanned>> {
+        let Some(line) = self.measure_line() else {
+            self.dedents_due += self.blocks.drain(..).len();
+            return Ok(None);
+        };
+        self.at_line_start = false;
+        let (margin, at, open) = (*self.margin.get_or_insert(line), self.at(), self.blocks.len());
+        while self.blocks.pop_if(|block| line.0 < block.0).is_some() {}
+        self.dedents_due = open - self.blocks.len();
+        let block = self.blocks.last().unwrap_or(&margin);
+        match (line.0.cmp(&block.0), line.1.cmp(&block.1)) {
+            (Ordering::Equal, Ordering::Equal) => Ok(None),
+            (Ordering::Greater, Ordering::Greater) if self.dedents_due == 0 => {
+                self.blocks.push(line);
+                self.check_nesting(at).map(|()| Some(self.take(Token::Indent, 0)))
+            }
+            (wide, narrow) if wide == narrow => {
+                Err(syntax_error("this line's indentation matches no outer block", at, at))
+            }
+            _ => Err(syntax_error("tabs and spaces are mixed in the indentation", at, at)),
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<Option<Spanned>> {
+        if self.at_line_start
+            && let Some(indent) = self.start_line()?
+        {
+            return Ok(Some(indent));
+        }
+        if self.dedents_due > 0 {
+            self.dedents_due -= 1;
+            return Ok(Some(self.take(Token::Dedent, 0)));
+        }
+        match self.modes.last() {
+            Some(&(Mode::Format(quotes), _)) => self.format_text(quotes, 0).map(Some),
+            Some(&(Mode::Spec(quotes, fields), _)) => self.format_text(quotes, fields).map(Some),
+            _ if self.at_line_start => Ok(None),
+            _ => self.code().map(Some),
+        }
+    }
+
+    fn code(&mut self) -> Result<Spanned> {
+        loop {
+            let Some(token) = self.tokens.next() else { return self.end_of_source() };
+            let (start, mode) = (self.tokens.span().start, self.modes.last().map(|&(mode, _)| mode));
+            let token = match (token.map_err(|()| self.bad_character(start))?, mode) {
+                (Token::Comment, _) => {
+                    self.skip_comment();
+                    continue;
+                }
+                (Token::Continuation, _) if self.rest().is_empty() => return Err(self.bad_character(start)),
+                (Token::Continuation, _) | (Token::Newline, Some(_)) => continue,
+                (Token::Newline, None) => {
+                    self.at_line_start = true;
+                    Token::Newline
+                }
+                (Token::CloseBrace, Some(Mode::Field(..) | Mode::BrokenSpec(..))) => {
+                    self.modes.pop();
+                    Token::FieldEnd
+                }
+                (Token::OpenBrace, Some(Mode::BrokenSpec(quotes, fields))) => self.open_field(quotes, fields, start)?,
+                (_, Some(Mode::BrokenSpec(..))) => return Err(self.unclosed()),
+                (Token::Colon | Token::Forbidden, Some(Mode::Field(quotes, fields)))
+                    if self.source.as_bytes()[start] == b':' =>
+                {
+                    self.tokens = Token::lexer(self.source);
+                    self.tokens.bump(start + 1);
+                    self.switch_mode(Mode::Spec(quotes, fields));
+                    Token::Colon
+                }
+                (Token::Bang, Some(Mode::Field(..))) => self.conversion(start)?,
+                (token @ (Token::OpenParen | Token::OpenBracket | Token::OpenBrace), _) => {
+                    self.open(Mode::Bracket(self.source.as_bytes()[start]), start)?;
+                    token
+                }
+                (token @ (Token::CloseParen | Token::CloseBracket | Token::CloseBrace), _) => {
+                    // The parser rejects a closer that does not fit.
+                    self.modes.pop_if(|(mode, _)| matches!(mode, Mode::Bracket(_)));
+                    token
+                }
+                (token @ (Token::String | Token::Bytes | Token::FormatStart), _) => self.string(token, start)?,
+                (Token::WideName, _) => self.wide_name(start)?,
+                (Token::Integer, _) if self.source.as_bytes()[start..].starts_with(b"0or") => {
+                    return Err(syntax_error("invalid octal literal", start, start + 2));
+                }
+                (token, _) => token,
+            };
+            return Ok((start as u32, token, self.at() as u32));
+        }
+    }
+
+    fn switch_mode(&mut self, mode: Mode) {
+        if let Some(top) = self.modes.last_mut() {
+            top.0 = mode;
+        }
+    }
+
+    fn end_of_source(&mut self) -> Result<Spanned> {
+        self.at_line_start = true;
+        if self.modes.is_empty() { Ok(self.take(Token::Newline, 0)) } else { Err(self.unclosed()) }
+    }
+
+    #[cold]
+    fn unclosed(&self) -> Error {
+        let (mode, start) = self.modes.last().map_or((None, 0), |&(mode, start)| (Some(mode), start as usize));
+        match mode {
+            Some(Mode::Bracket(bracket)) => {
+                syntax_error(format_args!("'{}' is never closed", bracket as char), start, start + 1)
+            }
+            Some(Mode::Format(_)) => syntax_error("this f-string is never closed", start, start + 1),
+            _ => syntax_error("this field of an f-string is never closed", start, start + 1)
+                .with_help("write {{ for a plain brace"),
+        }
+    }
+
+    #[cold]
+    fn bad_character(&self, at: usize) -> Error {
+        let c = self.source.get(at..).and_then(|rest| rest.chars().next()).unwrap_or_default();
+        let error = syntax_error(format_args!("invalid character {c:?} (U+{:04X})", c as u32), at, at + c.len_utf8());
+        let plain = match c {
+            '\\' => return error.reworded("a backslash outside a string must end a line that is continued"),
+            '?' => return error.with_help("a condition is written: a if test else b"),
+            '“' | '”' | '「' | '」' => "\"".into(),
+            '‘' | '’' | '`' => "'".into(),
+            '【' => "[".into(),
+            '】' => "]".into(),
+            '。' => ".".into(),
+            _ => super::normalised(&c.to_string()).into_owned(),
+        };
+        match plain.as_str() {
+            " " => error.with_help("use a plain space"),
+            _ if plain.is_ascii() && !c.is_ascii() => error.with_help(format!("use the plain {plain} instead")),
+            _ => error,
+        }
+    }
+
+    #[cold]
+    fn wide_name(&self, start: usize) -> Result<Token> {
+        let name = &self.source[start..self.at()];
+        match invalid_in_identifier(name) {
+            Some((at, _)) => Err(self.bad_character(start + at)),
+            None => Ok(match &*super::normalised(name) {
+                "vars" => Token::Vars,
+                "True" | "False" | "None" => {
+                    return Err(self.bad_character(start + name.find(|c| c > '\x7f').unwrap_or(0)));
+                }
+                _ => Token::Name,
+            }),
+        }
+    }
+
+    fn string(&mut self, token: Token, start: usize) -> Result<Token> {
+        let (quotes, opening) = Quotes::opening(&self.source.as_bytes()[start..]);
+        self.tokens.bump(start + opening - self.at());
+        if token == Token::FormatStart {
+            return self.open(Mode::Format(quotes), start).map(|()| token);
+        }
+        match quotes.scan(self.rest(), Braces::None) {
+            (len, Stop::Quotes) => self.tokens.bump(len + quotes.len),
+            _ if matches!(self.modes.last(), Some((Mode::Field(..), _))) => return Err(self.unclosed()),
+            _ => return Err(syntax_error("this string is never closed", start, start + opening)),
+        }
+        Ok(token)
+    }
+
+    /// The next token in an f-string's text, or in the spec of the innermost of its open `fields`.
+    fn format_text(&mut self, quotes: Quotes, fields: u8) -> Result<Spanned> {
+        let (len, stop) = quotes.scan(self.rest(), if fields == 0 { Braces::Single } else { Braces::All });
+        if len > 0 {
+            // Python 3.12 reads the escapes of a spec even in a raw string.
+            return Ok(self.take(if quotes.raw && fields == 0 { Token::FormatRawText } else { Token::FormatText }, len));
+        }
+        let at = self.at();
+        let (token, len) = match (stop, fields) {
+            (Stop::OpenBrace, _) => return self.open_field(quotes, fields, at).map(|token| self.take(token, 1)),
+            (Stop::Quotes, 0) => (Token::FormatEnd, quotes.len),
+            (Stop::CloseBrace, 0) => {
+                return Err(
+                    syntax_error("a single '}' in an f-string", at, at + 1).with_help("write }} for a plain brace")
+                );
+            }
+            (Stop::CloseBrace, _) => (Token::FieldEnd, 1),
+            (Stop::Unclosed, 1..) => {
+                self.switch_mode(Mode::BrokenSpec(quotes, fields));
+                return self.code();
+            }
+            _ => return Err(self.unclosed()),
+        };
+        self.modes.pop();
+        Ok(self.take(token, len))
+    }
+
+    fn open_field(&mut self, quotes: Quotes, fields: u8, at: usize) -> Result<Token> {
+        if fields == FIELD_NESTING {
+            return Err(syntax_error("format specs are nested too deeply", at, at + 1));
+        }
+        if fields > 0 {
+            self.switch_mode(Mode::Spec(quotes, fields));
+        }
+        self.open(Mode::Field(quotes, fields + 1), at).map(|()| Token::FieldStart)
+    }
+
+    fn conversion(&mut self, start: usize) -> Result<Token> {
+        let token = match self.rest() {
+            [b's', ..] => Token::ConvertStr,
+            [b'r', ..] => Token::ConvertRepr,
+            [b'a', ..] => Token::ConvertAscii,
+            _ => return Err(syntax_error("a conversion in an f-string is !s, !r or !a", start, start + 1)),
+        };
+        self.tokens.bump(1);
+        Ok(token)
+    }
+}
+
+impl Iterator for Lexer<'_> {
+    type Item = Result<Spanned>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.advance().transpose()
+    }
+}

@@ -1,0 +1,116 @@
+//! Macros that the host registers.
+
+use std::fmt;
+
+use crate::data::{Val, Value, Variables};
+use crate::error::Result;
+use crate::runtime::Runtime;
+
+type Handler = dyn Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync;
+
+/// The host's macros, sorted by their lowercase names.
+#[derive(Default)]
+pub(crate) struct HostMacros(Vec<(String, Box<Handler>)>);
+
+impl HostMacros {
+    pub fn register(&mut self, name: &str, handler: Box<Handler>) {
+        let name = crate::semantics::text::stripped(name).to_lowercase();
+        match self.search(&name) {
+            Ok(at) => self.0[at].1 = handler,
+            Err(at) => self.0.insert(at, (name, handler)),
+        }
+    }
+
+    fn search(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(known, _)| known.as_str().cmp(name))
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<usize> {
+        self.search(name).ok()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn call(&self, number: usize, parameters: &str, runtime: &mut Runtime) -> Result<Val> {
+        let (name, handler) = &self.0[number];
+        // A handler cannot be interrupted, but its time counts.
+        runtime.meter.check_time()?;
+        let printed = handler(&mut MacroCall { name, parameters, table: runtime });
+        runtime.meter.check_time()?;
+        runtime.new_text(&printed?)
+    }
+}
+
+/// Hides the runtime's lifetime from the public type.
+trait Table {
+    fn read(&mut self, path: &str) -> Result<Option<Value>>;
+    fn write(&mut self, path: &str, value: &Value) -> Result<()>;
+}
+
+impl Table for Runtime<'_> {
+    fn read(&mut self, path: &str) -> Result<Option<Value>> {
+        self.with_path(path, |runtime, path| runtime.find(path))?.map(|value| self.export(value)).transpose()
+    }
+
+    fn write(&mut self, path: &str, value: &Value) -> Result<()> {
+        let value = self.import(value)?;
+        self.with_path(path, |runtime, path| runtime.set(path, value))
+    }
+}
+
+/// One use of a host's macro: its parameters, and the variables as the render has them at that point.
+///
+/// Reads and writes are charged to the request, and count for `verbatim` as those of any macro do.
+/// See [`EngineBuilder::host_macro`](crate::EngineBuilder::host_macro).
+pub struct MacroCall<'a> {
+    name: &'a str,
+    parameters: &'a str,
+    table: &'a mut dyn Table,
+}
+
+impl<'a> MacroCall<'a> {
+    /// The name that the macro was registered under, in lower case.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// All that follows the `:` or `::` after the name, unsplit, with inner macros expanded.
+    pub fn parameters(&self) -> &'a str {
+        self.parameters
+    }
+
+    /// A copy of the value at `path`, if there is one.
+    ///
+    /// # Errors
+    /// If a limit is reached, or the value is not data.
+    pub fn get(&mut self, path: &str) -> Result<Option<Value>> {
+        self.table.read(path)
+    }
+
+    /// A copy of the whole table. [`get`](Self::get) is cheaper.
+    ///
+    /// # Errors
+    /// As `get`.
+    pub fn variables(&mut self) -> Result<Variables> {
+        self.get("")?.map_or_else(|| Ok(Variables::new()), Variables::try_from)
+    }
+
+    /// Writes to `path`, as `setvar` does.
+    ///
+    /// # Errors
+    /// If a limit is reached, or the path does not fit what is there.
+    pub fn set(&mut self, path: &str, value: impl Into<Value>) -> Result<()> {
+        self.table.write(path, &value.into())
+    }
+}
+
+impl fmt::Debug for MacroCall<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MacroCall")
+            .field("name", &self.name)
+            .field("parameters", &self.parameters)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,255 @@
+//! The one-pass scanner that defines templates.
+//!
+//! Text is copied to the output while the open `{{` and `<<` are tracked. When a closer completes a known macro, the
+//! output is cut back to its opener, the state is put back as it was there, and what the macro prints is fed in as
+//! more text. That gives the same result as expanding the first macro to close and starting over, in linear time.
+
+use std::ops::Range;
+
+use super::marks::find_delimiter;
+use super::smarttavern::{self, Arguments};
+use super::{Diagnostics, Library};
+use crate::data::{Text, Val};
+use crate::error::{Result, Span, error};
+use crate::limits::MACRO_DEPTH;
+use crate::meter::{Meter, Writer};
+use crate::runtime::Runtime;
+
+/// What expanding a macro costs, beside its own work.
+pub(super) const MACRO_PRICE: usize = 4;
+const NO_OPENER: u32 = u32::MAX;
+
+/// A delimiter character, or two that made a mark. `depth` counts the macros that printed it.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    byte: u8,
+    depth: u8,
+}
+
+#[derive(Clone, Copy)]
+struct State {
+    /// The innermost open `{{` and `<<`, as positions in `openers`.
+    innermost: [u32; 2],
+    /// The last character of the output, if it could still become half of a mark.
+    unpaired: Mark,
+    /// The one before it, which is unpaired again if the mark opens a macro that is expanded.
+    before_unpaired: Mark,
+}
+
+#[derive(Clone, Copy)]
+struct Opener {
+    /// Where it is in the output, and in the typed text or where the typed macro that printed it is.
+    at: u32,
+    typed_at: u32,
+    depth: u8,
+    before: State,
+}
+
+pub(super) struct Scanner<'s, 'a> {
+    pub runtime: &'s mut Runtime<'a>,
+    pub stack: &'s mut Vec<Val>,
+    pub library: &'s Library,
+    diagnostics: &'s mut Diagnostics,
+    out: String,
+    state: State,
+    openers: Vec<Opener>,
+    /// The stretches of the output that are data, in order.
+    tainted: Vec<Span>,
+}
+
+/// Copies text up to the end of its next mark. Gives how much that was, and the mark.
+#[inline(always)]
+fn copy_to_mark(
+    text: &str,
+    depth: u8,
+    state: &mut State,
+    out: &mut String,
+    meter: &mut Meter,
+) -> Result<(usize, Option<Mark>)> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    let mark = loop {
+        let gap = find_delimiter(&bytes[end..]).unwrap_or(bytes.len() - end);
+        if gap > 0 {
+            (state.unpaired, end) = (Mark::default(), end + gap);
+        }
+        let Some(&byte) = bytes.get(end) else { break None };
+        meter.charge(1)?;
+        end += 1;
+        if state.unpaired.byte == byte {
+            break Some(Mark { byte, depth: depth.max(std::mem::take(&mut state.unpaired).depth) });
+        }
+        state.before_unpaired = std::mem::replace(&mut state.unpaired, Mark { byte, depth });
+    };
+    Writer::new(out, meter).push_str(&text[..end])?;
+    Ok((end, mark))
+}
+
+impl<'s, 'a> Scanner<'s, 'a> {
+    #[inline]
+    pub fn new(
+        runtime: &'s mut Runtime<'a>,
+        stack: &'s mut Vec<Val>,
+        library: &'s Library,
+        diagnostics: &'s mut Diagnostics,
+        typed_len: usize,
+    ) -> Self {
+        let out = String::with_capacity((typed_len + 32).min(runtime.meter.memory_left()));
+        let state = State { innermost: [NO_OPENER; 2], unpaired: Mark::default(), before_unpaired: Mark::default() };
+        Self { runtime, stack, library, diagnostics, out, state, openers: Vec::new(), tainted: Vec::new() }
+    }
+
+    #[inline]
+    pub fn finish(mut self) -> String {
+        self.drop_openers(0);
+        if self.out.capacity() / 2 > self.out.len() + 64 {
+            self.out.shrink_to_fit();
+        }
+        self.out
+    }
+
+    #[inline]
+    fn drop_openers(&mut self, kept: usize) {
+        self.runtime.meter.release((self.openers.len() - kept) * size_of::<Opener>());
+        self.openers.truncate(kept);
+    }
+
+    /// Whether a mark that starts with `byte` would be read as one, and not pair with what came before.
+    #[inline]
+    pub fn can_start(&self, byte: u8) -> bool {
+        self.state.unpaired.byte != byte
+    }
+
+    /// Appends text that is not empty, holds no mark, and neither starts nor ends with a delimiter character.
+    #[inline]
+    pub fn push_plain(&mut self, text: &str) -> Result<()> {
+        self.state.unpaired = Mark::default();
+        Writer::new(&mut self.out, &mut self.runtime.meter).push_str(text)
+    }
+
+    pub fn feed_typed(&mut self, source: &str, Range { mut start, end }: Range<usize>) -> Result<()> {
+        while let (len, Some(mark)) =
+            copy_to_mark(&source[start..end], 0, &mut self.state, &mut self.out, &mut self.runtime.meter)?
+        {
+            start += len;
+            self.on_mark(mark, Span::new(start - len.min(2), start))?;
+        }
+        Ok(())
+    }
+
+    /// This recurses through `on_mark`, once for each level of macros printed by macros.
+    fn feed_printed(&mut self, mut text: Text, depth: u8, place: Span) -> Result<()> {
+        loop {
+            let Runtime { heap, meter, .. } = &mut *self.runtime;
+            let (len, Some(mark)) = copy_to_mark(heap.text(text), depth, &mut self.state, &mut self.out, meter)? else {
+                return Ok(());
+            };
+            text = text.slice(len..text.len());
+            self.on_mark(mark, place)?;
+        }
+    }
+
+    fn on_mark(&mut self, mark: Mark, place: Span) -> Result<()> {
+        let kind = usize::from(matches!(mark.byte, b'<' | b'>'));
+        if let b'{' | b'<' = mark.byte {
+            self.runtime.meter.allocate_items::<Opener>(1)?;
+            let before = State { unpaired: self.state.before_unpaired, ..self.state };
+            self.state.innermost[kind] = self.openers.len() as u32;
+            self.openers.push(Opener {
+                at: self.out.len() as u32 - 2,
+                typed_at: place.start,
+                depth: mark.depth,
+                before,
+            });
+            return Ok(());
+        }
+        let number = self.state.innermost[kind] as usize;
+        let Some(&opener) = self.openers.get(number) else { return Ok(()) };
+        let (place, depth) =
+            (Span { start: opener.typed_at.min(place.start), end: place.end }, opener.depth.max(mark.depth));
+        let Some((outcome, tainted)) = self.expand(opener.at as usize + 2..self.out.len() - 2, depth, place)? else {
+            self.state.innermost[kind] = opener.before.innermost[kind];
+            // A later opener of the other kind may yet bring this one back.
+            if number + 1 == self.openers.len() {
+                self.drop_openers(number);
+            }
+            return Ok(());
+        };
+        self.runtime.meter.release(self.out.len() - opener.at as usize);
+        self.out.truncate(opener.at as usize);
+        self.state = opener.before;
+        self.drop_openers(number);
+        self.print(outcome, tainted, depth, place)
+    }
+
+    /// Runs the macro whose inside is this stretch of the output, if it is one. Also says if its arguments are tainted.
+    #[inline(never)]
+    fn expand(&mut self, inside: Range<usize>, depth: u8, place: Span) -> Result<Option<(Result<Val>, bool)>> {
+        let first_tainted = self.tainted.partition_point(|span| (span.start as usize) < inside.start);
+        let tainted = &self.tainted[first_tainted..];
+        let (text, clean) =
+            (&self.out[inside.clone()], tainted.first().map_or(inside.end, |span| span.start as usize) - inside.start);
+        let Some(call) = smarttavern::recognise(text, clean, &self.library.hosts, &mut self.runtime.meter)? else {
+            return Ok(None);
+        };
+        if depth > MACRO_DEPTH {
+            let problem =
+                error!(Limit, "macros printed by macros go more than {MACRO_DEPTH} deep, which is a fixed limit");
+            self.diagnostics
+                .report(problem.with_help("a variable's text may hold a macro that reads that variable").at(place));
+            return Ok(None);
+        }
+        self.runtime.meter.charge(MACRO_PRICE + text.len() / 8)?;
+        let mut mask = String::new();
+        if !tainted.is_empty() {
+            self.runtime.meter.borrow(text.len())?;
+            for span in tainted {
+                mask.push_str(&text[mask.len()..span.start as usize - inside.start]);
+                mask.extend(std::iter::repeat_n('x', span.len()));
+            }
+            mask.push_str(&text[mask.len()..]);
+        }
+        let arguments = Arguments::new(text, (!mask.is_empty()).then_some(&mask));
+        let outcome = call.run(self.runtime, self.stack, self.library, arguments);
+        self.tainted.truncate(first_tainted);
+        Ok(Some((outcome, !mask.is_empty())))
+    }
+
+    /// Takes in what the macro at `place` gave, or reports how it failed.
+    #[inline(always)]
+    pub fn print(&mut self, outcome: Result<Val>, tainted_arguments: bool, depth: u8, place: Span) -> Result<()> {
+        let tainted = self.runtime.settle_taint(tainted_arguments);
+        let text = match outcome {
+            Ok(Val::Str(text)) => Ok(text),
+            Ok(Val::Int(n)) if !tainted => return self.push_plain(itoa::Buffer::new().format(n)),
+            Ok(Val::None | Val::Absent) => return Ok(()),
+            Ok(other) => self.runtime.str_of(other),
+            Err(error) => Err(error),
+        };
+        match text {
+            Ok(text) if text.len() == 0 => Ok(()),
+            Ok(text) if tainted || find_delimiter(self.runtime.heap.bytes(text)).is_none() => {
+                let Runtime { heap, meter, .. } = &mut *self.runtime;
+                Writer::new(&mut self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))?;
+                self.state.unpaired = Mark::default();
+                if tainted {
+                    meter.allocate_items::<Span>(1)?;
+                    self.tainted.push(Span::new(self.out.len() - text.len(), self.out.len()));
+                }
+                Ok(())
+            }
+            Ok(text) => self.feed_printed(text, depth + 1, place).map_err(|error| error.at(place)),
+            Err(error) => self.failed(error.at(place)),
+        }
+    }
+
+    #[cold]
+    fn failed(&mut self, error: crate::error::Error) -> Result<()> {
+        /// Wording an error takes allocations and formatting.
+        const PRICE: usize = 32;
+        if error.is_fatal() {
+            return Err(error);
+        }
+        self.diagnostics.report(error);
+        self.runtime.meter.charge(PRICE)
+    }
+}

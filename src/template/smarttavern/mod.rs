@@ -1,0 +1,191 @@
+//! The macros of the default dialect: how one is recognised, prepared and run.
+
+mod arguments;
+mod keywords;
+mod table;
+
+pub(super) use arguments::Arguments;
+use keywords::Query;
+use table::Action;
+
+use super::marks::is_delimiter;
+use super::{HostMacros, Library};
+use crate::bytecode::Code;
+use crate::data::Val;
+use crate::error::{Error, Result, Span, error, locate_all};
+use crate::meter::Meter;
+use crate::path::{PathId, Paths};
+use crate::runtime::Runtime;
+use crate::semantics::text::is_space;
+use crate::{compile, vm};
+
+const HISTORY: &str = "chat_history_text";
+
+/// A known macro, and where in its inside the arguments are.
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    action: Action,
+    arguments: Span,
+}
+
+/// The macro that `inside` is, if any. Only its first `clean` bytes can supply the name and the separator.
+///
+/// The name ends at the first delimiter character, so however deep unknown macros nest, each byte is read once.
+pub(super) fn recognise(inside: &str, clean: usize, hosts: &HostMacros, meter: &mut Meter) -> Result<Option<Call>> {
+    let rest = inside[..clean].trim_start_matches(is_space);
+    if rest.starts_with("//") {
+        return Ok(Some(Call { action: Action::Print(""), arguments: Span::default() }));
+    }
+    let start = clean - rest.len();
+    let end = start + rest.bytes().position(|byte| byte == b':' || is_delimiter(byte)).unwrap_or(rest.len());
+    meter.charge(1 + end / 4)?;
+    let name = inside[start..end].trim_end_matches(is_space);
+    let separator = inside.as_bytes()[end..clean].iter().take(2).take_while(|&&byte| byte == b':').count();
+    let call = |action, from: usize| {
+        Some(Call { action, arguments: Span::new(from, from + inside[from..].trim_end_matches(is_space).len()) })
+    };
+    if (separator > 0 || end == inside.len())
+        && let Some(action) = table::look_up(name, hosts)
+    {
+        return Ok(match action {
+            Action::Python if separator == 0 => None,
+            // The offset of `time_UTC+8` is in its name.
+            Action::TimeInName => {
+                Some(Call { action, arguments: Span::new(start + table::TIME_UTC.len(), start + name.len()) })
+            }
+            _ => call(action, end + separator),
+        });
+    }
+    let Some((word, after)) = rest.split_at_checked("getvar".len()).filter(|(_, after)| after.starts_with(is_space))
+    else {
+        return Ok(None);
+    };
+    let spaced = [("getvar", Action::Get), ("setvar", Action::Set)]
+        .into_iter()
+        .find(|(name, _)| word.eq_ignore_ascii_case(name));
+    Ok(spaced.and_then(|(_, action)| call(action, clean - after.trim_start_matches(is_space).len())))
+}
+
+impl Call {
+    pub fn run(self, runtime: &mut Runtime, stack: &mut Vec<Val>, library: &Library, inside: Arguments) -> Result<Val> {
+        let arguments = inside.slice(self.arguments.range());
+        match self.action {
+            Action::Print(text) => runtime.new_text(text),
+            Action::Read(name) => runtime.with_path(name, |runtime, path| runtime.get(path)),
+            Action::Get => runtime.with_path(arguments.stripped().text, |runtime, path| runtime.get(path)),
+            Action::Set => {
+                let (name, value) = arguments.pair();
+                let value = runtime.new_text(value.text)?;
+                runtime.with_path(name.text, |runtime, path| runtime.set(path, value)).map(|()| Val::None)
+            }
+            Action::Python if inside.is_tainted() => {
+                Err(error!(NotAllowed, "verbatim text cannot become Python source")
+                    .with_help("read the variable inside the code instead, with getvar('name')"))
+            }
+            Action::Python => {
+                let code = compile::cached(&library.programs, arguments.text, &mut runtime.meter);
+                code.and_then(|code| vm::execute(runtime, stack, &code)).map_err(|error| in_code(error, arguments.text))
+            }
+            Action::Keywords => {
+                let history = runtime.with_path(HISTORY, |runtime, path| runtime.find(path))?;
+                let history = runtime.text_or_empty(history)?;
+                let Runtime { heap, meter, .. } = &mut *runtime;
+                let holds =
+                    meter.temporarily(|meter| Query::parse(arguments, meter)?.holds(heap.text(history), meter))?;
+                truth(runtime, holds)
+            }
+            Action::Host(number) => library.hosts.call(number, arguments.text, runtime),
+            Action::Run(run) => run(runtime, arguments),
+            Action::TimeInName => table::time_utc(runtime, arguments),
+        }
+    }
+
+    /// Does now what does not depend on the variables. `inside` is a span of `source`.
+    pub fn prepare(self, source: &str, inside: Span, paths: &mut Paths, meter: &mut Meter) -> Result<Prepared> {
+        let arguments = Arguments::new(&source[inside.range()], None).slice(self.arguments.range());
+        let mut path = |text: &str, meter: &mut Meter| {
+            meter.charge(Paths::price(text.len()))?;
+            meter.allocate(text.len() * Paths::BYTES_PER_BYTE).map(|()| paths.add(text))
+        };
+        // What fails to compile is left to fail in its turn, with its diagnostic.
+        let unprepared = Prepared::Other(self, inside);
+        Ok(match self.action {
+            Action::Print("") => Prepared::Nothing,
+            Action::Read(name) => Prepared::Get(path(name, meter)?),
+            Action::Get => Prepared::Get(path(arguments.stripped().text, meter)?),
+            Action::Set => {
+                let ((name, value), end) = (arguments.pair(), (inside.start + self.arguments.end) as usize);
+                Prepared::Set(path(name.text, meter)?, Span::new(end - value.text.len(), end))
+            }
+            Action::Python => match compile::pay(arguments.text, meter).map(|()| compile::compile(arguments.text))? {
+                Ok(code) => meter.allocate(code.bytes()).map(|()| Prepared::Python(code.into()))?,
+                Err(_) => unprepared,
+            },
+            Action::Keywords => match Query::parse(arguments, meter) {
+                Ok(query) => Prepared::Keywords(path(HISTORY, meter)?, query.into()),
+                Err(error) if error.is_fatal() => return Err(error),
+                Err(_) => unprepared,
+            },
+            _ => unprepared,
+        })
+    }
+}
+
+pub(super) enum Prepared {
+    Nothing,
+    Get(PathId),
+    /// The path, and the value's span in the template.
+    Set(PathId, Span),
+    Python(Box<Code>),
+    Keywords(PathId, Box<Query>),
+    /// The call, and the span of its inside.
+    Other(Call, Span),
+}
+
+impl Prepared {
+    #[inline(always)]
+    pub fn run(
+        &self,
+        runtime: &mut Runtime,
+        stack: &mut Vec<Val>,
+        library: &Library,
+        source: &str,
+        paths: &Paths,
+    ) -> Result<Val> {
+        match self {
+            Self::Nothing => Ok(Val::None),
+            Self::Get(path) => runtime.get(paths.get(path)),
+            Self::Set(path, value) => {
+                let value = runtime.new_text(&source[value.range()])?;
+                runtime.set(paths.get(path), value).map(|()| Val::None)
+            }
+            Self::Python(code) => vm::execute(runtime, stack, code).map_err(|error| in_code(error, &code.source)),
+            Self::Keywords(history, query) => {
+                let history = runtime.find(paths.get(history))?;
+                let history = runtime.text_or_empty(history)?;
+                let holds = query.holds(runtime.heap.text(history), &mut runtime.meter)?;
+                truth(runtime, holds)
+            }
+            Self::Other(call, inside) => {
+                call.run(runtime, stack, library, Arguments::new(&source[inside.range()], None))
+            }
+        }
+    }
+}
+
+fn truth(runtime: &mut Runtime, holds: bool) -> Result<Val> {
+    runtime.new_text(if holds { "true" } else { "false" })
+}
+
+/// A diagnostic is placed at its macro, so for code of several lines the message says which line.
+#[cold]
+fn in_code(mut error: Error, code: &str) -> Error {
+    locate_all(std::slice::from_mut(&mut error), code);
+    match error.line().filter(|_| code.contains('\n')) {
+        Some(line) => {
+            let message = format!("{} (line {line} of the macro)", error.message());
+            error.reworded(message)
+        }
+        None => error,
+    }
+}
