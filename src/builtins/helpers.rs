@@ -6,7 +6,7 @@ use rand::RngExt;
 use super::Args;
 use super::numbers::float_of;
 use crate::data::{Text, Val};
-use crate::error::Result;
+use crate::error::{Quoted, Result, fail};
 use crate::meter::{Meter, Writer};
 use crate::path::Path;
 use crate::runtime::Runtime;
@@ -122,7 +122,11 @@ pub(crate) fn time_text(runtime: &mut Runtime, moment: DateTime, layout: &str) -
 /// `hours` counts as 0 unless it is a whole number. `None` if the result is off the calendar.
 pub(crate) fn plus_hours(moment: DateTime, hours: &str, meter: &mut Meter) -> Result<Option<DateTime>> {
     meter.charge_scan(hours.len())?;
-    let hours = i32::try_from(whole_number(stripped(hours), meter)?.unwrap_or_default()).ok();
+    let number = whole_number(stripped(hours), meter)?;
+    if number.is_some() && stripped(hours) != hours.trim() {
+        fail!(Value, "invalid literal for int() with base 10: {}", Quoted(hours));
+    }
+    let hours = i32::try_from(number.unwrap_or_default()).ok();
     Ok(hours.and_then(|hours| moment.plus_micros(i128::from(hours) * 3_600_000_000).ok()))
 }
 

@@ -39,12 +39,8 @@ impl Compiler<'_> {
     fn simple(&mut self, node: &Node) -> Result<()> {
         let ast = self.ast;
         match node.kind {
-            Kind::Expression(value) => {
-                if !self.literal_setvar(&ast[value])? {
-                    self.expression(&ast[value])?;
-                    self.emit(Instruction::Pop, node.span);
-                }
-            }
+            Kind::Expression(value) if self.literal_setvar(&ast[value])? => {}
+            Kind::Expression(value) => self.expression(&ast[value]).map(|()| self.emit(Instruction::Pop, node.span))?,
             Kind::Assign(targets, value) => {
                 self.expression(&ast[value])?;
                 let mut targets = ast.items(targets).peekable();

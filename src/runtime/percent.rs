@@ -28,13 +28,15 @@ impl Remaining<'_> {
     }
 
     /// A width or a precision, which a `*` takes from the values.
-    fn count(&mut self, rest: &mut &str) -> Result<Option<i64>> {
+    fn count<T: TryFrom<i64>>(&mut self, rest: &mut &str) -> Result<Option<i64>> {
         if take(rest, &['*']).is_none() {
             return Ok(take_count(rest, |c| c.to_digit(10))?.map(|count| count as i64));
         }
-        match self.next()? {
-            Val::Big(_) => fail!(Overflow, "the value for * is too large"),
-            count => count.as_small().map(Some).ok_or_else(|| error!(Type, "* wants int")),
+        let count = self.next()?;
+        match count.as_small().filter(|&small| T::try_from(small).is_ok()) {
+            None if count.is_integer() => fail!(Overflow, "the value for * is too large"),
+            None => fail!(Type, "* wants int"),
+            fitting => Ok(fitting),
         }
     }
 }
@@ -149,9 +151,9 @@ impl Heap<'_> {
 fn take_spec(rest: &mut &str, remaining: &mut Remaining) -> Result<Spec> {
     let flags;
     (flags, *rest) = rest.split_at(rest.len() - rest.trim_start_matches(['-', '+', ' ', '#', '0']).len());
-    let width = remaining.count(rest)?.unwrap_or(0);
+    let width = remaining.count::<i64>(rest)?.unwrap_or(0);
     let precision =
-        take(rest, &['.']).map(|_| remaining.count(rest)).transpose()?.map(|count| count.unwrap_or(0).max(0));
+        take(rest, &['.']).map(|_| remaining.count::<i32>(rest)).transpose()?.map(|count| count.unwrap_or(0).max(0));
     if precision.is_some_and(|precision| precision > i32::MAX.into()) {
         fail!(Value, "precision too big");
     }

@@ -111,7 +111,7 @@ impl<'s> Lexer<'s> {
                     self.skip_comment();
                     continue;
                 }
-                [b'\\', b'\r', b'\n', _, ..] | [b'\\', b'\n' | b'\r', _, ..] => {
+                [b'\\', b'\n' | b'\r', _, ..] if rest != b"\\\r\n" => {
                     before_continuation = before_continuation.or((measured.0 > 0).then_some((measured.0, measured.0)));
                     self.tokens.bump(if rest.starts_with(b"\\\r\n") { 2 } else { 1 });
                 }

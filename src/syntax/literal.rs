@@ -67,10 +67,12 @@ impl Ast<'_> {
     pub(super) fn echoed_field(
         &mut self,
         value: NodeId,
-        conversion: Option<Conversion>,
+        conversion: Option<(u32, Conversion)>,
         spec: Option<NodeId>,
-        [start, echo_end, end]: [u32; 3],
+        start: u32,
+        end: u32,
     ) -> NodeId {
+        let echo_end = conversion.map(|(at, _)| at).or(spec.map(|spec| self[spec].span.start)).unwrap_or(end - 1);
         let typed = &self.source[start as usize..echo_end as usize];
         let (mut echo, mut copied) = (String::new(), 1);
         // Only the lexer can tell a comment from a `#` in a string. With its brace, the field lexes as a dict would.
@@ -89,7 +91,7 @@ impl Ast<'_> {
         let text_start = self.text.len();
         self.text.push_str(&echo.replace("\r\n", "\n").replace('\r', "\n"));
         let echo = self.add(Kind::Str(Span::new(text_start, self.text.len())), start, echo_end);
-        let conversion = conversion.or(spec.is_none().then_some(Conversion::Repr));
+        let conversion = conversion.map(|(_, conversion)| conversion).or(spec.is_none().then_some(Conversion::Repr));
         let field = self.add(Kind::Field { value, conversion, spec }, start, end);
         let pieces = self.push(List::of(echo), field);
         self.add(Kind::Joined(pieces), start, end)

@@ -8,7 +8,11 @@ use super::token::{Spanned, Token};
 use crate::error::{Error, Quoted, Span, error};
 use crate::semantics::operators::{Binary, Comparison};
 
-const NO_LOOPS: &str = "sum, min, max, sorted, in, and re.findall or re.sub each go through a whole list or text";
+const NO_LOOPS: &str =
+    "to go through a list or a text, use sum, min, max, sorted, re.findall, re.sub or the in operator";
+
+const NO_SLICES: &str =
+    "re.match('.{0,10}', text).group() takes the start of a text, and legacy_reverse(text) reverses it";
 
 fn not_allowed(what: &str, help: impl Into<std::borrow::Cow<'static, str>>) -> Error {
     error!(NotAllowed, "{what} not allowed").with_help(help)
@@ -52,7 +56,7 @@ pub(super) fn explain(lexer: Lexer, bad: Option<Spanned>) -> Error {
     let mut context =
         Context { source, before: vec![], after: vec![], brackets: vec![], last_closed: None, previous_line_end: None };
     tokens.by_ref().take_while(|&token| token != bad).for_each(|token| context.pass(token));
-    context.after = tokens.take_while(|token| token.1 != Token::Newline).collect();
+    context.after = tokens.take_while(|token| bad.1 != Token::Newline && token.1 != Token::Newline).collect();
     let (error, (start, _, end_of_token)) = context.explain(bad);
     error.at(if start >= end { Span::new(end as usize, end as usize) } else { Span { start, end: end_of_token } })
 }
@@ -105,7 +109,7 @@ impl Context<'_> {
             Token::Imaginary => not_allowed("complex numbers are", "use an int or a float"),
             Token::OpenBracket if ends_operand(previous) => self.subscript(),
             Token::Colon if bracket.is_some_and(|bracket| bracket.after == Some(Token::Vars)) => {
-                not_allowed("slices are", "re.match(r'.{0,10}', text).group() takes the start of a text")
+                not_allowed("slices are", NO_SLICES)
             }
             Token::Comma | Token::CloseBrace if inside == Some(Token::OpenBrace) && ends_operand(previous) => {
                 match bracket {
@@ -191,19 +195,13 @@ impl Context<'_> {
         };
         let Some((name, path)) = reader.filter(|&(_, path)| self.text(path).len() < 80 && self.last_closed.is_some())
         else {
-            return refusal(
-                if self
-                    .after
-                    .iter()
-                    .take_while(|token| token.1 != Token::CloseBracket)
-                    .any(|token| token.1 == Token::Colon)
-                {
-                    "legacy_reverse(text) reverses a text, and re.match(r'.{0,10}', text).group() takes its start"
-                        .into()
-                } else {
-                    "unpack it (a, b = pair), use .group(0) on a match, or store it and read vars['name[0]']".into()
-                },
-            );
+            let inside = self.after.iter().take_while(|token| token.1 != Token::CloseBracket);
+            return match inside.filter(|token| token.1 == Token::Colon).count() {
+                0 => refusal(
+                    "unpack it (a, b = pair), use .group(0) on a match, or store it and read vars['name[0]']".into(),
+                ),
+                _ => not_allowed("slices are", NO_SLICES),
+            };
         };
         let (start, quote) = self.text(path).split_at(self.text(path).len() - 1);
         let index = self.after.iter().take(3).take_while(|token| token.1 != Token::CloseBracket);

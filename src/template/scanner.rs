@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::marks::find_delimiter;
+use super::marks::{find_delimiter, is_delimiter};
 use super::smarttavern::{self, Arguments};
 use super::{Diagnostics, Library};
 use crate::data::{Text, Val};
@@ -19,22 +19,22 @@ use crate::runtime::Runtime;
 pub(super) const MACRO_PRICE: usize = 4;
 const NO_OPENER: u32 = u32::MAX;
 
-/// A delimiter character, or two that made a mark. `depth` counts the macros that printed it.
-#[derive(Clone, Copy, Default)]
+/// Two equal delimiter characters. `depth` counts the macros that printed them.
+#[derive(Clone, Copy)]
 struct Mark {
     byte: u8,
     depth: u8,
 }
 
+/// A delimiter character that is not half of a mark, but could become one if the output were to end with it.
 #[derive(Clone, Copy)]
-struct State {
-    /// The innermost open `{{` and `<<`, as positions in `openers`.
-    innermost: [u32; 2],
-    /// The last character of the output, if it could still become half of a mark.
-    unpaired: Mark,
-    /// The one before it, which is unpaired again if the mark opens a macro that is expanded.
-    before_unpaired: Mark,
+struct Single {
+    end: u32,
+    half: Mark,
 }
+
+/// The innermost open `{{` and `<<`, as positions in `openers`.
+type Innermost = [u32; 2];
 
 #[derive(Clone, Copy)]
 struct Opener {
@@ -42,7 +42,7 @@ struct Opener {
     at: u32,
     typed_at: u32,
     depth: u8,
-    before: State,
+    before: Innermost,
 }
 
 pub(super) struct Scanner<'s, 'a> {
@@ -51,7 +51,8 @@ pub(super) struct Scanner<'s, 'a> {
     pub library: &'s Library,
     diagnostics: &'s mut Diagnostics,
     out: String,
-    state: State,
+    singles: Vec<Single>,
+    innermost: Innermost,
     openers: Vec<Opener>,
     /// The stretches of the output that are data, in order.
     tainted: Vec<Span>,
@@ -62,23 +63,32 @@ pub(super) struct Scanner<'s, 'a> {
 fn copy_to_mark(
     text: &str,
     depth: u8,
-    state: &mut State,
+    singles: &mut Vec<Single>,
     out: &mut String,
     meter: &mut Meter,
 ) -> Result<(usize, Option<Mark>)> {
     let (bytes, mut end) = (text.as_bytes(), 0);
     let mark = loop {
-        let gap = find_delimiter(&bytes[end..]).unwrap_or(bytes.len() - end);
-        if gap > 0 {
-            (state.unpaired, end) = (Mark::default(), end + gap);
-        }
+        end += find_delimiter(&bytes[end..]).unwrap_or(bytes.len() - end);
         let Some(&byte) = bytes.get(end) else { break None };
         meter.charge(1)?;
+        let at = (out.len() + end) as u32;
         end += 1;
-        if state.unpaired.byte == byte {
-            break Some(Mark { byte, depth: depth.max(std::mem::take(&mut state.unpaired).depth) });
+        if let Some(single) = singles.pop_if(|single| single.end == at && single.half.byte == byte) {
+            meter.release(size_of::<Single>());
+            break Some(Mark { byte, depth: depth.max(single.half.depth) });
         }
-        state.before_unpaired = std::mem::replace(&mut state.unpaired, Mark { byte, depth });
+        match bytes.get(end) {
+            Some(&next) if next == byte => {
+                end += 1;
+                break Some(Mark { byte, depth });
+            }
+            // The output is only ever cut at an opener, so it cannot come to end here.
+            Some(&next) if !is_delimiter(next) => {}
+            _ => meter
+                .allocate_items::<Single>(1)
+                .map(|()| singles.push(Single { end: at + 1, half: Mark { byte, depth } }))?,
+        }
     };
     Writer::new(out, meter).push_str(&text[..end])?;
     Ok((end, mark))
@@ -94,8 +104,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
         typed_len: usize,
     ) -> Self {
         let out = String::with_capacity((typed_len + 32).min(runtime.meter.memory_left()));
-        let state = State { innermost: [NO_OPENER; 2], unpaired: Mark::default(), before_unpaired: Mark::default() };
-        Self { runtime, stack, library, diagnostics, out, state, openers: Vec::new(), tainted: Vec::new() }
+        let (singles, innermost, openers, tainted) = (Vec::new(), [NO_OPENER; 2], Vec::new(), Vec::new());
+        Self { runtime, stack, library, diagnostics, out, singles, innermost, openers, tainted }
     }
 
     #[inline]
@@ -116,19 +126,18 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// Whether a mark that starts with `byte` would be read as one, and not pair with what came before.
     #[inline]
     pub fn can_start(&self, byte: u8) -> bool {
-        self.state.unpaired.byte != byte
+        self.singles.last().is_none_or(|single| single.end as usize != self.out.len() || single.half.byte != byte)
     }
 
     /// Appends text that is not empty, holds no mark, and neither starts nor ends with a delimiter character.
     #[inline]
     pub fn push_plain(&mut self, text: &str) -> Result<()> {
-        self.state.unpaired = Mark::default();
         Writer::new(&mut self.out, &mut self.runtime.meter).push_str(text)
     }
 
     pub fn feed_typed(&mut self, source: &str, Range { mut start, end }: Range<usize>) -> Result<()> {
         while let (len, Some(mark)) =
-            copy_to_mark(&source[start..end], 0, &mut self.state, &mut self.out, &mut self.runtime.meter)?
+            copy_to_mark(&source[start..end], 0, &mut self.singles, &mut self.out, &mut self.runtime.meter)?
         {
             start += len;
             self.on_mark(mark, Span::new(start - len.min(2), start))?;
@@ -140,7 +149,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
     fn feed_printed(&mut self, mut text: Text, depth: u8, place: Span) -> Result<()> {
         loop {
             let Runtime { heap, meter, .. } = &mut *self.runtime;
-            let (len, Some(mark)) = copy_to_mark(heap.text(text), depth, &mut self.state, &mut self.out, meter)? else {
+            let (len, Some(mark)) = copy_to_mark(heap.text(text), depth, &mut self.singles, &mut self.out, meter)?
+            else {
                 return Ok(());
             };
             text = text.slice(len..text.len());
@@ -152,8 +162,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let kind = usize::from(matches!(mark.byte, b'<' | b'>'));
         if let b'{' | b'<' = mark.byte {
             self.runtime.meter.allocate_items::<Opener>(1)?;
-            let before = State { unpaired: self.state.before_unpaired, ..self.state };
-            self.state.innermost[kind] = self.openers.len() as u32;
+            let before = self.innermost;
+            self.innermost[kind] = self.openers.len() as u32;
             self.openers.push(Opener {
                 at: self.out.len() as u32 - 2,
                 typed_at: place.start,
@@ -162,12 +172,12 @@ impl<'s, 'a> Scanner<'s, 'a> {
             });
             return Ok(());
         }
-        let number = self.state.innermost[kind] as usize;
+        let number = self.innermost[kind] as usize;
         let Some(&opener) = self.openers.get(number) else { return Ok(()) };
         let (place, depth) =
             (Span { start: opener.typed_at.min(place.start), end: place.end }, opener.depth.max(mark.depth));
         let Some((outcome, tainted)) = self.expand(opener.at as usize + 2..self.out.len() - 2, depth, place)? else {
-            self.state.innermost[kind] = opener.before.innermost[kind];
+            self.innermost[kind] = opener.before[kind];
             // A later opener of the other kind may yet bring this one back.
             if number + 1 == self.openers.len() {
                 self.drop_openers(number);
@@ -176,7 +186,10 @@ impl<'s, 'a> Scanner<'s, 'a> {
         };
         self.runtime.meter.release(self.out.len() - opener.at as usize);
         self.out.truncate(opener.at as usize);
-        self.state = opener.before;
+        while self.singles.pop_if(|single| single.end > opener.at).is_some() {
+            self.runtime.meter.release(size_of::<Single>());
+        }
+        self.innermost = opener.before;
         self.drop_openers(number);
         self.print(outcome, tainted, depth, place)
     }
@@ -230,7 +243,6 @@ impl<'s, 'a> Scanner<'s, 'a> {
             Ok(text) if tainted || find_delimiter(self.runtime.heap.bytes(text)).is_none() => {
                 let Runtime { heap, meter, .. } = &mut *self.runtime;
                 Writer::new(&mut self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))?;
-                self.state.unpaired = Mark::default();
                 if tainted {
                     meter.allocate_items::<Span>(1)?;
                     self.tainted.push(Span::new(self.out.len() - text.len(), self.out.len()));

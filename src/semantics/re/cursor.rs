@@ -141,23 +141,11 @@ impl<'a> Cursor<'a> {
         if self.eat("N{") {
             let name = self.until('}')?.unwrap_or_default();
             let unknown = || self.error_at(start, format_args!("undefined character name {}", Quoted(name)));
-            return named_character(name).map(u32::from).ok_or_else(unknown);
+            return unicode_names2::character(name).map(u32::from).ok_or_else(unknown);
         }
         Ok(match self.simple_escape()? {
             Some(c) => c.into(),
             None => self.escaped()?.into(),
         })
     }
-}
-
-/// The crate ignores spaces, hyphens and underscores in a name, and Python ignores only case.
-fn named_character(name: &str) -> Option<char> {
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    if name.len() > 100 || !name.replace(" -", " ").replace("- ", " ").split([' ', '-']).all(is_word) {
-        return None;
-    }
-    let found = unicode_names2::character(name)?;
-    let official = unicode_names2::name(found).map(|name| name.to_string()).unwrap_or_default();
-    let is_alias = !official.replace([' ', '-'], "").eq_ignore_ascii_case(&name.replace([' ', '-'], ""));
-    (is_alias || official.eq_ignore_ascii_case(name)).then_some(found)
 }

@@ -29,6 +29,8 @@ pub(crate) fn parse_replacement(
                 GroupName::Number(group) => Insert::Group(group),
                 GroupName::Name(name) => match pattern.names.get(name) {
                     Some(&group) => Insert::Group(group),
+                    // Python reads one step ahead, and so meets a final backslash first.
+                    None if cursor.rest == "\\" => continue,
                     None => fail!(Index, "unknown group name {}", Quoted(name)),
                 },
             }

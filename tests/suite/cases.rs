@@ -1,0 +1,101 @@
+//! The files in `tests/cases`, through the library. `tests/oracle/check.py` describes their format.
+
+use hognose::{Clock, Engine, Value};
+
+use crate::json;
+
+pub struct Case {
+    pub request: Value,
+    expect: Value,
+}
+
+pub fn all() -> Vec<Case> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
+    let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let text: String = paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    let case = |line| Case { request: json(line).get("request").unwrap(), expect: json(line).get("expect").unwrap() };
+    text.lines().map(case).collect()
+}
+
+/// Cases without a `now` take the zone to be UTC.
+pub fn engine() -> Engine {
+    Engine::builder().clock("2026-01-02T03:04:05Z".parse::<Clock>().unwrap()).seed(1).build()
+}
+
+fn text(value: Option<Value>) -> String {
+    value.and_then(|value| value.as_str().map(String::from)).unwrap_or_default()
+}
+
+pub fn error_kind(response: &Value) -> String {
+    text(response.get("error")).split(':').next().unwrap().into()
+}
+
+impl Case {
+    pub fn holds(&self, response: &Value) -> bool {
+        let (request, expect) = (&self.request, &self.expect);
+        let (wanted, kind) = (text(expect.get("error")), error_kind(response));
+        let fields_match =
+            || expect.entries().unwrap().all(|(key, value)| key == "final" || response.get(key) == Some(value));
+        if wanted == "RequestError" || request.get("texts").is_some() {
+            return if wanted.is_empty() { fields_match() } else { kind == wanted };
+        }
+        let initial = request.get("variables").filter(|table| !table.is_null()).unwrap_or_else(|| json("{}"));
+        let table = |name| response.get("variables").and_then(|tables| tables.get(name));
+        let is_code = request.get("code").is_some();
+        let output = text(response.get(if is_code { "result" } else { "text" }));
+        table("final") == expect.get("final").or(Some(initial.clone()))
+            && table("initial") == Some(initial)
+            && (!is_code || response.get("success") == Some(wanted.is_empty().into()))
+            && match (wanted.as_str(), expect.get("matches")) {
+                ("refused", _) => output.is_empty() && ["SyntaxError", "NotAllowedError"].contains(&kind.as_str()),
+                ("", None) => fields_match(),
+                ("", pattern) => regex::Regex::new(&format!("^(?:{})$", text(pattern))).unwrap().is_match(&output),
+                _ => output.is_empty() && kind == wanted,
+            }
+    }
+}
+
+#[test]
+fn every_case_holds() {
+    let (engine, cases) = (engine(), all());
+    let wrong: Vec<_> = cases
+        .iter()
+        .map(|case| (case, json(&engine.handle(&case.request.to_string()))))
+        .filter(|(case, response)| !case.holds(response))
+        .map(|(case, response)| format!("request: {}\n expect: {}\n    got: {response}", case.request, case.expect))
+        .collect();
+    assert!(cases.len() > 1000);
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n\n"));
+}
+
+#[test]
+fn compiled_forms_answer_as_requests_do() {
+    let engine = engine();
+    for Case { request, .. } in all()
+        .iter()
+        .filter(|case| case.request.entries().unwrap().all(|(key, _)| ["code", "text", "variables"].contains(&key)))
+    {
+        let expected = engine.respond(&engine.read_request(&request.to_string()));
+        let Ok(variables) = request.get("variables").unwrap_or_else(|| json("{}")).try_into() else { continue };
+        let (whole, short) = match (request.get("code"), request.get("text")) {
+            (Some(code), None) if code.as_str().is_some() => match engine.compile(code.as_str().unwrap()) {
+                Ok(program) => (program.run(&variables), program.eval(&variables)),
+                Err(error) => {
+                    assert_eq!(Some(&error), expected.error());
+                    continue;
+                }
+            },
+            (None, Some(text)) => {
+                engine.template(text.as_str().unwrap()).map(|it| (it.run(&variables), it.render(&variables))).unwrap()
+            }
+            _ => continue,
+        };
+        assert_eq!(whole.to_json(), expected.to_json(), "{request}");
+        assert_eq!(
+            short,
+            expected.error().map_or_else(|| Ok(expected.text().into()), |error| Err(error.clone())),
+            "{request}"
+        );
+    }
+}

@@ -1,0 +1,157 @@
+//! The `hognose` command.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+
+fn start(arguments: &[&str]) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hognose"));
+    command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR"));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// The exit status, standard output and standard error.
+fn run(arguments: &[&str], input: impl AsRef<[u8]> + Send) -> (i32, String, String) {
+    let mut child = start(arguments);
+    let mut stdin = child.stdin.take().unwrap();
+    let output = std::thread::scope(|scope| {
+        // The command may end without reading.
+        scope.spawn(move || stdin.write_all(input.as_ref()).ok());
+        child.wait_with_output().unwrap()
+    });
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn output(arguments: &[&str], input: impl AsRef<[u8]> + Send) -> String {
+    let (status, stdout, stderr) = run(arguments, input);
+    assert_eq!((status, stderr.as_str()), (0, ""));
+    stdout
+}
+
+fn file(name: &str, contents: &str) -> String {
+    let path = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, contents).unwrap();
+    path
+}
+
+#[test]
+fn eval_takes_code_from_an_argument_a_file_or_stdin() {
+    let script = file("snippet.py", "result = -2 ** 2");
+    for arguments in
+        [&["eval", "-2 ** 2"][..], &["eval", &script], &["eval", "--file", &script], &["eval"], &["eval", "-"]]
+    {
+        assert_eq!(output(arguments, "-2 ** 2"), "-4\n");
+    }
+}
+
+#[test]
+fn flags_set_variables_and_settings() {
+    let arguments = ["eval", "getvar('')", "--vars", "-", "--var", "a.b=1", "--var", "c=007", "--var", "d=x=y"];
+    assert_eq!(output(&arguments, r#"{"c": 0}"#), "{'c': '007', 'a': {'b': 1}, 'd': 'x=y'}\n");
+    assert_eq!(
+        output(&["render", "--now", "2025-03-09T14:05:07+08:00", "--error-token", "{name}?"], "{{time}} {{user}}"),
+        "14:05:07 user_name?"
+    );
+    assert_eq!(
+        output(
+            &["render", "--undefined-get", "empty", "--var", "m={{user}}", "--verbatim", "m"],
+            "{{user}}{{getvar:m}}"
+        ),
+        "{{user}}"
+    );
+    let drawn = output(&["eval", "random.random()", "--seed", "-7", "--json"], "");
+    assert_eq!(drawn, output(&["batch"], r#"{"code": "random.random()", "seed": -7}"#));
+    assert_eq!(run(&["eval", "'a' * 10 ** 6", "--instructions", "100"], "").0, 1);
+}
+
+#[test]
+fn the_example_prompt_renders() {
+    let arguments =
+        ["render", "examples/prompt.txt", "--vars", "examples/variables.json", "--verbatim", "chat_last_user_message"];
+    insta::assert_snapshot!(output(
+        &[&arguments[..], &["--strict", "--seed", "1", "--now", "2025-03-09T21:15:00+01:00"]].concat(),
+        ""
+    ));
+}
+
+#[test]
+fn errors_show_the_line_a_caret_and_help() {
+    let messages = r#"[{"content": "fine"}, {"content": "港 \u001b[31m{{python:'a'.upper()}}!"}]"#;
+    let runs = [
+        run(&["eval", "x = 1\nresult = vars['bag'][0]"], ""),
+        run(&["dis", "1 +"], ""),
+        run(&["render", "--messages"], messages),
+        run(&["render", "--strict"], "one\ntwo {{python:\n  x = 1\n  y = true\n}}"),
+        run(&["render", "--messages"], "[{\"content\": "),
+        run(&["render"], b"caf\xe9"),
+    ];
+    insta::assert_snapshot!(
+        runs.map(|(status, stdout, stderr)| format!("status {status}, output {stdout:?}\n{stderr}")).join("\n")
+    );
+}
+
+#[test]
+fn bad_usage_and_unreadable_input_exit_with_2() {
+    for arguments in [
+        &["eval", "--jsno"][..],
+        &["eval", "1", "--var", "a"],
+        &["eval", "1", "--vars", "-"],
+        &["render", "missing.txt"],
+        &["render", "--messages"],
+        &[],
+    ] {
+        let (status, stdout, stderr) = run(arguments, "[1]");
+        assert!(status == 2 && stdout.is_empty() && !stderr.is_empty(), "{arguments:?}");
+    }
+}
+
+#[test]
+fn files_as_people_save_them_read_alike() {
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    for (command, clean) in [
+        ("render", "a {{upper:é🙂}}\nb\n"),
+        ("eval", "x = '''🙂\n'''\nresult = x\n"),
+        ("batch", "{\"text\": \"🙂\"}\n\n{\"code\": \"1\"}\n"),
+    ] {
+        let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+        for bytes in [
+            saved.clone().into_bytes(),
+            utf16(&saved, u16::to_le_bytes),
+            utf16(&saved, u16::to_be_bytes),
+            utf16(clean, u16::to_le_bytes),
+        ] {
+            assert_eq!(output(&[command], bytes), output(&[command], clean));
+        }
+    }
+}
+
+#[test]
+fn batch_answers_each_line_before_the_next_is_sent() {
+    let mut child = start(&["batch", "--request-bytes", "40"]);
+    let (mut stdin, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let too_long = [b' '; 100_000];
+    let exchanges: [(&[u8], _); 5] = [
+        (br#"{"code": "1"}"#, r#""result":"1""#),
+        (b"{", "cut short"),
+        (b"\xff", "UTF-8"),
+        (&too_long, "--request-bytes"),
+        (br#"{"text": "a"}"#, r#""text":"a""#),
+    ];
+    for (request, expected) in exchanges {
+        stdin.write_all(&[request, b"\n"].concat()).unwrap();
+        assert!(lines.next().unwrap().unwrap().contains(expected), "{expected}");
+    }
+    drop(stdin);
+    assert!(lines.next().is_none() && child.wait().unwrap().success());
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let mut child = start(&["eval", "'a' * 10 ** 7"]);
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}
