@@ -5,9 +5,9 @@
 
 use num_bigint::BigInt;
 
-use crate::data::Val;
+use crate::data::{Text, Val};
 use crate::error::Span;
-use crate::path::{PathId, Paths};
+use crate::path::{Path, PathId, Paths};
 use crate::semantics::operators::{Binary, Comparison, Conversion, Unary};
 
 /// Operands that are `u32` index a table of the [`Code`], count values on the stack, or are the target of a jump.
@@ -15,7 +15,6 @@ use crate::semantics::operators::{Binary, Comparison, Conversion, Unary};
 pub(crate) enum Instruction {
     Int(i32),
     Constant(u32),
-    /// A constant that is a string, whose offset counts from the start of the code's text.
     Text(u32),
     Big(u32),
 
@@ -46,6 +45,8 @@ pub(crate) enum Instruction {
 
     Jump(u32),
     JumpIfFalse(u32),
+    /// `CompareInt` and `JumpIfFalse` in one.
+    JumpUnless(Comparison, i16, u32),
     /// `and`: jumps with the value if it is false, and else drops it.
     KeepIfFalse(u32),
     /// `or`.
@@ -95,6 +96,8 @@ pub(crate) struct Code {
     /// The source of each instruction.
     pub spans: Vec<Span>,
     pub constants: Vec<Val>,
+    /// The string constants, whose offsets count from the start of `text`.
+    pub strings: Vec<Text>,
     /// The text of the string constants. A run starts by copying it to the heap, so its strings outlive the code.
     pub text: String,
     pub bigs: Vec<BigInt>,
@@ -110,6 +113,11 @@ pub(crate) struct Code {
 }
 
 impl Code {
+    #[inline(always)]
+    pub fn path(&self, at: u32) -> Path<'_> {
+        self.paths.get(&self.path_ids[at as usize])
+    }
+
     /// How an instruction changes the height of the stack, where it does not jump.
     #[inline]
     pub fn stack_effect(&self, instruction: Instruction) -> isize {
@@ -119,7 +127,7 @@ impl Code {
             GetPath | HasPath | Swap | Unary(_) | BinaryInt(..) | CompareInt(..) | Jump(_) | Freeze | Attribute(_) => 0,
             ReturnLocal(_) => 0,
             Store(_) | SetVariable(_) | Pop | Binary(_) | Augment(_) | Compare(_) | CompareAndGoOn(..) => -1,
-            JumpIfFalse(_) | KeepIfFalse(_) | KeepIfTrue(_) | Merge | Format(_) | Return => -1,
+            JumpIfFalse(_) | JumpUnless(..) | KeepIfFalse(_) | KeepIfTrue(_) | Merge | Format(_) | Return => -1,
             SetPath => -2,
             List(count) | Tuple(count) | Concatenate(count) | CallBuiltin(_, count) => 1 - count as isize,
             Insert(pairs) => -2 * pairs as isize,
@@ -130,8 +138,11 @@ impl Code {
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
-        let constants =
-            (self.constants.capacity() + self.locals.capacity() + self.path_ids.capacity()) * size_of::<Val>();
+        let constants = (self.constants.capacity()
+            + self.strings.capacity()
+            + self.locals.capacity()
+            + 2 * self.path_ids.capacity())
+            * size_of::<Val>();
         let calls: usize = self.calls.iter().map(|site| 2 * size_of::<CallSite>() + 48 * site.keywords.len()).sum();
         let instructions = self.instructions.capacity() * (size_of::<Instruction>() + size_of::<Span>());
         let text = 2 * self.source.len() + self.text.capacity() + self.bigs.len() * 64 + self.paths.bytes();

@@ -26,9 +26,8 @@ pub(crate) fn disassemble(code: &Code) -> String {
     listing
 }
 
-fn constant(code: &Code, value: Val) -> String {
+fn constant(value: Val) -> String {
     match value {
-        Val::Str(text) => Quoted(&code.text[text.range()]).to_string(),
         Val::Int(n) => n.to_string(),
         Val::Float(x) => float::repr(x.get()).to_owned(),
         Val::Function(id) => name_of(id).into(),
@@ -41,16 +40,18 @@ fn operands(code: &Code, instruction: Instruction) -> String {
     use Instruction::*;
     match instruction {
         Int(n) => n.to_string(),
-        Constant(at) | Text(at) => constant(code, code.constants[at as usize]),
+        Constant(at) => constant(code.constants[at as usize]),
+        Text(at) => Quoted(&code.text[code.strings[at as usize].range()]).to_string(),
         Big(at) => format!("{} bits", code.bigs[at as usize].bits()),
         Load(slot) | Store(slot) | ReturnLocal(slot) => format!("local {slot}"),
-        GetVariable(at) | SetVariable(at) => Quoted(code.paths.get(&code.path_ids[at as usize]).text()).to_string(),
+        GetVariable(at) | SetVariable(at) => Quoted(code.path(at).text()).to_string(),
         Unary(op) => op.symbol().into(),
         Binary(op) => op.symbol().into(),
         BinaryInt(op, n) => format!("{} {n}", op.symbol()),
         Augment(op) => format!("{}=", op.symbol()),
         Compare(op) => op.symbol().into(),
         CompareInt(op, n) => format!("{} {n}", op.symbol()),
+        JumpUnless(op, n, target) => format!("{} {n}, to {target}", op.symbol()),
         CompareAndGoOn(op, target) => format!("{}, else to {target}", op.symbol()),
         Jump(target) | JumpIfFalse(target) | KeepIfFalse(target) | KeepIfTrue(target) => format!("to {target}"),
         List(count) | Tuple(count) | Insert(count) | Unpack(count) | Concatenate(count) => count.to_string(),

@@ -19,6 +19,8 @@ pub enum ErrorKind {
     Limit,
     /// The time limit was reached.
     Timeout,
+    /// The host cancelled the run.
+    Cancelled,
     /// A request, or the data given for one, is malformed.
     Request,
     /// Python's `AttributeError`.
@@ -51,6 +53,7 @@ impl ErrorKind {
             Self::NotAllowed => "NotAllowedError",
             Self::Limit => "LimitError",
             Self::Timeout => "TimeoutError",
+            Self::Cancelled => "CancelledError",
             Self::Request => "RequestError",
             Self::Attribute => "AttributeError",
             Self::Index => "IndexError",
@@ -147,7 +150,7 @@ impl Error {
 
     /// Whether this ends a whole render, rather than the one macro that met it.
     pub(crate) fn is_fatal(&self) -> bool {
-        matches!(self.kind(), ErrorKind::Limit | ErrorKind::Timeout)
+        matches!(self.kind(), ErrorKind::Limit | ErrorKind::Timeout | ErrorKind::Cancelled)
     }
 
     pub(crate) fn at(mut self, span: Span) -> Self {

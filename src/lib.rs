@@ -55,10 +55,10 @@ mod template;
 
 mod api;
 
-pub use api::{Engine, EngineBuilder, Program, Request, Response, Template};
+pub use api::{Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
 pub use data::{Value, Variables};
 pub use error::{Error, ErrorKind, Result};
-pub use limits::Limits;
+pub use limits::{Cancel, Limits};
 pub use options::{Options, Policy};
 pub use semantics::time::Clock;
 pub use template::MacroCall;

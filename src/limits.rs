@@ -1,5 +1,7 @@
 //! The limits that a host sets, and those that are fixed.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::error::{Error, error};
@@ -16,6 +18,10 @@ pub(crate) const INTEGER_DIGITS: usize = 4300;
 pub(crate) const MACRO_DEPTH: u8 = 64;
 /// Diagnostics kept for one request.
 pub(crate) const DIAGNOSTICS: usize = 1000;
+/// Names in a request's `verbatim`.
+pub(crate) const VERBATIM_NAMES: usize = 100_000;
+/// The memory for the structure of one JSON text, apart from its strings. Brackets alone can take 30 times their size.
+pub(crate) const JSON_STRUCTURE_BYTES: usize = 384 << 20;
 /// No size limit goes above this, because offsets into text are 31 bits.
 pub(crate) const MOST_BYTES: usize = (1 << 31) - 1;
 
@@ -108,6 +114,40 @@ impl Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+/// A handle with which a host ends runs from another thread. Clones share one flag, which stays set.
+///
+/// A run that was given it ends with a `CancelledError`, and reports the writes that it made.
+///
+/// ```
+/// use hognose::{Cancel, Engine, ErrorKind, Options, Variables};
+///
+/// let (program, cancel) = (Engine::new().compile("1 + 1")?, Cancel::new());
+/// let handle = cancel.clone();
+/// std::thread::spawn(move || handle.cancel()).join().unwrap();
+/// let response = program.run_with(&Variables::new(), &Options::new().cancel_on(&cancel));
+/// assert_eq!(response.error().map(|error| error.kind()), Some(ErrorKind::Cancelled));
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// A handle that has not been used.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Ends every run that was, or will be, given this handle. It does not wait for them.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`cancel`](Self::cancel) has been called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use std::time::Instant;
 
 use crate::error::{Error, Result, error};
-use crate::limits::{Limits, how_to_raise};
+use crate::limits::{Cancel, Limits, how_to_raise};
 
 /// Instructions between two readings of the clock. A run shorter than this never reads it.
 const SLICE: u64 = 1 << 14;
@@ -22,15 +22,31 @@ pub(crate) struct Meter<'a> {
     reserve: u64,
     /// Bytes of memory left.
     room: usize,
+    /// The least that `room` has been before a release.
+    least_room: usize,
     started: Option<Instant>,
     pub limits: &'a Limits,
+    cancel: &'a Option<Cancel>,
 }
 
 impl<'a> Meter<'a> {
     #[inline]
     pub fn new(limits: &'a Limits) -> Self {
+        Self::cancellable(limits, &None)
+    }
+
+    #[inline]
+    pub fn cancellable(limits: &'a Limits, cancel: &'a Option<Cancel>) -> Self {
         let fuel = limits.instructions.min(SLICE);
-        Self { fuel, reserve: limits.instructions - fuel, room: limits.memory_bytes, started: None, limits }
+        Self {
+            fuel,
+            reserve: limits.instructions - fuel,
+            room: limits.memory_bytes,
+            least_room: usize::MAX,
+            started: None,
+            limits,
+            cancel,
+        }
     }
 
     #[inline]
@@ -55,8 +71,17 @@ impl<'a> Meter<'a> {
         self.check_time()
     }
 
-    /// Fails if the time is up. The first call starts the clock.
+    pub fn check_cancel(&self) -> Result<()> {
+        if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
+            Err(error!(Cancelled, "the host cancelled the run"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Fails if the time is up or the run was cancelled. The first call starts the clock.
     pub fn check_time(&mut self) -> Result<()> {
+        self.check_cancel()?;
         let now = Instant::now();
         if now - *self.started.get_or_insert(now) < self.limits.timeout {
             return Ok(());
@@ -78,7 +103,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Pays for holding `bytes`, and for filling them.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, bytes: usize) -> Result<()> {
         match self.room.checked_sub(bytes) {
             Some(left) => {
@@ -88,6 +113,13 @@ impl<'a> Meter<'a> {
             }
             None => Err(self.out_of_memory()),
         }
+    }
+
+    /// As `allocate`, but it only says whether it could. It cannot if the clock is due to be read.
+    #[inline(always)]
+    pub fn try_allocate(&mut self, bytes: usize) -> bool {
+        let left = self.room.checked_sub(bytes).zip(self.fuel.checked_sub((bytes / BULK_BYTES) as u64));
+        left.map(|left| (self.room, self.fuel) = left).is_some()
     }
 
     /// Pays for `count` more items of a `Vec<T>`.
@@ -110,11 +142,13 @@ impl<'a> Meter<'a> {
         if bytes > self.room {
             return Err(self.out_of_memory());
         }
+        self.least_room = self.least_room.min(self.room - bytes);
         self.charge(instructions)
     }
 
     #[inline]
     pub fn release(&mut self, bytes: usize) {
+        self.least_room = self.least_room.min(self.room);
         self.room += bytes;
     }
 
@@ -142,6 +176,10 @@ impl<'a> Meter<'a> {
         self.limits.memory_bytes - self.room
     }
 
+    pub fn peak_memory(&self) -> usize {
+        self.limits.memory_bytes - self.room.min(self.least_room)
+    }
+
     pub fn memory_left(&self) -> usize {
         self.room
     }
@@ -159,7 +197,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         Self { text, meter }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_str(&mut self, piece: &str) -> Result<()> {
         self.meter.allocate(piece.len())?;
         self.text.push_str(piece);
@@ -171,6 +209,13 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.meter.allocate(c.len_utf8())?;
         self.text.push(c);
         Ok(())
+    }
+
+    /// Appends `piece`, and then changes it where it is.
+    #[inline]
+    pub fn push_changed(&mut self, piece: &str, change: impl FnOnce(&mut str)) -> Result<()> {
+        let start = self.text.len();
+        self.push_str(piece).map(|()| change(&mut self.text[start..]))
     }
 
     pub fn repeat(&mut self, c: char, count: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::limits::Limits;
+use crate::limits::{Cancel, Limits};
 use crate::semantics::time::Clock;
 
 /// What reading an undefined variable gives.
@@ -56,6 +56,7 @@ pub struct Options {
     clock: Option<Clock>,
     seed: Option<u64>,
     verbatim: Vec<Arc<str>>,
+    cancel: Option<Cancel>,
 }
 
 impl Options {
@@ -84,6 +85,11 @@ impl Options {
         Self { seed: Some(seed), ..self }
     }
 
+    /// Lets `cancel` end the run.
+    pub fn cancel_on(self, cancel: &Cancel) -> Self {
+        Self { cancel: Some(cancel.clone()), ..self }
+    }
+
     /// Marks the variable at `path` as data, beside those that the engine marks: macros in its text never run.
     pub fn verbatim(mut self, path: &str) -> Self {
         self.verbatim.push(path.into());
@@ -101,12 +107,19 @@ pub(crate) struct Settings {
     pub clock: Clock,
     pub seed: Option<u64>,
     pub verbatim: Vec<Arc<str>>,
+    pub cancel: Option<Cancel>,
 }
 
 impl Settings {
     pub fn with(&self, options: &Options) -> std::borrow::Cow<'_, Self> {
-        let Options { limits, policy, clock, seed, verbatim } = options;
-        if limits.is_none() && policy.is_none() && clock.is_none() && seed.is_none() && verbatim.is_empty() {
+        let Options { limits, policy, clock, seed, verbatim, cancel } = options;
+        if limits.is_none()
+            && policy.is_none()
+            && clock.is_none()
+            && seed.is_none()
+            && verbatim.is_empty()
+            && cancel.is_none()
+        {
             return std::borrow::Cow::Borrowed(self);
         }
         std::borrow::Cow::Owned(Self {
@@ -116,6 +129,7 @@ impl Settings {
             clock: clock.unwrap_or(self.clock),
             seed: seed.or(self.seed),
             verbatim: [&self.verbatim[..], verbatim].concat(),
+            cancel: cancel.clone(),
         })
     }
 }

@@ -3,7 +3,8 @@
 //! Every text is a path: an unclosed bracket runs to the end, and empty steps are dropped.
 
 use crate::data::hash_text;
-use crate::error::Span;
+use crate::error::{Result, Span};
+use crate::meter::Meter;
 use crate::semantics::text::strip;
 
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +29,8 @@ pub(crate) struct Paths {
 pub(crate) struct PathId {
     text: Span,
     steps: Span,
+    /// The hash and the name of the first step, kept at hand.
+    first_key: (u64, Span),
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +47,17 @@ impl Paths {
     #[inline]
     pub fn price(len: usize) -> usize {
         1 + len / 4
+    }
+
+    /// Makes room for about `bytes` of paths, where that is little.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.text.reserve(bytes.min(512));
+        self.steps.reserve((2 + bytes / 4).min(32));
+    }
+
+    pub fn add_paid(&mut self, path: &str, meter: &mut Meter) -> Result<PathId> {
+        meter.charge(Self::price(path.len()))?;
+        meter.allocate(path.len() * Self::BYTES_PER_BYTE).map(|()| self.add(path))
     }
 
     pub fn add(&mut self, path: &str) -> PathId {
@@ -81,7 +95,13 @@ impl Paths {
             }
             at = end;
         }
-        PathId { text: Span::new(base, self.text.len()), steps: Span::new(first_step, self.steps.len()) }
+        // No text has the hash 0, so a path that does not start with a key finds nothing by it.
+        let first_key = if let [Step::Key { hash, name }, ..] = self.steps[first_step..] {
+            (hash, name)
+        } else {
+            (0, Span::default())
+        };
+        PathId { text: Span::new(base, self.text.len()), steps: Span::new(first_step, self.steps.len()), first_key }
     }
 
     #[inline]
@@ -107,6 +127,16 @@ fn index(text: &str) -> Option<i64> {
 }
 
 impl<'a> Path<'a> {
+    #[inline(always)]
+    pub fn first_key(self) -> (u64, Span) {
+        self.id.first_key
+    }
+
+    #[inline(always)]
+    pub fn has_more_steps(self) -> bool {
+        self.id.steps.len() > 1
+    }
+
     /// The path as it was written.
     pub fn text(self) -> &'a str {
         self.name(self.id.text)

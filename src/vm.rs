@@ -6,204 +6,226 @@ use crate::data::{Id, Val};
 use crate::error::{Error, Quoted, Result, error};
 use crate::runtime::Runtime;
 
-/// Runs `code`, and gives its result: `Absent` if it has none. An error carries its span.
-#[inline]
-pub(crate) fn execute(runtime: &mut Runtime, stack: &mut Vec<Val>, code: &Code) -> Result<Val> {
-    runtime.meter.charge(code.price)?;
-    let text_start = runtime.heap.text_end();
-    if !code.text.is_empty() {
-        runtime.heap.add_text(&code.text, &mut runtime.meter)?;
-    }
-    if stack.len() < code.stack_size || code.stack_size > SMALL_STACK {
-        return execute_with_room(runtime, stack, code, text_start);
-    }
-    dispatch(runtime, stack, code, text_start)
-}
-
 /// The values that a thread's own stack holds. It is not charged for.
 const SMALL_STACK: usize = 256;
 
+/// Runs `code`, and gives its result: `Absent` if it has none. An error carries its span.
+#[inline(always)]
+pub(crate) fn execute(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code) -> Result<Val> {
+    runtime.meter.charge(code.price)?;
+    if values.len() < code.stack_size {
+        return execute_with_room(runtime, values, code);
+    }
+    dispatch(runtime, values, code)
+}
+
 #[cold]
-fn execute_with_room(runtime: &mut Runtime, stack: &mut Vec<Val>, code: &Code, text_start: usize) -> Result<Val> {
+fn execute_with_room(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code) -> Result<Val> {
     if code.stack_size <= SMALL_STACK {
-        stack.resize(SMALL_STACK, Val::Absent);
-        return dispatch(runtime, stack, code, text_start);
+        values.resize(SMALL_STACK, Val::Absent);
+        return dispatch(runtime, values, code);
     }
     runtime.meter.allocate_items::<Val>(code.stack_size)?;
-    let outcome = dispatch(runtime, &mut vec![Val::Absent; code.stack_size], code, text_start);
+    let outcome = dispatch(runtime, &mut vec![Val::Absent; code.stack_size], code);
     runtime.meter.release(code.stack_size * size_of::<Val>());
     outcome
 }
 
-/// The locals are at the bottom of `stack`. The top value is kept out of it, in `top`, so most instructions touch no
-/// memory; the first push spills a placeholder.
-fn dispatch(runtime: &mut Runtime, stack: &mut [Val], code: &Code, text_start: usize) -> Result<Val> {
-    for (slot, &value) in stack.iter_mut().zip(&code.locals) {
-        *slot = value;
-    }
-    let (instructions, mut next) = (&code.instructions[..], 0);
-    let (mut top, mut height) = (Val::Absent, code.locals.len());
+/// The locals are at the bottom of `values`. The top value is kept apart, so most instructions touch no memory; the
+/// first push spills a placeholder.
+struct Stack<'s> {
+    values: &'s mut [Val],
+    height: usize,
+    top: Val,
+}
 
-    macro_rules! push {
-        ($value:expr) => {{
-            let value = $value;
-            stack[height] = std::mem::replace(&mut top, value);
-            height += 1;
-        }};
+impl Stack<'_> {
+    #[inline(always)]
+    fn push(&mut self, value: Val) {
+        self.values[self.height] = std::mem::replace(&mut self.top, value);
+        self.height += 1;
     }
-    // Takes the value under the top one.
-    macro_rules! under {
-        () => {{
-            height -= 1;
-            stack[height]
-        }};
+
+    /// Takes the value under the top one.
+    #[inline(always)]
+    fn under(&mut self) -> Val {
+        self.height -= 1;
+        self.values[self.height]
     }
-    macro_rules! pop {
-        () => {
-            std::mem::replace(&mut top, under!())
-        };
+
+    #[inline(always)]
+    fn pop(&mut self) -> Val {
+        let under = self.under();
+        std::mem::replace(&mut self.top, under)
     }
-    // Takes the top `count` values as a slice. `top` is then free for the result.
-    macro_rules! operands {
-        ($count:expr) => {{
-            let count = $count as usize;
-            stack[height] = top;
-            height = height + 1 - count;
-            &stack[height..height + count]
-        }};
+
+    /// Takes the top `count` values. `top` is then free for the result.
+    #[inline(always)]
+    fn operands(&mut self, count: usize) -> &[Val] {
+        self.values[self.height] = self.top;
+        self.height = self.height + 1 - count;
+        &self.values[self.height..][..count]
     }
+}
+
+/// Runs the common instructions itself, and leaves the rest to [`step`], so that its state stays in registers.
+#[inline(never)]
+fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Val> {
+    let text_start = runtime.heap.text_end();
+    if !code.text.is_empty() {
+        runtime.heap.add_text(&code.text, &mut runtime.meter)?;
+    }
+    if !code.locals.is_empty() {
+        values[..code.locals.len()].copy_from_slice(&code.locals);
+    }
+    let (mut stack, mut ahead) =
+        (Stack { values, height: code.locals.len(), top: Val::Absent }, code.instructions.iter());
+
     macro_rules! attempt {
         ($outcome:expr) => {
             match $outcome {
                 Ok(value) => value,
-                Err(error) => return Err(placed(error, code, next)),
+                Err(error) => return Err(placed(error, code, ahead.len())),
             }
         };
     }
+    macro_rules! jump {
+        ($target:expr) => {
+            ahead = code.instructions[$target as usize..].iter()
+        };
+    }
 
-    loop {
-        let instruction = instructions[next];
-        next += 1;
-        match instruction {
-            Instruction::Int(n) => push!(Val::Int(n.into())),
-            Instruction::Constant(at) => push!(code.constants[at as usize]),
-            Instruction::Text(at) => push!(match code.constants[at as usize] {
-                Val::Str(text) => Val::Str(text.moved_by(text_start)),
-                other => other,
-            }),
-            Instruction::Big(at) => {
-                push!(attempt!(runtime.heap.add_integer(code.bigs[at as usize].clone(), &mut runtime.meter)))
-            }
+    while let Some(instruction) = ahead.next() {
+        match *instruction {
+            Instruction::Int(n) => stack.push(Val::Int(n.into())),
+            Instruction::Constant(at) => stack.push(code.constants[at as usize]),
+            Instruction::Text(at) => stack.push(Val::Str(code.strings[at as usize].moved_by(text_start))),
 
-            Instruction::Load(slot) => push!(match stack[slot as usize] {
-                Val::Absent => return Err(undefined_name(code, next)),
-                value => value,
-            }),
-            Instruction::Store(slot) => stack[slot as usize] = pop!(),
-            Instruction::GetVariable(at) => push!(attempt!(runtime.get(code.paths.get(&code.path_ids[at as usize])))),
-            Instruction::SetVariable(at) => attempt!(runtime.set(code.paths.get(&code.path_ids[at as usize]), pop!())),
-            Instruction::GetPath => top = attempt!(runtime.with_path_of(top, |runtime, path| runtime.get(path))),
-            Instruction::SetPath => {
-                let (name, value) = (pop!(), pop!());
-                attempt!(runtime.with_path_of(name, |runtime, path| runtime.set(path, value)));
-            }
-            Instruction::HasPath => {
-                top = attempt!(runtime.with_path_of(top, |runtime, path| runtime.is_defined(path))).into()
-            }
+            Instruction::Load(slot) => match stack.values[slot as usize] {
+                Val::Absent => return Err(undefined_name(code, ahead.len())),
+                value => stack.push(value),
+            },
+            Instruction::Store(slot) => stack.values[slot as usize] = stack.pop(),
+            Instruction::GetVariable(at) => stack.push(attempt!(runtime.get(code.path(at)))),
+            Instruction::SetVariable(at) => attempt!(runtime.set(code.path(at), stack.pop())),
+            Instruction::Pop => _ = stack.pop(),
 
-            Instruction::Pop => top = under!(),
-            Instruction::Duplicate => push!(top),
-            Instruction::Swap => std::mem::swap(&mut top, &mut stack[height - 1]),
-
-            Instruction::Unary(op) => top = attempt!(runtime.unary(op, top)),
-            Instruction::Binary(op) => top = attempt!(runtime.binary(op, under!(), top)),
-            Instruction::BinaryInt(op, n) => top = attempt!(runtime.binary(op, top, Val::Int(n.into()))),
-            Instruction::Augment(op) => top = attempt!(runtime.augment(op, under!(), top)),
+            Instruction::Binary(op) => stack.top = attempt!(runtime.binary(op, stack.under(), stack.top)),
+            Instruction::BinaryInt(op, n) => stack.top = attempt!(runtime.binary(op, stack.top, Val::Int(n.into()))),
             Instruction::Compare(op) => {
-                top = attempt!(runtime.heap.compare(op, under!(), top, &mut runtime.meter)).into()
+                stack.top = attempt!(runtime.heap.compare(op, stack.under(), stack.top, &mut runtime.meter)).into();
             }
             Instruction::CompareInt(op, n) => {
-                top = attempt!(runtime.heap.compare(op, top, Val::Int(n.into()), &mut runtime.meter)).into();
+                stack.top =
+                    attempt!(runtime.heap.compare(op, stack.top, Val::Int(n.into()), &mut runtime.meter)).into();
             }
             Instruction::CompareAndGoOn(op, target) => {
-                if !attempt!(runtime.heap.compare(op, under!(), top, &mut runtime.meter)) {
-                    (top, next) = (Val::False, target as usize);
+                if !attempt!(runtime.heap.compare(op, stack.under(), stack.top, &mut runtime.meter)) {
+                    stack.top = Val::False;
+                    jump!(target);
                 }
             }
 
-            Instruction::Jump(target) => next = target as usize,
-            Instruction::JumpIfFalse(target) => {
-                if !runtime.heap.is_true(pop!()) {
-                    next = target as usize;
+            Instruction::Jump(target) => jump!(target),
+            Instruction::JumpIfFalse(target) if !runtime.heap.is_true(stack.pop()) => jump!(target),
+            Instruction::JumpIfFalse(_) => {}
+            Instruction::JumpUnless(op, n, target) => {
+                if !attempt!(runtime.heap.compare(op, stack.pop(), Val::Int(n.into()), &mut runtime.meter)) {
+                    jump!(target);
                 }
             }
-            Instruction::KeepIfFalse(target) if !runtime.heap.is_true(top) => next = target as usize,
-            Instruction::KeepIfTrue(target) if runtime.heap.is_true(top) => next = target as usize,
-            Instruction::KeepIfFalse(_) | Instruction::KeepIfTrue(_) => top = under!(),
+            Instruction::KeepIfFalse(target) if !runtime.heap.is_true(stack.top) => jump!(target),
+            Instruction::KeepIfTrue(target) if runtime.heap.is_true(stack.top) => jump!(target),
+            Instruction::KeepIfFalse(_) | Instruction::KeepIfTrue(_) => _ = stack.pop(),
 
-            Instruction::List(count) => {
-                top = Val::List(attempt!(runtime.heap.add_list_of(operands!(count), &mut runtime.meter)))
+            Instruction::Freeze if !stack.top.is_container() && !matches!(stack.top, Val::Big(_)) => {}
+            Instruction::Concatenate(count) => {
+                stack.top = attempt!(runtime.concatenate(stack.operands(count as usize)))
             }
-            Instruction::Tuple(count) => top = attempt!(runtime.new_tuple(operands!(count))),
-            Instruction::EmptyDict => push!(Val::Dict(attempt!(runtime.heap.add_dict(&mut runtime.meter)))),
-            Instruction::Insert(pairs) => top = attempt!(insert(runtime, operands!(2 * pairs + 1))),
-            Instruction::Merge => {
-                let other = pop!();
-                if let Val::Dict(dict) = top {
-                    attempt!(runtime.merge(dict, other));
-                }
-            }
-            Instruction::Unpack(count) => {
-                let items = attempt!(runtime.unpack(pop!(), count as usize));
-                for &item in runtime.heap.list(items).iter().rev() {
-                    push!(item);
-                }
-            }
-
-            Instruction::Freeze => {
-                if top.is_container() || matches!(top, Val::Big(_)) {
-                    top = Val::Str(attempt!(runtime.str_of(top)));
-                }
-            }
-            Instruction::Format(conversion) => top = attempt!(runtime.format(under!(), conversion, top)),
-            Instruction::Concatenate(count) => top = attempt!(runtime.concatenate(operands!(count))),
-
-            Instruction::Attribute(entry) => top = attempt!(builtins::attribute(runtime, top, Id::new(entry.into()))),
             Instruction::CallBuiltin(entry, count) => {
-                top = attempt!(builtins::call_function(runtime, entry.into(), operands!(count)))
-            }
-            Instruction::Call(site) => {
-                let site = &code.calls[site as usize];
-                let values = operands!(site.count + 1);
-                top = attempt!(builtins::call(runtime, values[0], &values[1..], &site.keywords));
+                stack.top = attempt!(builtins::call_function(runtime, entry.into(), stack.operands(count as usize)));
             }
 
-            Instruction::Return => return Ok(top),
-            Instruction::ReturnLocal(slot) => return Ok(stack[slot as usize]),
+            Instruction::Return => break,
+            Instruction::ReturnLocal(slot) => return Ok(stack.values[slot as usize]),
+            _ => {
+                // A copy, so that the address of `stack` is never taken.
+                let mut lent = Stack { values: &mut *stack.values, ..stack };
+                attempt!(step(runtime, &mut lent, code, instruction));
+                (stack.height, stack.top) = (lent.height, lent.top);
+            }
         }
     }
+    Ok(stack.top)
 }
 
-/// `values` is a dict, then keys and values in turn.
-fn insert(runtime: &mut Runtime, values: &[Val]) -> Result<Val> {
-    if let [Val::Dict(dict), pairs @ ..] = values {
-        pairs.as_chunks().0.iter().try_for_each(|&[key, value]| runtime.insert(*dict, key, value))?;
+#[inline(never)]
+fn step(runtime: &mut Runtime, stack: &mut Stack, code: &Code, instruction: &Instruction) -> Result<()> {
+    match *instruction {
+        Instruction::Big(at) => {
+            stack.push(runtime.heap.add_integer(code.bigs[at as usize].clone(), &mut runtime.meter)?)
+        }
+        Instruction::GetPath => stack.top = runtime.with_path_of(stack.top, |runtime, path| runtime.get(path))?,
+        Instruction::SetPath => {
+            let (name, value) = (stack.pop(), stack.pop());
+            runtime.with_path_of(name, |runtime, path| runtime.set(path, value))?;
+        }
+        Instruction::HasPath => {
+            stack.top = runtime.with_path_of(stack.top, |runtime, path| runtime.is_defined(path))?.into()
+        }
+
+        Instruction::Duplicate => stack.push(stack.top),
+        Instruction::Swap => std::mem::swap(&mut stack.top, &mut stack.values[stack.height - 1]),
+        Instruction::Unary(op) => stack.top = runtime.unary(op, stack.top)?,
+        Instruction::Augment(op) => stack.top = runtime.augment(op, stack.under(), stack.top)?,
+
+        Instruction::List(count) => {
+            stack.top = Val::List(runtime.heap.add_list_of(stack.operands(count as usize), &mut runtime.meter)?)
+        }
+        Instruction::Tuple(count) => stack.top = runtime.new_tuple(stack.operands(count as usize))?,
+        Instruction::EmptyDict => stack.push(Val::Dict(runtime.heap.add_dict(&mut runtime.meter)?)),
+        Instruction::Insert(pairs) => {
+            if let &[Val::Dict(dict), ref pairs @ ..] = stack.operands(2 * pairs as usize + 1) {
+                pairs.as_chunks().0.iter().try_for_each(|&[key, value]| runtime.insert(dict, key, value))?;
+                stack.top = Val::Dict(dict);
+            }
+        }
+        Instruction::Merge => {
+            if let (other, Val::Dict(dict)) = (stack.pop(), stack.top) {
+                runtime.merge(dict, other)?;
+            }
+        }
+        Instruction::Unpack(count) => {
+            let items = runtime.unpack(stack.pop(), count as usize)?;
+            runtime.heap.list(items).iter().rev().for_each(|&item| stack.push(item));
+        }
+
+        Instruction::Freeze => stack.top = Val::Str(runtime.str_of(stack.top)?),
+        Instruction::Format(conversion) => stack.top = runtime.format(stack.under(), conversion, stack.top)?,
+        Instruction::Attribute(entry) => stack.top = builtins::attribute(runtime, stack.top, Id::new(entry.into()))?,
+        Instruction::Call(site) => {
+            let site = &code.calls[site as usize];
+            let values = stack.operands(site.count + 1);
+            stack.top = builtins::call(runtime, values[0], &values[1..], &site.keywords)?;
+        }
+        _ => debug_assert!(false, "`dispatch` runs {instruction:?}"),
     }
-    Ok(values[0])
+    Ok(())
+}
+
+/// Places an error at the instruction that has `following` others after it.
+#[cold]
+fn placed(error: Error, code: &Code, following: usize) -> Error {
+    error.at(code.spans[code.spans.len() - following - 1])
 }
 
 #[cold]
-fn placed(error: Error, code: &Code, next: usize) -> Error {
-    error.at(code.spans[next - 1])
-}
-
-#[cold]
-fn undefined_name(code: &Code, next: usize) -> Error {
-    let name = &code.source[code.spans[next - 1].range()];
+fn undefined_name(code: &Code, following: usize) -> Error {
+    let name = &code.source[code.spans[code.spans.len() - following - 1].range()];
     let help = match name {
         "true" | "false" | "none" => format!("write {}{}", name[..1].to_uppercase(), &name[1..]),
         "null" => "write None".into(),
         _ => format!("a variable is read with vars[{}], and a text needs quotes", Quoted(name)),
     };
-    placed(error!(Name, "name {} is not defined", Quoted(name)).with_help(help), code, next)
+    placed(error!(Name, "name {} is not defined", Quoted(name)).with_help(help), code, following)
 }

@@ -37,7 +37,7 @@ impl Program {
     /// If the code fails, or reaches a limit.
     pub fn eval(&self, variables: &Variables) -> Result<String> {
         let (shared, code) = &*self.0;
-        shared.eval(CodeSource::Compiled(code), variables)
+        shared.eval(CodeSource::Compiled(code), variables, &shared.settings)
     }
 
     /// Runs it, and gives the result or the error, with the variables as it left them.
@@ -94,7 +94,7 @@ impl Template {
     /// If a limit is reached, or a variable comes to hold what is not data.
     pub fn render(&self, variables: &Variables) -> Result<String> {
         let (shared, compiled) = &*self.0;
-        shared.render(Source::Compiled(compiled), variables)
+        shared.render(Source::Compiled(compiled), variables, &shared.settings)
     }
 
     /// Renders it, and gives the text or the error, with the diagnostics and the variables as it left them.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::run::{CodeSource, Shared};
-use super::{Program, Request, Response, Template};
+use super::{Prepared, Program, Request, Response, Template};
 use crate::cache::Cache;
 use crate::compile;
 use crate::data::Variables;
@@ -56,8 +56,7 @@ impl Engine {
     /// # Errors
     /// If the code is refused, or is past a limit.
     pub fn compile(&self, code: &str) -> Result<Program> {
-        compile::pay(code, &mut Meter::new(&self.0.settings.limits))?;
-        let compiled = compile::compile(code).map_err(|error| error.located(code))?;
+        let compiled = compile::paid(code, &mut Meter::new(&self.0.settings.limits))?;
         Ok(Program::new(Arc::clone(&self.0), compiled))
     }
 
@@ -75,7 +74,7 @@ impl Engine {
     /// # Errors
     /// If the code is refused, fails, or reaches a limit.
     pub fn eval(&self, code: &str, variables: &Variables) -> Result<String> {
-        self.0.eval(CodeSource::Text(code), variables)
+        self.0.eval(CodeSource::Text(code), variables, &self.0.settings)
     }
 
     /// Renders a text once. A macro that fails prints nothing; [`respond`](Self::respond) also says why.
@@ -83,12 +82,20 @@ impl Engine {
     /// # Errors
     /// If a limit is reached, or a variable comes to hold what is not data.
     pub fn render(&self, text: &str, variables: &Variables) -> Result<String> {
-        self.0.render(Source::Text(text), variables)
+        self.0.render(Source::Text(text), variables, &self.0.settings)
     }
 
     /// Answers a request of any kind, with its variables and diagnostics.
     pub fn respond(&self, request: &Request) -> Response {
         request.answer(&self.0)
+    }
+
+    /// Compiles all that a request holds, so that it can be run again and again.
+    ///
+    /// # Errors
+    /// If the request is malformed, its code is refused, or it is past a limit.
+    pub fn prepare(&self, request: &Request) -> Result<Prepared> {
+        request.prepare(&self.0)
     }
 
     /// Answers a JSON request with a JSON response, on one line. Every failure is a response too.

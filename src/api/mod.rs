@@ -2,11 +2,13 @@
 
 mod compiled;
 mod engine;
+mod prepared;
 mod request;
 mod response;
 mod run;
 
 pub use compiled::{Program, Template};
 pub use engine::{Engine, EngineBuilder};
+pub use prepared::Prepared;
 pub use request::Request;
-pub use response::Response;
+pub use response::{Response, Usage};

@@ -1,14 +1,19 @@
 //! A request, and its JSON form.
 
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Response;
+use super::prepared::{Prepared, Work};
+use super::response::{Body, Response, Usage};
 use super::run::{CodeSource, Shared};
+use crate::compile;
 use crate::data::{Document, Val, Value, Variables, json_reader};
 use crate::error::{Error, Quoted, Result, error, fail};
-use crate::limits::{DATA_NESTING, Limits, how_to_raise};
+use crate::limits::{Cancel, DATA_NESTING, Limits, VERBATIM_NAMES, how_to_raise};
+use crate::meter::Meter;
 use crate::options::{Options, Policy};
-use crate::template::Source;
+use crate::template::{Compiled, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -83,6 +88,16 @@ impl Request {
         Self { options, ..self }
     }
 
+    /// The `id` of a JSON request, which its response echoes.
+    pub fn id(&self) -> Option<&Value> {
+        self.id.as_ref()
+    }
+
+    /// Lets `cancel` end the request, and keeps its other options.
+    pub fn cancel_on(self, cancel: &Cancel) -> Self {
+        Self { options: self.options.cancel_on(cancel), ..self }
+    }
+
     pub(super) fn from_json(json: &str, limits: &Limits) -> Self {
         if json.len() > limits.request_bytes {
             let (limit, raise) = (limits.request_bytes, how_to_raise("request_bytes"));
@@ -126,10 +141,30 @@ impl Request {
         Ok(Self { work: Ok(work), variables, options, id: None })
     }
 
+    pub(super) fn prepare(&self, shared: &Arc<Shared>) -> Result<Prepared> {
+        let ((kind, value), settings) =
+            (self.work.as_ref().map_err(Error::clone)?, shared.settings.with(&self.options));
+        let (document, text, meter) =
+            (&*value.document, value.as_str().unwrap_or_default(), &mut Meter::new(&settings.limits));
+        let items = if let Val::List(id) = value.root { document.list(id) } else { &[] }.iter();
+        let mut template = |text| Compiled::new(text, &shared.library.hosts, meter);
+        let work = match kind {
+            Kind::Code => Work::Code(compile::paid(text, meter)?),
+            Kind::Text => Work::Text(template(text)?),
+            Kind::Texts => Work::Texts(items.map(|&text| template(document.key(text))).collect::<Result<_>>()?),
+            Kind::Messages => Work::Messages(
+                items.filter_map(|&message| content(document, message)).map(template).collect::<Result<_>>()?,
+            ),
+        };
+        let variables = self.variables.as_ref().unwrap_or(&shared.no_variables).clone();
+        let settings = if let Cow::Owned(own) = settings { Some(own) } else { None };
+        Ok(Prepared { shared: Arc::clone(shared), settings, variables, work })
+    }
+
     pub(super) fn answer(&self, shared: &Shared) -> Response {
         let (variables, options) = (self.variables.as_ref().unwrap_or(&shared.no_variables), &self.options);
         let response = match &self.work {
-            Err(error) => Response::new(super::response::Body::Rejected, variables, Some(error.clone()), Vec::new()),
+            Err(error) => Response::new(Body::Rejected, variables, Some(error.clone()), Vec::new(), Usage::default()),
             Ok((kind, value)) => {
                 let (document, text) = (&*value.document, value.as_str().unwrap_or_default());
                 let items = if let Val::List(id) = value.root { document.list(id) } else { &[] }.iter();
@@ -209,6 +244,9 @@ fn with_option(options: Options, name: &str, document: &Document, value: Val) ->
             options.seed(document.big(id).iter_u64_digits().rfold(0, |seed, word| seed.rotate_left(7) ^ word))
         }
         ("seed", _) => fail!(Request, "'seed' must be an integer"),
+        ("verbatim", Val::List(id)) if document.list(id).len() > VERBATIM_NAMES => {
+            fail!(Request, "'verbatim' holds more than {VERBATIM_NAMES} names, which is a fixed limit")
+        }
         ("verbatim", Val::List(id)) if is_list_of(document, value, is_text) => {
             document.list(id).iter().fold(options, |options, &path| options.verbatim(document.key(path)))
         }

@@ -4,6 +4,7 @@ use super::request::content;
 use crate::data::json_writer::{self, key, sequence, string};
 use crate::data::{Val, Value, Variables};
 use crate::error::Error;
+use crate::meter::Meter;
 
 /// A text, and the variables that were changed in making it.
 #[derive(Clone, Debug)]
@@ -35,15 +36,57 @@ pub struct Response {
     error: Option<Error>,
     diagnostics: Vec<Error>,
     id: Option<Value>,
+    usage: Usage,
+    /// Whether the JSON holds the tables.
+    shows_variables: bool,
+}
+
+/// What a request used, in the units of its [`Limits`](crate::Limits). Limits at least this high let it through.
+///
+/// ```
+/// use hognose::{Engine, Request};
+///
+/// let usage = Engine::new().respond(&Request::code("len('ab' * 500_000)")).usage();
+/// assert!(usage.peak_memory_bytes >= 1_000_000 && usage.instructions > 0);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The instructions that it was charged. Given a seed and a clock, this is the same on every run.
+    pub instructions: u64,
+    /// The most memory that it was charged for at one time.
+    pub peak_memory_bytes: usize,
+}
+
+impl Usage {
+    pub(super) fn of(meter: &Meter) -> Self {
+        Self { instructions: meter.instructions_used(), peak_memory_bytes: meter.peak_memory() }
+    }
 }
 
 impl Response {
-    pub(super) fn new(body: Body, initial: &Variables, error: Option<Error>, diagnostics: Vec<Error>) -> Self {
-        Self { body, initial: initial.clone(), error, diagnostics, id: None }
+    pub(super) fn new(
+        body: Body,
+        initial: &Variables,
+        error: Option<Error>,
+        diagnostics: Vec<Error>,
+        usage: Usage,
+    ) -> Self {
+        Self { body, initial: initial.clone(), error, diagnostics, id: None, usage, shows_variables: true }
     }
 
     pub(super) fn with_id(self, id: Option<Value>) -> Self {
         Self { id, ..self }
+    }
+
+    /// Leaves `variables` and `variables_list` out of the JSON.
+    pub fn without_variables(self) -> Self {
+        Self { shows_variables: false, ..self }
+    }
+
+    /// The instructions and memory that the request used.
+    pub fn usage(&self) -> Usage {
+        self.usage
     }
 
     /// Why the request failed, if it did.
@@ -108,6 +151,7 @@ impl Response {
         out.push('{');
         self.write_output(out);
         match (&self.body, &self.error) {
+            _ if !self.shows_variables => {}
             (Body::Rejected, _) | (Body::Texts(_), Some(_)) => {}
             (Body::Texts(outputs), None) => {
                 out.push_str(",\"variables_list\":");

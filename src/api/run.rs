@@ -1,6 +1,6 @@
 //! Carrying out each kind of request, from a fresh runtime to the response.
 
-use super::response::{Body, Output, Response};
+use super::response::{Body, Output, Response, Usage};
 use crate::bytecode::Code;
 use crate::cache::Cache;
 use crate::data::{Val, Value, Variables, json_writer};
@@ -45,20 +45,32 @@ impl Shared {
     }
 
     #[inline(always)]
-    pub fn eval(&self, source: CodeSource, variables: &Variables) -> Result<String> {
-        Runtime::scoped(&self.settings, &self.patterns, variables, |runtime, stack| {
-            let result = self.result_of(runtime, stack, source)?;
-            runtime.check_variables().map(|()| result)
-        })
+    pub fn eval(&self, source: CodeSource, variables: &Variables, settings: &Settings) -> Result<String> {
+        Runtime::scoped(
+            settings,
+            &self.patterns,
+            variables,
+            #[inline(always)]
+            |runtime, stack| {
+                let result = self.result_of(runtime, stack, source)?;
+                runtime.check_variables().map(|()| result)
+            },
+        )
     }
 
     #[inline(always)]
-    pub fn render(&self, source: Source, variables: &Variables) -> Result<String> {
-        Runtime::scoped(&self.settings, &self.patterns, variables, |runtime, stack| {
-            runtime.track_taint()?;
-            let text = template::render(runtime, stack, &self.library, source, &mut Diagnostics::default())?;
-            runtime.check_variables().map(|()| text)
-        })
+    pub fn render(&self, source: Source, variables: &Variables, settings: &Settings) -> Result<String> {
+        Runtime::scoped(
+            settings,
+            &self.patterns,
+            variables,
+            #[inline(always)]
+            |runtime, stack| {
+                runtime.track_taint()?;
+                let text = template::render(runtime, stack, &self.library, source, &mut Diagnostics::default())?;
+                runtime.check_variables().map(|()| text)
+            },
+        )
     }
 
     fn respond(&self, variables: &Variables, options: &Options, work: impl FnOnce(&mut Run) -> Body) -> Response {
@@ -74,13 +86,13 @@ impl Shared {
                 error: None,
             };
             let body = work(&mut run);
-            Response::new(body, variables, run.error, run.diagnostics.list)
+            Response::new(body, variables, run.error, run.diagnostics.list, Usage::of(&run.runtime.meter))
         })
     }
 
     pub fn respond_to_code(&self, source: CodeSource, variables: &Variables, options: &Options) -> Response {
         self.respond(variables, options, |run| {
-            let result = self.result_of(run.runtime, run.stack, source);
+            let result = run.runtime.meter.check_cancel().and_then(|()| self.result_of(run.runtime, run.stack, source));
             run.diagnostics.list.extend(result.as_ref().err().filter(|error| error.line().is_some()).cloned());
             Body::Code(run.end(result))
         })
@@ -125,10 +137,13 @@ impl Shared {
                 let before = run.runtime.meter.memory_used();
                 let text = run.runtime.track_taint().and_then(|()| run.render(Source::Text(text), Some(index)));
                 let output = run.end(text);
-                // Echoing the input is free once. Every further text writes the table twice more.
+                // Echoing the input is free, but each further text has a `final` table of its own to be written.
                 if index > 0 {
                     let table_bytes = *table_bytes.get_or_insert_with(|| variables.to_string().len());
-                    let paid = run.allowance.allocate(2 * table_bytes + size_of::<Output>());
+                    let paid = run.allowance.allocate(table_bytes + size_of::<Output>()).map_err(|error| {
+                        let message = format!("each text reports a copy of the variables, and {}", error.message());
+                        error.reworded(message)
+                    });
                     run.keep(paid);
                 }
                 if run.error.is_some() {
@@ -156,6 +171,7 @@ struct Run<'r, 'a> {
 impl Run<'_, '_> {
     fn render(&mut self, source: Source, index: Option<usize>) -> Result<String> {
         self.diagnostics.index = index;
+        self.runtime.meter.check_cancel()?;
         self.runtime.meter.charge(4)?;
         template::render(self.runtime, self.stack, self.library, source, &mut self.diagnostics)
     }

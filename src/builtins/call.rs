@@ -1,7 +1,7 @@
 //! Reading attributes, and binding arguments to a signature.
 
 use super::table::{MOST_PARAMETERS, TABLE};
-use super::{Args, Builtin, INSTANCES, Signature, find, name_of, owner_of};
+use super::{Args, Builtin, DATE_CLASS, DATETIME_CLASS, INSTANCES, Signature, find, name_of, owner_of};
 use crate::data::{Id, Val};
 use crate::error::{Quoted, Result, error, fail};
 use crate::runtime::Runtime;
@@ -12,7 +12,15 @@ pub(crate) fn attribute(runtime: &mut Runtime, owner: Val, like: Id) -> Result<V
     let (name, row) = (name_of(like), owner_of(owner));
     let Some(id) = find(row, name) else {
         return Err(match owner {
-            Val::Module(module) => error!(Attribute, "module '{}' has no attribute '{name}'", module.name()),
+            Val::Module(module) => {
+                let error = error!(Attribute, "module '{}' has no attribute '{name}'", module.name());
+                let class = [(DATETIME_CLASS, "datetime"), (DATE_CLASS, "date")]
+                    .into_iter()
+                    .find(|&(class, _)| find(class, name).is_some());
+                class
+                    .into_iter()
+                    .fold(error, |error, (_, class)| error.with_help(format!("write datetime.{class}.{name}")))
+            }
             Val::Function(id) => error!(Attribute, "'{}' has no attribute '{name}'", name_of(id)),
             _ => error!(Attribute, "'{}' object has no attribute '{name}'", owner.type_name()),
         });

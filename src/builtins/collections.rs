@@ -14,6 +14,9 @@ pub(super) fn len(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 }
 
 pub(super) fn str(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    if let &[value] = args.values {
+        return runtime.str_of(value).map(Val::Str);
+    }
     for &option in args.values.iter().skip(1).filter(|&&option| option != Val::Absent) {
         text(option, "an encoding")?;
         if args[0] != Val::Absent {
@@ -28,17 +31,40 @@ fn key_of(runtime: &mut Runtime, key: Val, item: Val) -> Result<Val> {
     if matches!(key, Val::Absent | Val::None) { Ok(item) } else { call(runtime, key, &[item], &[]) }
 }
 
+/// Folds a list that holds only small integers, which is the commonest thing to be asked for a sum or an extreme.
+/// If the meter refuses, it refuses the general way too.
+#[inline(always)]
+fn fold_integers(runtime: &mut Runtime, arguments: &[Val], fold: fn(i64, i64) -> Option<i64>) -> Option<Val> {
+    let &[Val::List(id)] = arguments else { return None };
+    let items @ [Val::Int(first), rest @ ..] = runtime.heap.list(id) else { return None };
+    runtime.meter.charge(items.len()).ok()?;
+    rest.iter()
+        .try_fold(*first, |so_far, item| if let Val::Int(n) = *item { fold(so_far, n) } else { None })
+        .map(Val::Int)
+}
+
 pub(super) fn min(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    extreme(runtime, args, "min", Comparison::Less)
+    extreme(runtime, args, |a, b| Some(a.min(b)), ("min", Comparison::Less))
 }
 
 pub(super) fn max(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    extreme(runtime, args, "max", Comparison::Greater)
+    extreme(runtime, args, |a, b| Some(a.max(b)), ("max", Comparison::Greater))
+}
+
+#[inline(always)]
+fn extreme(
+    runtime: &mut Runtime,
+    args: &Args,
+    pick: fn(i64, i64) -> Option<i64>,
+    (name, beats): (&str, Comparison),
+) -> Result<Val> {
+    let quick = if args.values.is_empty() { fold_integers(runtime, args.rest, pick) } else { None };
+    quick.map_or_else(|| unbeaten(runtime, args, name, beats), Ok)
 }
 
 /// The first item that no later one beats.
-#[inline(always)]
-fn extreme(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) -> Result<Val> {
+#[inline(never)]
+fn unbeaten(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) -> Result<Val> {
     let (key, default) = (args[0], args[1]);
     let list = match *args.rest {
         [] => fail!(Type, "{name} expected at least 1 argument, got 0"),
@@ -53,14 +79,6 @@ fn extreme(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) ->
     let Some(mut best) = item(runtime, 0) else {
         return if default == Val::Absent { fail!(Value, "{name}() iterable argument is empty") } else { Ok(default) };
     };
-    if key == Val::Absent {
-        let items = list.map_or(args.rest, |list| runtime.heap.list(list));
-        runtime.meter.charge(items.len())?;
-        for &item in &items[1..] {
-            best = if runtime.heap.compare(beats, item, best, &mut runtime.meter)? { item } else { best };
-        }
-        return Ok(best);
-    }
     let (mut best_key, mut at) = (key_of(runtime, key, best)?, 1);
     while let Some(item) = item(runtime, at) {
         runtime.meter.charge(1)?;
@@ -73,9 +91,14 @@ fn extreme(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) ->
     Ok(best)
 }
 
+pub(super) fn sum(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    fold_integers(runtime, args.values, i64::checked_add).map_or_else(|| sum_of_any(runtime, args), Ok)
+}
+
 /// As in CPython 3.12: machine integers first, then floats with compensation for rounding, then anything at all.
 /// Each stage is entered once, which decides the last digits of a mixed sum.
-pub(super) fn sum(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+#[inline(never)]
+fn sum_of_any(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (list, mut total, mut at) = (runtime.items(args[0])?, args[1].or(Val::Int(0)), 0);
     let count = runtime.heap.list(list).len();
     runtime.meter.charge(count)?;

@@ -9,6 +9,8 @@ mod random;
 mod re;
 mod table;
 
+use std::sync::LazyLock;
+
 pub(crate) use call::{attribute, call, call_function};
 use table::TABLE;
 
@@ -127,6 +129,15 @@ fn owner_of(value: Val) -> Owners {
 /// The function or module that a name means until code assigns to it.
 #[inline]
 pub(crate) fn global(name: &str) -> Option<Val> {
+    // A bit for the length and first letter of each global, which rules out most locals at once.
+    const fn shape(name: &str) -> u128 {
+        if let [first, ..] = name.as_bytes() { 1 << ((*first as usize + 26 * name.len()) % 128) } else { 0 }
+    }
+    static SHAPES: LazyLock<u128> =
+        LazyLock::new(|| names(None).chain(Module::ALL.map(Module::name)).fold(0, |all, name| all | shape(name)));
+    if *SHAPES & shape(name) == 0 {
+        return None;
+    }
     let function = TABLE.iter().take_while(|entry| entry.owners == GLOBAL).position(|entry| entry.name == name);
     let module = || Module::ALL.into_iter().find(|module| module.name() == name).map(Val::Module);
     function.map(|at| Val::Function(Id::new(at))).or_else(module)

@@ -30,11 +30,21 @@ fn clamped(runtime: &Runtime, value: Val) -> Result<i64> {
 }
 
 pub(super) fn int(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    if let &[Val::Str(text)] = args.values
+        && (1..19).contains(&text.len())
+        && let digits = runtime.heap.bytes(text)
+        && let Some(small) =
+            digits.iter().try_fold(0, |n, digit| digit.is_ascii_digit().then(|| n * 10 + i64::from(digit - b'0')))
+    {
+        return Ok(Val::Int(small));
+    }
+    int_of_any(runtime, args)
+}
+
+#[inline(never)]
+fn int_of_any(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (text, base) = match (args[0], args[1]) {
-        (Val::Str(text), Val::Absent) => match (text.len() < 19).then(|| runtime.heap.text(text).parse()) {
-            Some(Ok(small)) => return Ok(Val::Int(small)),
-            _ => (text, 10),
-        },
+        (Val::Str(text), Val::Absent) => (text, 10),
         (Val::Absent, Val::Absent) => return Ok(Val::Int(0)),
         (Val::Float(x), Val::Absent) => return runtime.truncate(x.get()),
         (value, Val::Absent) if value.is_integer() => return runtime.unary(Unary::Plus, value),

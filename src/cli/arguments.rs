@@ -29,6 +29,9 @@ pub enum Command {
     /// Answer JSON requests, one per line
     #[command(after_help = "Example: echo '{\"code\": \"1 + 1\"}' | hognose batch")]
     Batch(Batch),
+    /// Time JSON requests, warm and cold
+    #[command(after_help = "Example: echo '{\"text\": \"{{roll:2d6}}\"}' | hognose bench")]
+    Bench(Bench),
     /// Show a snippet's bytecode beside its source
     Dis(Code),
 }
@@ -90,6 +93,32 @@ pub struct Render {
 
 #[derive(Args)]
 pub struct Batch {
+    /// Files of requests, read in turn [default: standard input]
+    pub files: Vec<PathBuf>,
+    /// Answer on this many threads; the order is kept
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub jobs: u16,
+    /// Leave the variable tables out of the responses
+    #[arg(long)]
+    pub no_variables: bool,
+    /// Treat this variable's text as data in every request (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub verbatim: Vec<String>,
+    #[command(flatten)]
+    pub table: Table,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// A file of requests, as for batch [default: standard input]
+    pub file: Option<PathBuf>,
+    /// Print one line of JSON for each request
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub table: Table,
     #[command(flatten)]
     pub settings: Settings,
 }
@@ -97,7 +126,7 @@ pub struct Batch {
 #[derive(Args)]
 #[command(next_help_heading = "Variables")]
 pub struct Table {
-    /// A JSON object of variables
+    /// A file with a JSON object of variables; in batch and bench, for requests that bring none
     #[arg(long, value_name = "FILE")]
     pub vars: Option<PathBuf>,
     /// Set one variable or path, after --vars. VALUE is JSON if it reads as that, and else text (repeatable)
@@ -110,7 +139,11 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Table {
-    pub fn load(&self, limits: &Limits) -> Result<Variables, Failure> {
+    /// `stdin_is_taken` says that the command reads its main input from there.
+    pub fn load(&self, limits: &Limits, stdin_is_taken: bool) -> Result<Variables, Failure> {
+        if stdin_is_taken && self.vars.as_deref().is_some_and(|path| path == "-") {
+            return Err(Failure::Unusable("standard input cannot hold both the main input and --vars".into()));
+        }
         let mut variables = Variables::new();
         if let Some(path) = &self.vars {
             let file = input::read(Some(path), limits)?;

@@ -40,7 +40,13 @@ pub fn name_of(path: Option<&Path>) -> String {
 }
 
 pub fn unreadable(path: Option<&Path>, error: &io::Error) -> Failure {
-    Failure::Unusable(format!("cannot read {}: {error}", name_of(path)))
+    let name = name_of(path);
+    let hint = if name.contains(['{', '<']) && !is_stdin(path) {
+        "; give a file, or pipe the text to standard input"
+    } else {
+        ""
+    };
+    Failure::Unusable(format!("cannot read {name}: {error}{hint}"))
 }
 
 /// Opens an input as UTF-8 without a BOM. It reads no further than it must, so that a stream can be answered line by line.

@@ -4,7 +4,9 @@
 
 mod arguments;
 mod batch;
+mod bench;
 mod input;
+mod lines;
 mod once;
 mod report;
 
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
         Command::Eval(arguments) => once::eval(&arguments),
         Command::Render(arguments) => once::render(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
         Command::Dis(code) => once::disassemble(&code),
     };
     let message = match outcome {

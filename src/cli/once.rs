@@ -6,7 +6,7 @@ use std::path::Path;
 use hognose::{Engine, EngineBuilder, Error, ErrorKind, Limits, Request, Value};
 
 use crate::Failure;
-use crate::arguments::{Code, Eval, Render, Table};
+use crate::arguments::{Code, Eval, Render};
 use crate::input::{self, Input};
 use crate::report::{self, Severity};
 
@@ -17,7 +17,10 @@ impl Code {
     fn path(&self) -> Option<&Path> {
         // `name.py` is never valid code, so taking it for a file hides nothing.
         let named = self.code.as_deref().map(Path::new);
-        let is_script = |path: &Path| path.extension().is_some_and(|extension| extension == "py") && path.is_file();
+        let is_script = |path: &Path| {
+            path.extension().is_some_and(|extension| extension == "py")
+                && (path.is_file() || !path.to_string_lossy().contains(['#', ' ']))
+        };
         self.file.as_deref().or(named.filter(|&path| path == "-" || is_script(path)))
     }
 
@@ -33,13 +36,6 @@ impl Code {
     }
 }
 
-fn check_one_stdin(source_is_stdin: bool, table: &Table) -> Result<(), Failure> {
-    if source_is_stdin && table.vars.as_deref().is_some_and(|path| path == "-") {
-        return Err(Failure::Unusable("standard input cannot hold both the source and --vars".into()));
-    }
-    Ok(())
-}
-
 fn print(text: &str, end: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(text.as_bytes())?;
@@ -53,14 +49,20 @@ fn failed(error: &Error, code: &Input) -> Failure {
 }
 
 pub fn eval(arguments: &Eval) -> Result<(), Failure> {
-    check_one_stdin(arguments.code.is_stdin(), &arguments.table)?;
     let engine = arguments.settings.engine().build();
-    let (variables, code) = (arguments.table.load(&engine.limits())?, arguments.code.read(&engine.limits())?);
+    let (variables, code) =
+        (arguments.table.load(&engine.limits(), arguments.code.is_stdin())?, arguments.code.read(&engine.limits())?);
     let response = engine.respond(&Request::code(&code.text).variables(&variables));
     match response.error() {
         _ if arguments.json => print(&response.to_json(), "\n")?,
         Some(error) => return Err(failed(error, &code)),
-        None => print(response.text(), "\n")?,
+        None => {
+            print(response.text(), "\n")?;
+            let may_lack_result = !code.text.contains("result") && code.text.trim().contains([';', '\n']);
+            if response.text().is_empty() && may_lack_result && io::stderr().is_terminal() {
+                report::note("code with several statements gives its value with: result = ...");
+            }
+        }
     }
     response.error().map_or(Ok(()), |_| Err(Failure::Reported))
 }
@@ -72,15 +74,16 @@ pub fn disassemble(code: &Code) -> Result<(), Failure> {
 }
 
 pub fn render(arguments: &Render) -> Result<(), Failure> {
-    check_one_stdin(input::is_stdin(arguments.file.as_deref()), &arguments.table)?;
     let engine = arguments
         .verbatim
         .iter()
         .map(String::as_str)
         .fold(arguments.settings.engine(), EngineBuilder::verbatim)
         .build();
-    let (variables, source) =
-        (arguments.table.load(&engine.limits())?, input::read(arguments.file.as_deref(), &engine.limits())?);
+    let (variables, source) = (
+        arguments.table.load(&engine.limits(), input::is_stdin(arguments.file.as_deref()))?,
+        input::read(arguments.file.as_deref(), &engine.limits())?,
+    );
     let messages = arguments.messages.then(|| source.json()).transpose()?;
     let request = messages.clone().map_or_else(|| Request::text(&source.text), Request::messages);
     let response = engine.respond(&request.variables(&variables));

@@ -187,8 +187,7 @@ impl Compiler<'_> {
     fn conditional(&mut self, whole: &Node) -> Result<()> {
         let (ast, mut node, mut to_end, mut to_next) = (self.ast, whole, Jumps::NONE, Jumps::NONE);
         while let Kind::Conditional { test, then, otherwise } = node.kind {
-            self.expression(&ast[test])?;
-            self.jump(&mut to_next, Instruction::JumpIfFalse, ast[test].span);
+            self.jump_unless(&ast[test], &mut to_next)?;
             self.expression(&ast[then])?;
             self.jump(&mut to_end, Instruction::Jump, ast[then].span);
             self.height -= 1;

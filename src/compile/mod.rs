@@ -18,7 +18,7 @@ use crate::error::{Result, Span, error, fail};
 use crate::limits::how_to_raise;
 use crate::meter::Meter;
 use crate::path::Paths;
-use crate::syntax::ast::{Ast, Kind};
+use crate::syntax::ast::{Ast, Kind, Node};
 use crate::syntax::{self, normalised};
 
 /// The engine's compiled code, by source.
@@ -31,6 +31,13 @@ pub(crate) fn cached(cache: &ProgramCache, source: &str, meter: &mut Meter) -> R
         || compile(source).map(Arc::new).inspect(|code| cache.insert(source.into(), code, code.bytes() + source.len())),
         Ok,
     )
+}
+
+/// Pays for `source`, and compiles it. An error has its line and column.
+#[inline]
+pub(crate) fn paid(source: &str, meter: &mut Meter) -> Result<Code> {
+    pay(source, meter)?;
+    compile(source).map_err(|error| error.located(source))
 }
 
 /// Charges for compiling `source`, whether that is then done or found in a cache.
@@ -51,8 +58,15 @@ pub(crate) fn compile(source: &str) -> Result<Code> {
     let (ast, statements) = syntax::parse(source)?;
     let mut compiler = Compiler::new(&ast);
     match statements.only().map(|only| &ast[only]) {
-        Some(&syntax::ast::Node { kind: Kind::Expression(value), span, .. }) => {
+        Some(&Node { kind: Kind::Expression(value), span, .. }) => {
             compiler.expression(&ast[value])?;
+            let end = Instruction::Jump(compiler.code.instructions.len() as u32);
+            compiler
+                .code
+                .instructions
+                .iter_mut()
+                .filter(|jump| **jump == end)
+                .for_each(|jump| *jump = Instruction::Return);
             compiler.emit(Instruction::Return, span);
         }
         _ => {
@@ -140,12 +154,33 @@ impl<'c> Compiler<'c> {
         self.emit(instruction(before.0), span);
     }
 
+    /// Compiles a test, and a jump that is taken if it is false.
+    fn jump_unless(&mut self, test: &Node, jumps: &mut Jumps) -> Result<()> {
+        self.expression(test)?;
+        if let Some(&Instruction::CompareInt(op, n)) = self.code.instructions[self.landing..].last()
+            && let Ok(n) = i16::try_from(n)
+        {
+            self.code.instructions.pop();
+            let span = self.code.spans.pop().unwrap_or(test.span);
+            self.jump(jumps, |target| Instruction::JumpUnless(op, n, target), span);
+        } else {
+            self.jump(jumps, Instruction::JumpIfFalse, test.span);
+        }
+        Ok(())
+    }
+
     /// Points `jumps` at the next instruction.
     fn land(&mut self, jumps: &mut Jumps) {
-        use Instruction::{CompareAndGoOn, Jump, JumpIfFalse, KeepIfFalse, KeepIfTrue};
+        use Instruction::{CompareAndGoOn, Jump, JumpIfFalse, JumpUnless, KeepIfFalse, KeepIfTrue};
         let here = self.code.instructions.len();
-        while let Some(Jump(to) | JumpIfFalse(to) | KeepIfFalse(to) | KeepIfTrue(to) | CompareAndGoOn(_, to)) =
-            self.code.instructions.get_mut(jumps.0 as usize)
+        while let Some(
+            Jump(to)
+            | JumpIfFalse(to)
+            | KeepIfFalse(to)
+            | KeepIfTrue(to)
+            | CompareAndGoOn(_, to)
+            | JumpUnless(_, _, to),
+        ) = self.code.instructions.get_mut(jumps.0 as usize)
         {
             jumps.0 = std::mem::replace(to, here as u32);
             self.landing = here;
@@ -155,7 +190,7 @@ impl<'c> Compiler<'c> {
     fn constant(&mut self, value: Val, span: Span) {
         let at = self.code.constants.len() as u32;
         self.code.constants.push(value);
-        self.emit(if let Val::Str(_) = value { Instruction::Text(at) } else { Instruction::Constant(at) }, span);
+        self.emit(Instruction::Constant(at), span);
     }
 
     fn text(&mut self, text: Span, span: Span) {
@@ -164,11 +199,15 @@ impl<'c> Compiler<'c> {
         }
         let start = self.code.text.len();
         self.code.text.push_str(&self.ast.text[text.range()]);
-        self.constant(Val::Str(Text::new(start, text.len())), span);
+        self.code.strings.push(Text::new(start, text.len()));
+        self.emit(Instruction::Text(self.code.strings.len() as u32 - 1), span);
     }
 
     fn path(&mut self, text: Span) -> u32 {
         self.code.price += Paths::price(text.len());
+        if self.code.path_ids.is_empty() {
+            self.code.paths.reserve(self.ast.text.len());
+        }
         let id = self.code.paths.add(&self.ast.text[text.range()]);
         self.code.path_ids.push(id);
         self.code.path_ids.len() as u32 - 1

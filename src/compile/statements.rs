@@ -22,8 +22,7 @@ impl Compiler<'_> {
         let (mut to_end, mut to_next) = (Jumps::NONE, Jumps::NONE);
         let mut branches = self.ast.items(branches).peekable();
         while let Some(&Node { kind: Kind::Branch(test, body), span, .. }) = branches.next() {
-            self.expression(&self.ast[test])?;
-            self.jump(&mut to_next, Instruction::JumpIfFalse, span);
+            self.jump_unless(&self.ast[test], &mut to_next)?;
             self.statements(body.first)?;
             if branches.peek().is_some() || self.ast.siblings(otherwise).next().is_some() {
                 self.jump(&mut to_end, Instruction::Jump, span);

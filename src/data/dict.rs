@@ -1,10 +1,10 @@
 //! Dicts that keep their order. Keys live in an arena, so callers hash and compare them.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::LazyLock;
 
 use foldhash::SharedSeed;
 use foldhash::fast::SeedableRandomState;
-use hashbrown::HashTable;
 
 use super::Val;
 
@@ -18,18 +18,30 @@ fn hasher() -> impl Hasher {
     SeedableRandomState::with_seed(0, SharedSeed::global_random()).build_hasher()
 }
 
+/// A text of up to 7 bytes fits a word with its length, and is scrambled by steps that can each be undone. So no
+/// two share a hash, and finding one takes no look at the text. Those hashes are even, and all others are odd.
 #[inline]
 pub(crate) fn hash_text(text: &str) -> u64 {
-    let mut hasher = hasher();
-    hasher.write(text.as_bytes());
-    hasher.finish()
+    static ODD_FACTORS: LazyLock<[u64; 2]> = LazyLock::new(|| [0_u8, 1].map(hash_of));
+    if text.len() > 7 {
+        let mut hasher = hasher();
+        hasher.write(text.as_bytes());
+        return hasher.finish() | 1;
+    }
+    let packed = text.bytes().fold(1, |packed, byte| packed << 8 | u64::from(byte)) << 1;
+    let scramble = |word: u64, &factor: &u64| {
+        let product = word.wrapping_mul(factor);
+        product ^ product >> 32 & !1
+    };
+    ODD_FACTORS.iter().fold(packed, scramble)
 }
 
+/// The hash of any key that is not text.
 #[inline]
 pub(crate) fn hash_of(value: impl Hash) -> u64 {
     let mut hasher = hasher();
     value.hash(&mut hasher);
-    hasher.finish()
+    hasher.finish() | 1
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,28 +55,58 @@ pub(crate) struct Entry {
 #[derive(Clone, Copy)]
 pub(crate) struct DictRef<'a> {
     pub entries: &'a [Entry],
-    pub(super) index: Option<&'a HashTable<u32>>,
+    pub(super) index: &'a [u32],
 }
 
-impl DictRef<'_> {
-    /// The position of the entry that has this hash and whose key passes `is_key`.
+impl<'a> DictRef<'a> {
+    /// The entry that has this hash and whose key passes `is_key`, and its position.
     #[inline(always)]
-    pub fn position(self, hash: u64, mut is_key: impl FnMut(Val) -> bool) -> Option<usize> {
-        let mut fits = |entry: &Entry| entry.hash == hash && is_key(entry.key);
-        match self.index {
-            None => self.entries.iter().position(fits),
-            Some(index) => index.find(hash, |&at| fits(&self.entries[at as usize])).map(|&at| at as usize),
+    pub fn find(self, hash: u64, mut is_key: impl FnMut(Val) -> bool) -> Option<(usize, &'a Entry)> {
+        let mut fits = |entry: &Entry| entry.hash == hash && (hash & 1 == 0 || is_key(entry.key));
+        if self.index.is_empty() {
+            return self.entries.iter().enumerate().find(|(_, entry)| fits(entry));
         }
+        let mut slot = (hash >> 32) as usize;
+        loop {
+            let at = self.index[slot & (self.index.len() - 1)] as usize;
+            let entry = self.entries.get(at)?;
+            if fits(entry) {
+                return Some((at, entry));
+            }
+            slot += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub fn first_with(self, hash: u64) -> Option<&'a Entry> {
+        self.find(hash, |_| true).map(|(_, entry)| entry)
+    }
+
+    #[inline(always)]
+    pub fn position(self, hash: u64, is_key: impl FnMut(Val) -> bool) -> Option<usize> {
+        self.find(hash, is_key).map(|(at, _)| at)
     }
 }
 
+/// The positions of entries, by open addressing, at most half full. Reading a variable is the hottest path there is,
+/// and through `hashbrown` it took three times the instructions.
+pub(super) type Index = Box<[u32]>;
+
 /// Brings `index` up to date after an entry was pushed.
 #[inline]
-pub(super) fn index_last(entries: &[Entry], index: &mut Option<Box<HashTable<u32>>>) {
-    if entries.len() > UNINDEXED {
-        let index = index.get_or_insert_with(|| Box::new(HashTable::with_capacity(3 * UNINDEXED)));
-        for at in index.len()..entries.len() {
-            index.insert_unique(entries[at].hash, at as u32, |&at| entries[at as usize].hash);
+pub(super) fn index_last(entries: &[Entry], index: &mut Index) {
+    const FREE: u32 = u32::MAX;
+    if entries.len() <= UNINDEXED {
+        return;
+    }
+    let mut indexed = entries.len() - 1;
+    if entries.len() * 2 > index.len() {
+        (*index, indexed) = (vec![FREE; (entries.len() * 2).next_power_of_two()].into(), 0);
+    }
+    for (at, entry) in entries.iter().enumerate().skip(indexed) {
+        let mut slots = ((entry.hash >> 32) as usize..).map(|slot| slot & (index.len() - 1));
+        if let Some(free) = slots.find(|&slot| index[slot] == FREE) {
+            index[free] = at as u32;
         }
     }
 }
@@ -73,7 +115,7 @@ pub(super) fn index_last(entries: &[Entry], index: &mut Option<Box<HashTable<u32
 #[derive(Clone, Default)]
 pub(crate) struct Dict {
     entries: Vec<Entry>,
-    index: Option<Box<HashTable<u32>>>,
+    index: Index,
 }
 
 impl Dict {
@@ -82,7 +124,7 @@ impl Dict {
 
     #[inline]
     pub fn view(&self) -> DictRef<'_> {
-        DictRef { entries: &self.entries, index: self.index.as_deref() }
+        DictRef { entries: &self.entries, index: &self.index }
     }
 
     /// Adds an entry whose key is not there yet.
@@ -105,12 +147,12 @@ impl Dict {
     #[inline]
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.index = None;
+        self.index = Index::default();
     }
 }
 
 impl From<DictRef<'_>> for Dict {
     fn from(dict: DictRef<'_>) -> Self {
-        Self { entries: dict.entries.to_vec(), index: dict.index.cloned().map(Box::new) }
+        Self { entries: dict.entries.to_vec(), index: dict.index.into() }
     }
 }

@@ -1,19 +1,27 @@
 //! A tree of JSON-like data in a few flat buffers: quick to build, read and drop.
 
-use hashbrown::HashTable;
 use num_bigint::BigInt;
 
-use super::dict::index_last;
-use super::{DictRef, Entry, Id, Text, Val, hash_text};
+use super::dict::{Index, index_last};
+use super::{Dict, DictRef, Entry, Id, Text, Val, hash_text};
 use crate::error::Span;
+
+/// The container that holds a container.
+#[derive(Clone, Copy)]
+enum Holder {
+    None,
+    List(u32),
+    /// The dict, and the position of the entry among all of the document's.
+    Dict(u32, u32),
+}
 
 #[derive(Default)]
 pub(crate) struct Document {
     pub(crate) text: String,
     items: Vec<Val>,
     entries: Vec<Entry>,
-    lists: Vec<Span>,
-    dicts: Vec<(Span, Option<Box<HashTable<u32>>>)>,
+    lists: Vec<(Span, Holder)>,
+    dicts: Vec<(Span, Holder, Index)>,
     bigs: Vec<BigInt>,
 }
 
@@ -31,13 +39,13 @@ impl Document {
 
     #[inline]
     pub fn list(&self, id: Id) -> &[Val] {
-        &self.items[self.lists[id.index()].range()]
+        &self.items[self.lists[id.index()].0.range()]
     }
 
     #[inline]
     pub fn dict(&self, id: Id) -> DictRef<'_> {
-        let (span, index) = &self.dicts[id.index()];
-        DictRef { entries: &self.entries[span.range()], index: index.as_deref() }
+        let (span, _, index) = &self.dicts[id.index()];
+        DictRef { entries: &self.entries[span.range()], index }
     }
 
     pub fn big(&self, id: Id) -> &BigInt {
@@ -51,6 +59,34 @@ impl Document {
             hash,
             |held| matches!(held, Val::Str(held) if self.text.as_bytes().get(held.range()) == Some(key)),
         )
+    }
+
+    /// The entry of `table` that `container` is in, however deep.
+    pub fn entry_holding(&self, table: Id, container: Val) -> Option<usize> {
+        let mut holder = match container {
+            Val::List(id) => self.lists[id.index()].1,
+            Val::Dict(id) => self.dicts[id.index()].1,
+            _ => Holder::None,
+        };
+        loop {
+            holder = match holder {
+                Holder::None => return None,
+                Holder::Dict(dict, entry) if dict as usize == table.index() => {
+                    return Some((entry - self.dicts[dict as usize].0.start) as usize);
+                }
+                Holder::Dict(dict, _) => self.dicts[dict as usize].1,
+                Holder::List(list) => self.lists[list as usize].1,
+            };
+        }
+    }
+
+    #[inline]
+    fn set_holder(&mut self, value: Val, holder: Holder) {
+        match value {
+            Val::List(id) => self.lists[id.index()].1 = holder,
+            Val::Dict(id) => self.dicts[id.index()].1 = holder,
+            _ => {}
+        }
     }
 
     pub fn get(&self, dict: Id, key: &str) -> Option<Val> {
@@ -89,6 +125,13 @@ impl Builder {
         Val::Big(Id::in_document(self.document.bigs.len() - 1))
     }
 
+    /// About how much memory the document will take apart from its text, once all that is open has closed.
+    pub fn structure_bytes(&self) -> usize {
+        let Document { items, entries, lists, dicts, bigs, .. } = &self.document;
+        let values = size_of_val(&items[..]) + entries.len() * Dict::ENTRY_BYTES + 2 * size_of_val(&self.pending[..]);
+        values + size_of_val(&lists[..]) + size_of_val(&dicts[..]) + 2 * size_of_val(&bigs[..])
+    }
+
     /// Opens a container. Push its contents, then give the mark to [`Self::list`] or [`Self::dict`].
     #[inline]
     pub fn open(&self) -> usize {
@@ -106,32 +149,35 @@ impl Builder {
     }
 
     pub fn list(&mut self, mark: usize) -> Val {
-        let Document { items, lists, .. } = &mut self.document;
-        let start = items.len();
-        items.extend(self.pending.drain(mark..));
-        lists.push(Span::new(start, items.len()));
-        Val::List(Id::in_document(lists.len() - 1))
+        let document = &mut self.document;
+        let (start, id) = (document.items.len(), document.lists.len());
+        self.pending[mark..].iter().for_each(|&item| document.set_holder(item, Holder::List(id as u32)));
+        document.items.extend(self.pending.drain(mark..));
+        document.lists.push((Span::new(start, document.items.len()), Holder::None));
+        Val::List(Id::in_document(id))
     }
 
     /// As in Python, a repeated key keeps its first place and its last value.
     pub fn dict(&mut self, mark: usize) -> Val {
         let document = &mut self.document;
-        let (start, mut index) = (document.entries.len(), None);
+        let (start, mut index) = (document.entries.len(), Index::default());
         let (pairs, _) = self.pending[mark..].as_chunks();
         document.entries.reserve(pairs.len());
         for &[key, value] in pairs {
             let name = document.key(key);
             let hash = hash_text(name);
-            let so_far = DictRef { entries: &document.entries[start..], index: index.as_deref() };
-            if let Some(at) = document.position(so_far, hash, name.as_bytes()) {
-                document.entries[start + at].value = value;
+            let so_far = DictRef { entries: &document.entries[start..], index: &index };
+            let at = document.position(so_far, hash, name.as_bytes()).map_or(document.entries.len(), |at| start + at);
+            document.set_holder(value, Holder::Dict(document.dicts.len() as u32, at as u32));
+            if let Some(repeated) = document.entries.get_mut(at) {
+                repeated.value = value;
             } else {
                 document.entries.push(Entry { hash, key, value });
                 index_last(&document.entries[start..], &mut index);
             }
         }
         self.pending.truncate(mark);
-        document.dicts.push((Span::new(start, document.entries.len()), index));
+        document.dicts.push((Span::new(start, document.entries.len()), Holder::None, index));
         Val::Dict(Id::in_document(document.dicts.len() - 1))
     }
 

@@ -5,7 +5,7 @@
 
 use super::{Builder, Val, Value};
 use crate::error::{Error, Quoted, Result, Span, error, without_bom};
-use crate::limits::{DATA_NESTING, INTEGER_DIGITS, MOST_BYTES};
+use crate::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
 
 /// What was read. Well-formed JSON that holds data past a limit has both a value and a problem.
 pub(crate) struct Reading {
@@ -98,6 +98,15 @@ impl Reader<'_> {
 
     fn value(&mut self, depth: usize) -> Result<Val> {
         match self.peek() {
+            _ if self.json.len() > JSON_STRUCTURE_BYTES / 64
+                && self.builder.structure_bytes() > JSON_STRUCTURE_BYTES =>
+            {
+                self.past_limit(format_args!(
+                    "more values than fit the fixed limit of {} MiB",
+                    JSON_STRUCTURE_BYTES >> 20
+                ));
+                Err(self.problem.take().unwrap_or_else(|| self.expected("less")))
+            }
             Some(b'"') => self.string(),
             Some(b'-' | b'0'..=b'9') => self.number(),
             Some(b'[' | b'{') if depth == self.depth => self.skip_container(),

@@ -202,6 +202,12 @@ impl Text {
         start..start + self.len()
     }
 
+    /// Whether `next` starts where this ends, in the same arena.
+    #[inline]
+    pub fn is_followed_by(self, next: Self) -> bool {
+        (self.0 >> 32) + self.len() as u64 == next.0 >> 32
+    }
+
     /// A part of this string, by bytes, without a copy.
     #[inline]
     pub fn slice(self, part: Range<usize>) -> Self {

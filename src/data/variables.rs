@@ -27,7 +27,7 @@ use crate::error::{Error, Result, fail};
 #[derive(Clone)]
 pub struct Variables {
     value: Value,
-    table: Id,
+    pub(crate) table: Id,
 }
 
 impl Variables {

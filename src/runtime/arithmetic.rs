@@ -38,26 +38,29 @@ impl Runtime<'_> {
 
     #[inline(always)]
     pub fn binary(&mut self, op: Binary, a: Val, b: Val) -> Result<Val> {
-        if let (Val::Int(a), Val::Int(b)) = (a, b)
-            && let Some(result) = int::small(op, a, b)
-        {
-            return Ok(Val::Int(result));
+        match (a, b) {
+            (Val::Int(left), Val::Int(right)) => match int::small(op, left, right) {
+                Some(result) => return Ok(Val::Int(result)),
+                None if op == Binary::Divide
+                    && right != 0
+                    && int::is_exact_float(left)
+                    && int::is_exact_float(right) =>
+                {
+                    return Ok((left as f64 / right as f64).into());
+                }
+                None => {}
+            },
+            (Val::Str(left), Val::Str(right)) if op == Binary::Add => {
+                return self.heap.join(left, right, &mut self.meter).map(Val::Str);
+            }
+            _ => {}
         }
         self.binary_of_any(op, a, b)
     }
 
+    #[inline(never)]
     fn binary_of_any(&mut self, op: Binary, a: Val, b: Val) -> Result<Val> {
         let result = match (op, a, b) {
-            (Binary::Add, Val::Str(a), Val::Str(b)) => {
-                let start = self.heap.start_with(a, &mut self.meter)?;
-                self.heap.append(b, &mut self.meter)?;
-                Some(Val::Str(self.heap.text_since(start)))
-            }
-            (Binary::Divide, Val::Int(a), Val::Int(b))
-                if b != 0 && int::is_exact_float(a) && int::is_exact_float(b) =>
-            {
-                Some((a as f64 / b as f64).into())
-            }
             _ if a.is_integer() && b.is_integer() => Some(self.of_integers(op, a, b)?),
             _ if a.is_number() && b.is_number() => self.of_floats(op, a, b)?,
             (Binary::Modulo, Val::Str(layout), _) => Some(self.percent_format(layout, b)?),
@@ -82,7 +85,10 @@ impl Runtime<'_> {
 
     #[inline(never)]
     fn of_integers(&mut self, op: Binary, a: Val, b: Val) -> Result<Val> {
-        if let Some(result) = a.as_small().zip(b.as_small()).and_then(|(a, b)| int::small(op, a, b)) {
+        let small = |(a, b): (i64, i64)| {
+            if op == Binary::Power { a.checked_pow(b.try_into().ok()?) } else { int::small(op, a, b) }
+        };
+        if let Some(result) = a.as_small().zip(b.as_small()).and_then(small) {
             let is_logic = matches!(op, Binary::And | Binary::Or | Binary::Xor);
             let of_bools = [a, b].iter().all(|value| matches!(value, Val::True | Val::False));
             return Ok(if is_logic && of_bools { (result != 0).into() } else { Val::Int(result) });

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Heap;
-use crate::data::{Id, Val, hash_of, hash_text};
+use crate::data::{Id, Text, Val, hash_of, hash_text};
 use crate::error::{Result, fail};
 use crate::limits::{DATA_NESTING, data_too_deep};
 use crate::meter::Meter;
@@ -26,6 +26,7 @@ impl Heap<'_> {
         }
     }
 
+    #[inline(never)]
     fn is_not_empty(&self, value: Val) -> bool {
         match value {
             Val::Absent | Val::None | Val::False | Val::Int(0) => false,
@@ -39,14 +40,29 @@ impl Heap<'_> {
     }
 
     /// `a op b`.
-    #[inline]
+    #[inline(always)]
     pub fn compare(&self, op: Comparison, a: Val, b: Val, meter: &mut Meter) -> Result<bool> {
-        if let (Val::Int(a), Val::Int(b), true) = (a, b, op.is_by_value()) {
-            return Ok(op.holds(Some(a.cmp(&b))));
-        }
-        self.compare_any(op, a, b, meter)
+        let order = match (a, b) {
+            _ if !op.is_by_value() => return self.compare_any(op, a, b, meter),
+            (Val::Int(a), Val::Int(b)) => Some(a.cmp(&b)),
+            (Val::Int(a), Val::Float(b)) if int::is_exact_float(a) => (a as f64).partial_cmp(&b.get()),
+            (Val::Float(a), Val::Int(b)) if int::is_exact_float(b) => a.get().partial_cmp(&(b as f64)),
+            (Val::Str(a), Val::Str(b)) => self.order_texts(a, b, meter)?,
+            _ => return self.compare_any(op, a, b, meter),
+        };
+        Ok(op.holds(order))
     }
 
+    #[inline(never)]
+    fn order_texts(&self, a: Text, b: Text, meter: &mut Meter) -> Result<Option<Ordering>> {
+        let (a, b) = (self.bytes(a), self.bytes(b));
+        if a.first() != b.first() {
+            return Ok(Some(a.first().cmp(&b.first())));
+        }
+        meter.charge_bulk(a.len().min(b.len())).map(|()| Some(a.cmp(b)))
+    }
+
+    #[inline(never)]
     fn compare_any(&self, op: Comparison, a: Val, b: Val, meter: &mut Meter) -> Result<bool> {
         Ok(match op {
             Comparison::Equal | Comparison::NotEqual => self.equal(a, b, 0, meter)? == (op == Comparison::Equal),
@@ -107,10 +123,7 @@ impl Heap<'_> {
     /// `None` where a NaN leaves the two unordered.
     fn order(&self, op: Comparison, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<Option<Ordering>> {
         match (a, b) {
-            (Val::Str(a), Val::Str(b)) => {
-                meter.charge_bulk(a.len().min(b.len()))?;
-                Ok(Some(self.bytes(a).cmp(self.bytes(b))))
-            }
+            (Val::Str(a), Val::Str(b)) => self.order_texts(a, b, meter),
             (Val::List(a), Val::List(b)) | (Val::Tuple(a), Val::Tuple(b)) => {
                 match self.first_difference(a, b, depth, meter)? {
                     Some((a, b)) => self.order(op, a, b, depth + 1, meter),
@@ -190,7 +203,7 @@ impl Heap<'_> {
             Val::Tuple(id) => {
                 let depth = deeper(depth)?;
                 let mix = |hash, &item| Ok(hash_of((hash, self.hash(item, depth, meter)?)));
-                self.list(id).iter().try_fold(1_u64, mix)?
+                self.list(id).iter().try_fold(hash_of(0_u8), mix)?
             }
             Val::List(_) | Val::Dict(_) => fail!(Type, "unhashable type: '{}'", key.type_name()),
             Val::Date(date) => hash_of(date),
@@ -198,7 +211,7 @@ impl Heap<'_> {
             Val::DateTime(moment) => hash_of(moment.micros()),
             Val::Delta(id) => hash_of(self.delta(id)),
             Val::Match(id) | Val::Function(id) => hash_of(id),
-            Val::Absent | Val::None | Val::Method(_) | Val::Module(_) => 0,
+            Val::Absent | Val::None | Val::Method(_) | Val::Module(_) => hash_of(()),
         })
     }
 

@@ -171,15 +171,17 @@ impl Runtime<'_> {
     }
 
     /// Ends a run whose caller wants no variables. It fails as [`Self::finish`] would if one now holds what is not data.
-    #[inline]
+    #[inline(always)]
     pub fn check_variables(&mut self) -> Result<()> {
-        if !self.state.store.needs_check {
-            return Ok(());
-        }
+        if self.state.store.needs_check { self.check_changes() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn check_changes(&mut self) -> Result<()> {
         self.surviving_changes(&mut Allowance::new(&self.settings.allowance)).1.map_or(Ok(()), Err)
     }
 
-    /// Ends a run, and gives the variables that it may have changed.
+    /// Ends a run, and gives the variables that it changed.
     pub fn finish(&mut self, allowance: &mut Allowance) -> Ending {
         if self.state.store.overlay.is_empty() && !self.heap.has_copies() {
             return Ending::default();
@@ -193,17 +195,17 @@ impl Runtime<'_> {
     }
 
     fn surviving_changes(&mut self, allowance: &mut Allowance) -> (Vec<Entry>, Option<Error>) {
-        let (store, heap) = (&mut self.state.store, &self.heap);
-        store.reached.truncate(if heap.has_copies() { usize::MAX } else { 0 });
-        store.reached.sort_unstable();
-        store.reached.dedup();
+        let (store, heap) = (&self.state.store, &self.heap);
+        let mut changed: Vec<_> =
+            heap.changed().filter_map(|container| heap.input.entry_holding(self.variables.table, container)).collect();
+        changed.sort_unstable();
+        changed.dedup();
         let name = |entry: &Entry| if let Val::Str(text) = entry.key { heap.text(text) } else { "" };
         let overlay = store.overlay.view();
         let is_overwritten =
             |entry: &Entry| overlay.position(entry.hash, |key| heap.is_text(key, name(entry).as_bytes())).is_some();
-        let reached =
-            store.reached.iter().map(|&at| self.table.entries[at as usize]).filter(|entry| !is_overwritten(entry));
-        let mut entries: Vec<_> = reached.chain(overlay.entries.iter().copied()).collect();
+        let changed = changed.iter().map(|&at| self.table.entries[at]).filter(|entry| !is_overwritten(entry));
+        let mut entries: Vec<_> = changed.chain(overlay.entries.iter().copied()).collect();
         let (mut survey, mut first_error) = (Survey::new(heap, true), None);
         entries.retain(|entry| {
             let bytes =

@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::meter::Meter;
 use crate::semantics::int;
 use crate::semantics::re::Names;
+use crate::semantics::text::part;
 use crate::semantics::time::Delta;
 
 /// What the allocator keeps beside each block.
@@ -66,6 +67,7 @@ impl<'a> Heap<'a> {
         }
     }
 
+    #[inline(never)]
     fn clear_objects(&mut self) {
         let Objects { lists, dicts, bigs, deltas, matches, methods, copied_lists, copied_dicts } =
             &mut self.arena.objects;
@@ -100,9 +102,9 @@ impl<'a> Heap<'a> {
         if text.is_in_document() { &self.input.text } else { &self.arena.text }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, text: Text) -> &str {
-        &self.all_text(text)[text.range()]
+        part(self.all_text(text), text.range())
     }
 
     #[inline]
@@ -121,7 +123,7 @@ impl<'a> Heap<'a> {
         Text::new(start, self.text_end() - start)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_text(&mut self, text: &str, meter: &mut Meter) -> Result<Text> {
         meter.allocate(text.len())?;
         let start = self.text_end();
@@ -130,25 +132,29 @@ impl<'a> Heap<'a> {
     }
 
     /// Appends a copy of a string of either arena.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, text: Text, meter: &mut Meter) -> Result<()> {
         meter.allocate(text.len())?;
         if text.is_in_document() {
-            self.arena.text.push_str(self.input.text(text));
+            self.arena.text.push_str(part(&self.input.text, text.range()));
         } else {
             self.arena.text.extend_from_within(text.range());
         }
         Ok(())
     }
 
-    /// Starts a new string with `text`, and gives its start. The newest string is extended where it is, which keeps
-    /// a run of `s += ...` linear.
-    #[inline]
-    pub fn start_with(&mut self, text: Text, meter: &mut Meter) -> Result<usize> {
-        if text.is_in_document() || text.range().end != self.text_end() {
-            self.append(text, meter)?;
+    /// `left + right`. The newest string is extended where it is, which keeps a run of `s += ...` linear.
+    #[inline(never)]
+    pub fn join(&mut self, left: Text, right: Text, meter: &mut Meter) -> Result<Text> {
+        let mut joined = Text::new(left.range().start, left.len() + right.len());
+        if left.is_in_document() || left.range().end != self.text_end() {
+            if left.is_followed_by(right) {
+                return Ok(left.slice(0..joined.len()));
+            }
+            joined = Text::new(self.text_end(), joined.len());
+            self.append(left, meter)?;
         }
-        Ok(self.text_end() - text.len())
+        self.append(right, meter).map(|()| joined)
     }
 
     pub fn repeat_text(&mut self, text: Text, times: usize, meter: &mut Meter) -> Result<Text> {
@@ -169,31 +175,46 @@ impl<'a> Heap<'a> {
     // ---- Containers
 
     /// The index in the arena, or `None` for a container that is still read from the document.
-    #[inline]
+    #[inline(always)]
     fn place(&self, id: Id, copies: &HashMap<Id, usize>) -> Option<usize> {
+        #[inline(never)]
+        fn copy_of(id: Id, copies: &HashMap<Id, usize>) -> Option<usize> {
+            copies.get(&id).copied()
+        }
         match id.is_in_document() {
             false => Some(id.index()),
-            true if self.arena.has_objects => copies.get(&id).copied(),
-            true => None,
+            true if copies.is_empty() => None,
+            true => copy_of(id, copies),
         }
     }
 
     /// The items of a list or a tuple.
-    #[inline]
+    #[inline(always)]
     pub fn list(&self, id: Id) -> &[Val] {
         let objects = &self.arena.objects;
-        self.place(id, &objects.copied_lists).map_or_else(|| self.input.list(id), |at| &objects.lists[at])
+        if let Some(at) = self.place(id, &objects.copied_lists) { &objects.lists[at] } else { self.input.list(id) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn dict(&self, id: Id) -> DictRef<'_> {
         let objects = &self.arena.objects;
-        self.place(id, &objects.copied_dicts).map_or_else(|| self.input.dict(id), |at| objects.dicts[at].view())
+        if let Some(at) = self.place(id, &objects.copied_dicts) {
+            objects.dicts[at].view()
+        } else {
+            self.input.dict(id)
+        }
     }
 
     /// Whether any container of the document has been changed.
+    #[inline]
     pub fn has_copies(&self) -> bool {
         !self.arena.objects.copied_lists.is_empty() || !self.arena.objects.copied_dicts.is_empty()
+    }
+
+    /// The containers of the document that have been changed, in no order.
+    pub fn changed(&self) -> impl Iterator<Item = Val> {
+        let Objects { copied_lists, copied_dicts, .. } = &self.arena.objects;
+        copied_lists.keys().map(|&id| Val::List(id)).chain(copied_dicts.keys().map(|&id| Val::Dict(id)))
     }
 
     /// A new list or tuple, whose items the caller has paid for.

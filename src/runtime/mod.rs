@@ -47,6 +47,8 @@ thread_local! {
 
 #[derive(Default)]
 struct State {
+    /// Whether the store, the randomness or the clock needs clearing. Most runs only read.
+    is_used: bool,
     store: Store,
     /// Where text is built before it moves to the heap, whose text it may be made from.
     buffer: String,
@@ -60,6 +62,7 @@ pub(crate) struct Runtime<'a> {
     pub meter: Meter<'a>,
     pub settings: &'a Settings,
     /// The table that the run started from.
+    variables: &'a Variables,
     table: DictRef<'a>,
     state: &'a mut State,
     pattern_cache: &'a PatternCache,
@@ -76,27 +79,25 @@ impl<'a> Runtime<'a> {
     ) -> T {
         let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_else(Scratch::boxed);
         let Scratch { arena, state, stack } = &mut *scratch;
-        let (heap, meter) = (Heap::new(variables.document(), arena), Meter::new(&settings.limits));
-        let mut runtime = Runtime { heap, meter, settings, table: variables.table(), state, pattern_cache };
+        let (heap, meter) =
+            (Heap::new(variables.document(), arena), Meter::cancellable(&settings.limits, &settings.cancel));
+        let mut runtime = Runtime { heap, meter, settings, variables, table: variables.table(), state, pattern_cache };
         let outcome = work(&mut runtime, stack);
         if runtime.meter.memory_used() <= KEPT_BYTES {
-            runtime.forget_values();
-            (state.random, state.now) = (None, None);
+            runtime.heap.clear();
+            if state.is_used {
+                state.clear();
+            }
             // This fails only while the thread is ending.
             let _ = SCRATCH.try_with(|kept| kept.set(Some(scratch)));
         }
         outcome
     }
 
-    #[inline]
-    fn forget_values(&mut self) {
-        self.heap.clear();
-        self.state.store.clear();
-    }
-
     /// Goes back to the variables that the run started from, and frees `bytes`, which is what its values took.
     pub fn restart(&mut self, bytes: usize) {
-        self.forget_values();
+        self.heap.clear();
+        self.state.store.clear();
         if bytes > KEPT_BYTES {
             self.heap.free();
             self.state.store = Store::default();
@@ -134,6 +135,7 @@ impl<'a> Runtime<'a> {
     }
 
     pub fn random(&mut self) -> &mut Xoshiro256PlusPlus {
+        self.state.is_used = true;
         self.state.random.get_or_insert_with(|| match self.settings.seed {
             Some(seed) => Xoshiro256PlusPlus::seed_from_u64(seed),
             None => Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
@@ -142,7 +144,16 @@ impl<'a> Runtime<'a> {
 
     pub fn now(&mut self) -> Result<Now> {
         let now = self.state.now.map_or_else(|| self.settings.clock.read(), Ok)?;
+        self.state.is_used = true;
         Ok(*self.state.now.insert(now))
+    }
+}
+
+impl State {
+    #[inline(never)]
+    fn clear(&mut self) {
+        self.store.clear();
+        (self.random, self.now, self.is_used) = (None, None, false);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::semantics::text;
 
 impl Runtime<'_> {
     /// `len(value)`, if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn length(&mut self, value: Val) -> Result<Option<usize>> {
         Ok(Some(match value {
             Val::Str(held) => text::length(self.heap.text(held), &mut self.meter)?,

@@ -28,6 +28,7 @@ impl Heap<'_> {
         }
     }
 
+    #[inline(never)]
     fn write_other(&self, out: &mut Writer, value: Val) -> Result<()> {
         match value {
             Val::Date(date) => write!(out, "{}", date.iso()),
@@ -147,8 +148,13 @@ impl Runtime<'_> {
         match value {
             Val::Str(text) => Ok(text),
             Val::Int(n) => self.heap.add_text(itoa::Buffer::new().format(n), &mut self.meter),
-            _ => self.build_text(|heap, out| heap.write_other(out, value)),
+            _ => self.str_of_other(value),
         }
+    }
+
+    #[inline(never)]
+    fn str_of_other(&mut self, value: Val) -> Result<Text> {
+        self.build_text(|heap, out| heap.write_other(out, value))
     }
 
     /// A field of an f-string.
@@ -164,13 +170,14 @@ impl Runtime<'_> {
     }
 
     /// The `str` of each piece, joined.
-    #[inline]
+    #[inline(never)]
     pub fn concatenate(&mut self, pieces: &[Val]) -> Result<Val> {
         let start = self.heap.text_end();
         for &piece in pieces {
             match piece {
                 Val::Str(text) => self.heap.append(text, &mut self.meter)?,
-                // This leaves the text at the end of the heap, which is where it is wanted.
+                // These leave the text at the end of the heap, which is where it is wanted.
+                Val::Int(n) => _ = self.heap.add_text(itoa::Buffer::new().format(n), &mut self.meter)?,
                 _ => _ = self.str_of(piece)?,
             }
         }
@@ -178,7 +185,7 @@ impl Runtime<'_> {
     }
 
     /// What a run gives for `value`: its `str`, or nothing for `None`.
-    #[inline]
+    #[inline(always)]
     pub fn result_text(&mut self, value: Val) -> Result<String> {
         let mut digits = itoa::Buffer::new();
         let text = match value {

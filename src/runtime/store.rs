@@ -5,19 +5,19 @@ use foldhash::HashMap;
 use super::compare::deeper;
 use super::taint::{Slot, Taint};
 use super::{Heap, Runtime};
-use crate::data::{Dict, Entry, Id, Text, Val};
-use crate::error::{Quoted, Result, fail};
+use crate::data::{Dict, DictRef, Entry, Id, Text, Val};
+use crate::error::{Quoted, Result, Span, fail};
 use crate::limits::{DATA_NESTING, data_too_deep};
 use crate::path::{Path, Paths, Step, position};
 
 #[derive(Default)]
 pub(super) struct Store {
     pub overlay: Dict,
-    /// The positions of the host's variables whose containers were reached, and so may have been changed.
-    pub reached: Vec<u32>,
     /// Whether a variable may have come to hold what cannot be stored.
     pub needs_check: bool,
     pub taint: Option<Box<Taint>>,
+    /// A bit for each sixty-fourth of the hashes, set if a name there may be in the overlay. Taint sets them all.
+    pub unsettled: u64,
     /// Room for a path that is only known at run time.
     computed: Paths,
 }
@@ -26,30 +26,46 @@ impl Store {
     #[inline]
     pub fn clear(&mut self) {
         self.overlay.clear();
-        self.reached.clear();
         self.needs_check = false;
-        if self.taint.is_some() {
-            self.taint = None;
-        }
+        (self.taint, self.unsettled) = (None, 0);
     }
 }
 
 impl Heap<'_> {
-    #[inline(always)]
     pub(super) fn is_text(&self, value: Val, bytes: &[u8]) -> bool {
         matches!(value, Val::Str(text) if self.bytes(text) == bytes)
     }
 
-    #[inline]
     pub(super) fn value_at_key(&self, dict: Id, hash: u64, key: &[u8]) -> Option<Val> {
         let dict = self.dict(dict);
         dict.position(hash, |held| self.is_text(held, key)).map(|at| dict.entries[at].value)
     }
 
-    #[inline]
-    pub(super) fn child(&self, parent: Val, path: Path, step: Step) -> Option<Val> {
-        match (parent, step) {
-            (Val::Dict(id), Step::Key { name, hash }) => self.value_at_key(id, hash, path.name_bytes(name)),
+    /// The entry for the key that a step names, and its position.
+    #[inline(always)]
+    fn entry<'d>(&self, dict: DictRef<'d>, path: Path, name: Span, hash: u64) -> Option<(usize, &'d Entry)> {
+        dict.find(hash, |held| self.is_named(held, path, name))
+    }
+
+    #[inline(never)]
+    fn is_named(&self, key: Val, path: Path, name: Span) -> bool {
+        let Val::Str(key) = key else { return false };
+        let (key, name) = (self.bytes(key), path.name_bytes(name));
+        // Two words that overlap cover most names, and cost less than a call.
+        match (key.first_chunk::<8>(), name.first_chunk()) {
+            (Some(start), Some(other)) if key.len() <= 16 => {
+                key.len() == name.len() && start == other && key.last_chunk::<8>() == name.last_chunk()
+            }
+            _ => key == name,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn child(&self, parent: Val, path: Path, step: &Step) -> Option<Val> {
+        match (parent, *step) {
+            (Val::Dict(id), Step::Key { name, hash }) => {
+                self.entry(self.dict(id), path, name, hash).map(|(_, entry)| entry.value)
+            }
             (Val::List(id) | Val::Tuple(id), Step::Index(index)) => {
                 let items = self.list(id);
                 position(index, items.len()).map(|at| items[at])
@@ -62,32 +78,82 @@ impl Heap<'_> {
 impl Runtime<'_> {
     /// The variable that the first step of a path names.
     #[inline(always)]
-    pub(super) fn variable(&mut self, path: Path, step: Step) -> Result<Option<Val>> {
-        let Step::Key { name, hash } = step else { return Ok(None) };
-        let (key, store) = (path.name_bytes(name), &mut self.state.store);
-        if !store.overlay.is_empty()
-            && let Some(at) = store.overlay.view().position(hash, |held| self.heap.is_text(held, key))
-        {
-            return Ok(Some(store.overlay.view().entries[at].value));
+    pub(super) fn variable(&self, path: Path, step: &Step) -> Option<Val> {
+        let &Step::Key { name, hash } = step else { return None };
+        let written = self.heap.entry(self.state.store.overlay.view(), path, name, hash);
+        written.or_else(|| self.heap.entry(self.table, path, name, hash)).map(|(_, entry)| entry.value)
+    }
+
+    /// What is at a path that is not empty, or `Absent`.
+    #[inline(never)]
+    fn follow(&self, path: Path) -> Val {
+        let Some((first, rest)) = path.steps().split_first() else { return Val::Absent };
+        self.variable(path, first).and_then(|variable| self.descend(variable, path, rest)).unwrap_or(Val::Absent)
+    }
+
+    #[inline(always)]
+    fn descend(&self, mut value: Val, path: Path, steps: &[Step]) -> Option<Val> {
+        for step in steps {
+            value = self.heap.child(value, path, step)?;
         }
-        let Some(at) = self.heap.input.position(self.table, hash, key) else { return Ok(None) };
-        let value = self.table.entries[at].value;
-        if value.is_container() && store.reached.last() != Some(&(at as u32)) {
-            self.meter.allocate_items::<u32>(1)?;
-            store.reached.push(at as u32);
+        Some(value)
+    }
+
+    /// Whether what is at `path` is sure to be the host's own, unchanged and untainted.
+    #[inline(always)]
+    pub fn is_as_given(&self, path: Path) -> bool {
+        self.state.store.unsettled >> (path.first_key().0 >> 58) & 1 == 0
+            && !(path.has_more_steps() && self.heap.has_copies())
+    }
+
+    /// What is at `path`, or `Absent` if that takes more than a look. Most reads are of a variable that the run has
+    /// not written, and those go straight to the host's table.
+    #[inline(always)]
+    pub fn peek(&self, path: Path) -> Val {
+        let (hash, name) = path.first_key();
+        if self.state.store.unsettled >> (hash >> 58) & 1 == 1 {
+            return if self.state.store.taint.is_none() { self.follow(path) } else { Val::Absent };
         }
-        Ok(Some(value))
+        match self.table.first_with(hash) {
+            Some(entry) if hash & 1 == 0 || self.heap.is_named(entry.key, path, name) => match path.has_more_steps() {
+                true => self.peek_inside(entry.value, path),
+                false => entry.value,
+            },
+            _ => Val::Absent,
+        }
+    }
+
+    /// Follows the steps after the first through the document alone, or else leaves the path to `follow`.
+    #[inline(never)]
+    fn peek_inside(&self, mut value: Val, path: Path) -> Val {
+        let input = self.heap.input;
+        for step in path.steps().iter().skip(1) {
+            let child = match (value, *step) {
+                _ if self.heap.has_copies() => return self.follow(path),
+                (Val::Dict(id), Step::Key { hash, .. }) if hash & 1 == 0 => {
+                    input.dict(id).first_with(hash).map(|entry| &entry.value)
+                }
+                (Val::List(id), Step::Index(index)) => {
+                    position(index, input.list(id).len()).map(|at| &input.list(id)[at])
+                }
+                _ => return self.follow(path),
+            };
+            let Some(&child) = child else { return Val::Absent };
+            value = child;
+        }
+        value
     }
 
     /// What is at `path`. The caller has paid for the path by its length.
-    #[inline(always)]
     pub fn find(&mut self, path: Path) -> Result<Option<Val>> {
         if self.state.store.taint.is_some() {
             self.note_read(path)?;
         }
-        let [first, rest @ ..] = path.steps() else { return self.copy_table().map(Some) };
-        let variable = self.variable(path, *first)?;
-        Ok(rest.iter().fold(variable, |parent, &step| self.heap.child(parent?, path, step)))
+        match self.follow(path) {
+            Val::Absent if path.steps().is_empty() => self.copy_table().map(Some),
+            Val::Absent => Ok(None),
+            value => Ok(Some(value)),
+        }
     }
 
     /// `path in vars`.
@@ -98,6 +164,14 @@ impl Runtime<'_> {
     /// `vars[path]`.
     #[inline(always)]
     pub fn get(&mut self, path: Path) -> Result<Val> {
+        match self.peek(path) {
+            Val::Absent => self.get_slowly(path),
+            value => Ok(value),
+        }
+    }
+
+    #[cold]
+    fn get_slowly(&mut self, path: Path) -> Result<Val> {
         self.find(path)?.map_or_else(|| self.undefined(path), Ok)
     }
 
@@ -148,6 +222,23 @@ impl Runtime<'_> {
     /// `vars[path] = value`.
     #[inline]
     pub fn set(&mut self, path: Path, value: Val) -> Result<()> {
+        // Writing a scalar over what the run wrote before is common, and needs no check at all.
+        let ((hash, _), store) = (path.first_key(), &mut self.state.store);
+        if let Val::Str(_) | Val::Int(_) = value
+            && hash & 1 == 0
+            && !path.has_more_steps()
+            && store.taint.is_none()
+            && let Some(at) = store.overlay.view().position(hash, |_| true)
+        {
+            store.overlay.set(at, value);
+            return Ok(());
+        }
+        self.set_new(path, value)
+    }
+
+    #[inline(never)]
+    fn set_new(&mut self, path: Path, value: Val) -> Result<()> {
+        self.state.is_used = true;
         match (path.steps(), value) {
             (
                 &[step @ Step::Key { .. }],
@@ -160,31 +251,33 @@ impl Runtime<'_> {
         }
     }
 
+    #[inline(never)]
     fn set_any(&mut self, path: Path, value: Val) -> Result<()> {
-        let Some((&last, leading)) = path.steps().split_last() else { fail!(Value, "cannot write to the empty path") };
+        let Some((_, leading)) = path.steps().split_last() else { fail!(Value, "cannot write to the empty path") };
         if leading.len() + self.check_storable(value)? > DATA_NESTING {
             return Err(data_too_deep());
         }
         // Follow the containers that exist. The table itself is `Absent`.
         let (mut parent, mut existing) = (Val::Absent, 0);
-        for &step in leading {
-            let child = if existing == 0 { self.variable(path, step)? } else { self.heap.child(parent, path, step) };
+        for step in leading {
+            let child = if existing == 0 { self.variable(path, step) } else { self.heap.child(parent, path, step) };
             let Some(child) = child.filter(|child| child.is_container()) else { break };
             (parent, existing) = (child, existing + 1);
         }
         // Build the rest apart, so that a failure changes nothing.
-        let (mut branch, mut owner) = (value, None);
+        let mut branch = value;
         for &step in path.steps()[existing + 1..].iter().rev() {
             let container = match step {
                 Step::Index(_) => Val::List(self.heap.add_list(Vec::new(), &mut self.meter)?),
                 Step::Key { .. } => Val::Dict(self.heap.add_dict(&mut self.meter)?),
             };
             self.put(container, path, step, branch)?;
-            (branch, owner) = (container, owner.or(Some(container)));
+            branch = container;
         }
         self.put(parent, path, path.steps()[existing], branch)?;
         self.state.store.needs_check |= branch.is_container() || matches!(branch, Val::Big(_));
-        self.note_write(owner.unwrap_or(parent), last)
+        // The keys of a new branch come from the path, so all of the branch is written, and not only its leaf.
+        self.note_write(parent, path.steps()[existing])
     }
 
     #[inline(always)]
@@ -193,14 +286,17 @@ impl Runtime<'_> {
             (Val::Absent | Val::Dict(_), Step::Key { name, hash }) => {
                 let dict =
                     if let Val::Dict(id) = parent { self.heap.dict(id) } else { self.state.store.overlay.view() };
-                let found = dict.position(hash, |held| self.heap.is_text(held, path.name_bytes(name)));
+                let found = self.heap.entry(dict, path, name, hash).map(|(at, _)| at);
                 let key = match found {
                     Some(_) => Val::Absent,
                     None => self.meter.allocate(Dict::ENTRY_BYTES).and_then(|()| self.new_text(path.name(name)))?,
                 };
                 let dict = match parent {
                     Val::Dict(id) => self.heap.dict_mut(id, &mut self.meter)?,
-                    _ => &mut self.state.store.overlay,
+                    _ => {
+                        self.state.store.unsettled |= 1 << (hash >> 58);
+                        &mut self.state.store.overlay
+                    }
                 };
                 match found {
                     Some(at) => dict.set(at, value),
@@ -233,7 +329,7 @@ impl Runtime<'_> {
 
     /// To be called when a container is changed other than through a path.
     pub fn note_change(&mut self, container: Val) -> Result<()> {
-        self.state.store.needs_check = true;
+        (self.state.store.needs_check, self.state.is_used) = (true, true);
         self.state.store.taint.as_mut().map_or(Ok(()), |taint| taint.log((container, Slot::All), &mut self.meter))
     }
 

@@ -42,6 +42,15 @@ impl Taint {
         Ok(())
     }
 
+    #[inline(never)]
+    fn settle(&mut self, by_arguments: bool) -> bool {
+        let tainted = std::mem::take(&mut self.has_read) || by_arguments;
+        for place in std::mem::take(&mut self.written) {
+            self.mark(place, tainted);
+        }
+        tainted
+    }
+
     fn mark(&mut self, place: Place, tainted: bool) {
         if tainted && self.places.insert(place) {
             *self.counts.entry(place.0).or_default() += 1;
@@ -53,7 +62,7 @@ impl Taint {
 
 impl Runtime<'_> {
     /// Starts to follow the variables that the settings mark as verbatim.
-    #[inline]
+    #[inline(always)]
     pub fn track_taint(&mut self) -> Result<()> {
         if self.settings.verbatim.is_empty() { Ok(()) } else { self.mark_named() }
     }
@@ -61,18 +70,17 @@ impl Runtime<'_> {
     fn mark_named(&mut self) -> Result<()> {
         let mut taint = Box::<Taint>::default();
         for name in &self.settings.verbatim {
-            self.meter.charge(Paths::price(name.len()))?;
-            self.meter.allocate(128 + name.len() * Paths::BYTES_PER_BYTE)?;
-            let id = taint.paths.add(name);
+            self.meter.allocate(128)?;
+            let id = taint.paths.add_paid(name, &mut self.meter)?;
             taint.named.push(id);
             // Marking the place too covers other spellings, such as `log[-1]` for `log[2]`.
             let (path, mut places) = (taint.paths.get(&id), Vec::new());
-            self.walk(path, |place| places.push(place))?;
+            self.walk(path, |place| places.push(place));
             if let Some(&place) = places.last().filter(|_| places.len() == path.steps().len()) {
                 taint.mark(place, true);
             }
         }
-        self.state.store.taint = Some(taint);
+        (self.state.store.taint, self.state.store.unsettled, self.state.is_used) = (Some(taint), u64::MAX, true);
         Ok(())
     }
 
@@ -87,19 +95,18 @@ impl Runtime<'_> {
     }
 
     /// Visits each place on a path, as far as there are containers, and gives the value at its end.
-    fn walk(&mut self, path: Path, mut visit: impl FnMut(Place)) -> Result<Option<Val>> {
+    fn walk(&self, path: Path, mut visit: impl FnMut(Place)) -> Option<Val> {
         let mut parent = Val::Absent;
-        for &step in path.steps() {
+        for step in path.steps() {
             if parent != Val::Absent && !parent.is_container() {
-                return Ok(None);
+                return None;
             }
-            visit((parent, self.slot(parent, step)));
+            visit((parent, self.slot(parent, *step)));
             let child =
-                if parent == Val::Absent { self.variable(path, step)? } else { self.heap.child(parent, path, step) };
-            let Some(child) = child else { return Ok(None) };
-            parent = child;
+                if parent == Val::Absent { self.variable(path, step) } else { self.heap.child(parent, path, step) };
+            parent = child?;
         }
-        Ok(Some(parent))
+        Some(parent)
     }
 
     #[cold]
@@ -117,7 +124,7 @@ impl Runtime<'_> {
         let mut tainted = taint.named.iter().any(|named| taint.paths.get(named).overlaps(path));
         let value = self.walk(path, |place| {
             tainted |= [place, (place.0, Slot::All)].iter().any(|place| taint.places.contains(place))
-        })?;
+        });
         let only_whole_variables = taint.counts.len() <= usize::from(taint.counts.contains_key(&Val::Absent));
         let Some(value) = value.filter(|value| value.is_container() && !tainted && !only_whole_variables) else {
             return Ok(tainted);
@@ -149,13 +156,8 @@ impl Runtime<'_> {
     }
 
     /// Ends a macro, and says whether it is tainted, by its arguments or by what it read.
-    #[inline]
+    #[inline(always)]
     pub fn settle_taint(&mut self, by_arguments: bool) -> bool {
-        let Some(taint) = &mut self.state.store.taint else { return false };
-        let tainted = std::mem::take(&mut taint.has_read) || by_arguments;
-        for place in std::mem::take(&mut taint.written) {
-            taint.mark(place, tainted);
-        }
-        tainted
+        self.state.store.taint.as_mut().is_some_and(|taint| taint.settle(by_arguments))
     }
 }

@@ -11,22 +11,21 @@ use crate::error::{Error, Result, error, fail};
 use crate::limits::{INTEGER_BITS, INTEGER_DIGITS, integer_too_large};
 use crate::meter::Meter;
 
-/// `a op b`, where that is an integer that fits and no error.
+/// `a op b`, where that takes one step and gives an integer that fits.
 #[inline(always)]
 pub(crate) fn small(op: Binary, a: i64, b: i64) -> Option<i64> {
     match op {
         Binary::Add => a.checked_add(b),
         Binary::Subtract => a.checked_sub(b),
         Binary::Multiply => a.checked_mul(b),
-        Binary::FloorDivide => a.checked_div(b).map(|q| q - i64::from(a % b != 0 && (a ^ b) < 0)),
+        Binary::FloorDivide => Some(a.checked_div(b)? - i64::from((a ^ b) < 0 && a % b != 0)),
         Binary::Modulo => a.checked_rem(b).map(|r| if r != 0 && (r ^ b) < 0 { r + b } else { r }),
         Binary::And => Some(a & b),
         Binary::Or => Some(a | b),
         Binary::Xor => Some(a ^ b),
         Binary::ShiftRight => (b >= 0).then(|| a >> b.min(63)),
         Binary::ShiftLeft => (0..64).contains(&b).then(|| a << b).filter(|shifted| shifted >> b == a),
-        Binary::Power => a.checked_pow(b.try_into().ok()?),
-        Binary::Divide | Binary::MatrixMultiply => None,
+        Binary::Power | Binary::Divide | Binary::MatrixMultiply => None,
     }
 }
 

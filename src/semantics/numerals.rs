@@ -31,6 +31,10 @@ fn underscores_fit(text: &str, is_digit: fn(&u8) -> bool) -> bool {
 /// `float(text)`, or `None` if it is no number.
 pub(crate) fn parse_float(text: &str, meter: &mut Meter) -> Result<Option<f64>> {
     meter.charge(2)?;
+    // Prose is the usual failure, and need not be read to its end.
+    if text.starts_with(|c: char| c.is_alphabetic() && !matches!(c, 'i' | 'I' | 'n' | 'N')) {
+        return Ok(None);
+    }
     let Some(text) = in_ascii(text, meter)? else { return Ok(None) };
     Ok(match text.parse() {
         Ok(number) => Some(number),

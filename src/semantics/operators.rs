@@ -71,14 +71,15 @@ impl Binary {
     }
 }
 
+/// The first six have a bit for each of less, equal and greater that makes them true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Comparison {
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Equal,
-    NotEqual,
+    Less = 0b001,
+    Equal = 0b010,
+    LessOrEqual = 0b011,
+    Greater = 0b100,
+    NotEqual = 0b101,
+    GreaterOrEqual = 0b110,
     Is,
     IsNot,
     In,
@@ -110,17 +111,7 @@ impl Comparison {
     /// Whether the comparison is true of operands in this order. `None` is a comparison with NaN.
     #[inline]
     pub fn holds(self, order: Option<Ordering>) -> bool {
-        let Some(order) = order else { return self == Self::NotEqual };
-        // One bit each for less, equal and greater, so that nothing branches on the operator.
-        let accepted: u8 = match self {
-            Self::Less => 0b001,
-            Self::LessOrEqual => 0b011,
-            Self::Greater => 0b100,
-            Self::GreaterOrEqual => 0b110,
-            Self::NotEqual => 0b101,
-            _ => 0b010,
-        };
-        accepted >> (order as i8 + 1) & 1 == 1
+        order.map_or(self == Self::NotEqual, |order| self as u8 >> (order as i8 + 1) & 1 == 1)
     }
 }
 

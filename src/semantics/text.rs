@@ -13,6 +13,12 @@ pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
 }
 
+/// `text[range]`, in a form that the compiler inlines.
+#[inline(always)]
+pub(crate) fn part(text: &str, range: Range<usize>) -> &str {
+    text.split_at(range.end).0.split_at(range.start).1
+}
+
 /// The part of `text[range]` that `str.strip` keeps.
 #[inline]
 pub(crate) fn strip(text: &str, range: Range<usize>) -> Range<usize> {
@@ -71,7 +77,7 @@ fn is_printable(c: char) -> bool {
 #[inline]
 pub(crate) fn length(text: &str, meter: &mut Meter) -> Result<usize> {
     meter.charge_bulk(text.len())?;
-    Ok(text.chars().count())
+    Ok(if text.len() < 16 && text.is_ascii() { text.len() } else { text.chars().count() })
 }
 
 /// The first `count` characters.
@@ -123,7 +129,7 @@ pub(crate) fn write_escape(out: &mut Writer, c: char) -> Result<()> {
 pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
     out.meter.charge(text.len() / 2)?;
     if text.is_ascii() {
-        return text.bytes().try_for_each(|byte| out.push(char::from(byte.to_ascii_uppercase())));
+        return out.push_changed(text, str::make_ascii_uppercase);
     }
     text.chars().flat_map(char::to_uppercase).try_for_each(|c| out.push(c))
 }
@@ -131,7 +137,7 @@ pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
 pub(crate) fn write_lower(out: &mut Writer, text: &str) -> Result<()> {
     out.meter.charge(text.len() / 2)?;
     if text.is_ascii() {
-        return text.bytes().try_for_each(|byte| out.push(char::from(byte.to_ascii_lowercase())));
+        return out.push_changed(text, str::make_ascii_lowercase);
     }
     // A final sigma depends on its neighbours, so this cannot go one character at a time.
     out.meter.borrow(text.len() * 2)?;

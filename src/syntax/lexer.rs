@@ -103,7 +103,11 @@ impl<'s> Lexer<'s> {
             let rest = self.rest();
             match rest {
                 [] => return None,
-                [b' ', ..] => measured = (measured.0 + 1, measured.1 + 1),
+                [b' ', ..] => {
+                    let spaces = rest.iter().take_while(|&&byte| byte == b' ').count();
+                    measured = (measured.0 + spaces as u32, measured.1 + spaces as u32);
+                    self.tokens.bump(spaces - 1);
+                }
                 [b'\t', ..] => measured = ((measured.0 / 8 + 1).saturating_mul(8).min(1 << 31), measured.1 + 1),
                 [b'\x0c', ..] => measured = (0, 0),
                 [b'\n' | b'\r', ..] => (measured, before_continuation) = ((0, 0), None),
@@ -122,6 +126,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// Gives an indent, if the next line opens a block, and counts the blocks that it closes.
+    #[inline(never)]
     fn start_line(&mut self) -> Result<Option<Spanned>> {
         let Some(line) = self.measure_line() else {
             self.dedents_due += self.blocks.drain(..).len();
@@ -164,9 +169,30 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    #[inline]
     fn code(&mut self) -> Result<Spanned> {
+        use Token::{Assign, Comma, Comparer, Integer, Minus, Name, Operator, Plus, Star, Vars};
+        // Logos is slow to start over after skipping, and most tokens follow one space.
+        if let [b' ', ..] = self.rest() {
+            self.tokens.bump(1);
+        }
+        let (token, start) = (self.tokens.next(), self.tokens.span().start);
+        match token {
+            _ if matches!(self.modes.last(), Some((Mode::BrokenSpec(..), _))) => self.special(token),
+            Some(Ok(Integer)) if self.source.as_bytes()[start] == b'0' => self.special(token),
+            Some(Ok(
+                plain @ (Name | Integer | Vars | Comma | Assign | Plus | Minus | Star | Operator(_) | Comparer(_)),
+            )) => Ok((start as u32, plain, self.at() as u32)),
+            _ => self.special(token),
+        }
+    }
+
+    /// Goes on from a token that may be skipped, change the mode, or be longer than logos saw.
+    #[inline(never)]
+    fn special(&mut self, first: Option<Result<Token, ()>>) -> Result<Spanned> {
+        let mut first = Some(first);
         loop {
-            let Some(token) = self.tokens.next() else { return self.end_of_source() };
+            let Some(token) = first.take().unwrap_or_else(|| self.tokens.next()) else { return self.end_of_source() };
             let (start, mode) = (self.tokens.span().start, self.modes.last().map(|&(mode, _)| mode));
             let token = match (token.map_err(|()| self.bad_character(start))?, mode) {
                 (Token::Comment, _) => {
@@ -289,6 +315,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// The next token in an f-string's text, or in the spec of the innermost of its open `fields`.
+    #[inline(never)]
     fn format_text(&mut self, quotes: Quotes, fields: u8) -> Result<Spanned> {
         let (len, stop) = quotes.scan(self.rest(), if fields == 0 { Braces::Single } else { Braces::All });
         if len > 0 {

@@ -54,5 +54,9 @@ fn parse_from(source: &str, margin: Margin) -> Result<(Ast<'_>, List)> {
 /// A name as Python compares it, in which full-width letters are the plain ones.
 #[inline]
 pub(crate) fn normalised(name: &str) -> Cow<'_, str> {
-    if name.is_ascii() { Cow::Borrowed(name) } else { Cow::Owned(name.nfkc().collect()) }
+    #[cold]
+    fn composed(name: &str) -> String {
+        name.nfkc().collect()
+    }
+    if name.is_ascii() { Cow::Borrowed(name) } else { Cow::Owned(composed(name)) }
 }

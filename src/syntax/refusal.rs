@@ -283,6 +283,9 @@ pub(crate) fn refuse_call(name: &str, allowed: impl Iterator<Item = &'static str
 pub(crate) fn refuse_attribute(name: &str, others: Option<(&str, Vec<&str>)>) -> Error {
     let error = error!(NotAllowed, "the attribute {} is not allowed", Quoted(name));
     if let Some((module, others)) = others {
+        if module == "re" && name.bytes().all(|byte| byte.is_ascii_uppercase()) {
+            return error.with_help("start the pattern with (?i), (?m) or (?s), or pass flags=2, 8 or 16");
+        }
         return error.with_help(format!("{module} has {}", others.join(", ")));
     }
     error.with_help(match name {

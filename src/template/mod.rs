@@ -66,7 +66,6 @@ fn check_size(text: &str, limits: &Limits) -> Result<()> {
 }
 
 /// Renders one text. It fails only on a limit.
-#[inline]
 pub(crate) fn render(
     runtime: &mut Runtime,
     stack: &mut Vec<Val>,

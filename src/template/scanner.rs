@@ -7,12 +7,13 @@
 use std::ops::Range;
 
 use super::marks::{find_delimiter, is_delimiter};
-use super::smarttavern::{self, Arguments};
+use super::smarttavern::{self, Arguments, Call};
 use super::{Diagnostics, Library};
 use crate::data::{Text, Val};
 use crate::error::{Result, Span, error};
 use crate::limits::MACRO_DEPTH;
 use crate::meter::{Meter, Writer};
+use crate::path::Path;
 use crate::runtime::Runtime;
 
 /// What expanding a macro costs, beside its own work.
@@ -24,6 +25,17 @@ const NO_OPENER: u32 = u32::MAX;
 struct Mark {
     byte: u8,
     depth: u8,
+    /// Where the typed macro that printed it starts, or `TYPED`.
+    origin: u32,
+}
+
+const TYPED: u32 = u32::MAX;
+
+impl Mark {
+    /// 0 for braces, and 1 for angles.
+    fn kind(self) -> usize {
+        usize::from(self.byte <= b'>')
+    }
 }
 
 /// A delimiter character that is not half of a mark, but could become one if the output were to end with it.
@@ -62,7 +74,7 @@ pub(super) struct Scanner<'s, 'a> {
 #[inline(always)]
 fn copy_to_mark(
     text: &str,
-    depth: u8,
+    (depth, origin): (u8, u32),
     singles: &mut Vec<Single>,
     out: &mut String,
     meter: &mut Meter,
@@ -76,18 +88,18 @@ fn copy_to_mark(
         end += 1;
         if let Some(single) = singles.pop_if(|single| single.end == at && single.half.byte == byte) {
             meter.release(size_of::<Single>());
-            break Some(Mark { byte, depth: depth.max(single.half.depth) });
+            break Some(Mark { byte, depth: depth.max(single.half.depth), origin: origin.min(single.half.origin) });
         }
         match bytes.get(end) {
             Some(&next) if next == byte => {
                 end += 1;
-                break Some(Mark { byte, depth });
+                break Some(Mark { byte, depth, origin });
             }
             // The output is only ever cut at an opener, so it cannot come to end here.
             Some(&next) if !is_delimiter(next) => {}
             _ => meter
                 .allocate_items::<Single>(1)
-                .map(|()| singles.push(Single { end: at + 1, half: Mark { byte, depth } }))?,
+                .map(|()| singles.push(Single { end: at + 1, half: Mark { byte, depth, origin } }))?,
         }
     };
     Writer::new(out, meter).push_str(&text[..end])?;
@@ -109,12 +121,12 @@ impl<'s, 'a> Scanner<'s, 'a> {
     }
 
     #[inline]
-    pub fn finish(mut self) -> String {
+    pub fn finish(&mut self) -> String {
         self.drop_openers(0);
         if self.out.capacity() / 2 > self.out.len() + 64 {
             self.out.shrink_to_fit();
         }
-        self.out
+        std::mem::take(&mut self.out)
     }
 
     #[inline]
@@ -123,21 +135,85 @@ impl<'s, 'a> Scanner<'s, 'a> {
         self.openers.truncate(kept);
     }
 
-    /// Whether a mark that starts with `byte` would be read as one, and not pair with what came before.
-    #[inline]
-    pub fn can_start(&self, byte: u8) -> bool {
-        self.singles.last().is_none_or(|single| single.end as usize != self.out.len() || single.half.byte != byte)
+    /// Whether the mark that starts `span` would be read as one, and not pair with what came before.
+    #[inline(always)]
+    pub fn can_start(&self, source: &str, span: Span) -> bool {
+        let pairs = |single: &Single| {
+            single.end as usize == self.out.len() && single.half.byte == source.as_bytes()[span.start as usize]
+        };
+        !self.singles.last().is_some_and(pairs)
     }
 
-    /// Appends text that is not empty, holds no mark, and neither starts nor ends with a delimiter character.
-    #[inline]
+    /// Appends text that holds no mark, and neither starts nor ends with a delimiter character.
+    #[inline(always)]
     pub fn push_plain(&mut self, text: &str) -> Result<()> {
         Writer::new(&mut self.out, &mut self.runtime.meter).push_str(text)
     }
 
+    /// As `push_plain`, for text that has been paid for.
+    #[inline(always)]
+    pub fn push_paid(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.out.push_str(text);
+        }
+    }
+
+    /// Prints an untainted value if it is an integer, or text without a delimiter, and can be paid for.
+    #[inline(always)]
+    pub fn print_plain(&mut self, value: Val) -> bool {
+        let (Runtime { heap, meter, .. }, mut digits) = (&mut *self.runtime, itoa::Buffer::new());
+        let text = match value {
+            Val::Int(n) => digits.format(n),
+            Val::Str(text) => match heap.text(text) {
+                text if find_delimiter(text.as_bytes()).is_none() => text,
+                _ => return false,
+            },
+            _ => return value == Val::None,
+        };
+        meter.try_allocate(text.len()).then(|| self.out.push_str(text)).is_some()
+    }
+
+    #[inline(never)]
+    pub fn print_variable(&mut self, path: Path, place: Span) -> Result<()> {
+        let outcome = self.runtime.get(path);
+        let tainted = self.runtime.settle_taint(false);
+        self.print_any(outcome, tainted, 0, place)
+    }
+
+    /// Feeds in an opener, and the name and separator that follow it in `span`.
+    #[inline(never)]
+    pub fn open(&mut self, source: &str, span: Span) -> Result<()> {
+        self.push_opener(
+            Mark { byte: source.as_bytes()[span.start as usize], depth: 0, origin: TYPED },
+            self.out.len(),
+            span.start,
+        )?;
+        self.push_plain(&source[span.range()])
+    }
+
+    /// Feeds in the closer at `span`. If it closes what was opened at `opened_at`, that is known to be `call`.
+    #[inline(never)]
+    pub fn close(&mut self, call: &Call, opened_at: u32, source: &str, span: Span) -> Result<()> {
+        let kind = Mark { byte: source.as_bytes()[span.start as usize], depth: 0, origin: TYPED }.kind();
+        let number = self.innermost[kind] as usize;
+        if let Some(&opener) =
+            self.openers.get(number).filter(|opener| opener.typed_at == opened_at && opener.depth == 0)
+            && self.tainted.last().is_none_or(|last| last.end <= opener.at)
+            && let inside = self.out.split_at(opener.at as usize + 2).1
+            && let Some(arguments) = call.arguments_in(inside)
+        {
+            self.runtime.meter.charge(inside.len() / 8)?;
+            let outcome = call.run_on(self.runtime, self.stack, self.library, Arguments::new(arguments, None));
+            self.cut_back(number, opener);
+            return self.print(outcome, false, 0, Span { start: opened_at, end: span.end });
+        }
+        self.feed_typed(source, span.range())
+    }
+
+    #[inline(never)]
     pub fn feed_typed(&mut self, source: &str, Range { mut start, end }: Range<usize>) -> Result<()> {
         while let (len, Some(mark)) =
-            copy_to_mark(&source[start..end], 0, &mut self.singles, &mut self.out, &mut self.runtime.meter)?
+            copy_to_mark(&source[start..end], (0, TYPED), &mut self.singles, &mut self.out, &mut self.runtime.meter)?
         {
             start += len;
             self.on_mark(mark, Span::new(start - len.min(2), start))?;
@@ -146,10 +222,12 @@ impl<'s, 'a> Scanner<'s, 'a> {
     }
 
     /// This recurses through `on_mark`, once for each level of macros printed by macros.
+    #[inline(never)]
     fn feed_printed(&mut self, mut text: Text, depth: u8, place: Span) -> Result<()> {
         loop {
             let Runtime { heap, meter, .. } = &mut *self.runtime;
-            let (len, Some(mark)) = copy_to_mark(heap.text(text), depth, &mut self.singles, &mut self.out, meter)?
+            let (len, Some(mark)) =
+                copy_to_mark(heap.text(text), (depth, place.start), &mut self.singles, &mut self.out, meter)?
             else {
                 return Ok(());
             };
@@ -159,19 +237,23 @@ impl<'s, 'a> Scanner<'s, 'a> {
     }
 
     fn on_mark(&mut self, mark: Mark, place: Span) -> Result<()> {
-        let kind = usize::from(matches!(mark.byte, b'<' | b'>'));
         if let b'{' | b'<' = mark.byte {
-            self.runtime.meter.allocate_items::<Opener>(1)?;
-            let before = self.innermost;
-            self.innermost[kind] = self.openers.len() as u32;
-            self.openers.push(Opener {
-                at: self.out.len() as u32 - 2,
-                typed_at: place.start,
-                depth: mark.depth,
-                before,
-            });
-            return Ok(());
+            self.push_opener(mark, self.out.len() - 2, place.start.min(mark.origin))
+        } else {
+            self.on_closer(mark, place)
         }
+    }
+
+    #[inline]
+    fn push_opener(&mut self, mark: Mark, at: usize, typed_at: u32) -> Result<()> {
+        self.runtime.meter.allocate_items::<Opener>(1)?;
+        self.openers.push(Opener { at: at as u32, typed_at, depth: mark.depth, before: self.innermost });
+        self.innermost[mark.kind()] = self.openers.len() as u32 - 1;
+        Ok(())
+    }
+
+    fn on_closer(&mut self, mark: Mark, place: Span) -> Result<()> {
+        let kind = mark.kind();
         let number = self.innermost[kind] as usize;
         let Some(&opener) = self.openers.get(number) else { return Ok(()) };
         let (place, depth) =
@@ -184,14 +266,21 @@ impl<'s, 'a> Scanner<'s, 'a> {
             }
             return Ok(());
         };
-        self.runtime.meter.release(self.out.len() - opener.at as usize);
-        self.out.truncate(opener.at as usize);
-        while self.singles.pop_if(|single| single.end > opener.at).is_some() {
-            self.runtime.meter.release(size_of::<Single>());
-        }
-        self.innermost = opener.before;
-        self.drop_openers(number);
+        self.cut_back(number, opener);
         self.print(outcome, tainted, depth, place)
+    }
+
+    /// Goes back to just before an opener.
+    #[inline]
+    fn cut_back(&mut self, number: usize, opener: Opener) {
+        let mut freed = self.out.len() - opener.at as usize + (self.openers.len() - number) * size_of::<Opener>();
+        while self.singles.pop_if(|single| single.end > opener.at).is_some() {
+            freed += size_of::<Single>();
+        }
+        self.runtime.meter.release(freed);
+        self.out.truncate(opener.at as usize);
+        self.openers.truncate(number);
+        self.innermost = opener.before;
     }
 
     /// Runs the macro whose inside is this stretch of the output, if it is one. Also says if its arguments are tainted.
@@ -231,23 +320,20 @@ impl<'s, 'a> Scanner<'s, 'a> {
     #[inline(always)]
     pub fn print(&mut self, outcome: Result<Val>, tainted_arguments: bool, depth: u8, place: Span) -> Result<()> {
         let tainted = self.runtime.settle_taint(tainted_arguments);
-        let text = match outcome {
-            Ok(Val::Str(text)) => Ok(text),
-            Ok(Val::Int(n)) if !tainted => return self.push_plain(itoa::Buffer::new().format(n)),
-            Ok(Val::None | Val::Absent) => return Ok(()),
-            Ok(other) => self.runtime.str_of(other),
-            Err(error) => Err(error),
-        };
-        match text {
-            Ok(text) if text.len() == 0 => Ok(()),
-            Ok(text) if tainted || find_delimiter(self.runtime.heap.bytes(text)).is_none() => {
+        match outcome {
+            Ok(value) if !tainted && self.print_plain(value) => Ok(()),
+            outcome => self.print_any(outcome, tainted, depth, place),
+        }
+    }
+
+    #[inline(never)]
+    fn print_any(&mut self, outcome: Result<Val>, tainted: bool, depth: u8, place: Span) -> Result<()> {
+        match outcome.and_then(|value| self.runtime.text_or_empty(Some(value.or(Val::None)))) {
+            Ok(text) if tainted && text.len() > 0 => {
                 let Runtime { heap, meter, .. } = &mut *self.runtime;
-                Writer::new(&mut self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))?;
-                if tainted {
-                    meter.allocate_items::<Span>(1)?;
-                    self.tainted.push(Span::new(self.out.len() - text.len(), self.out.len()));
-                }
-                Ok(())
+                meter.allocate_items::<Span>(1)?;
+                self.tainted.push(Span::new(self.out.len(), self.out.len() + text.len()));
+                Writer::new(&mut self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))
             }
             Ok(text) => self.feed_printed(text, depth + 1, place).map_err(|error| error.at(place)),
             Err(error) => self.failed(error.at(place)),

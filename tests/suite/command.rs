@@ -130,7 +130,11 @@ fn files_as_people_save_them_read_alike() {
 
 #[test]
 fn batch_answers_each_line_before_the_next_is_sent() {
-    let mut child = start(&["batch", "--request-bytes", "40"]);
+    ["1", "2"].into_iter().for_each(talk_to_batch);
+}
+
+fn talk_to_batch(jobs: &str) {
+    let mut child = start(&["batch", "--request-bytes", "40", "--jobs", jobs]);
     let (mut stdin, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
     let too_long = [b' '; 100_000];
     let exchanges: [(&[u8], _); 5] = [
@@ -146,6 +150,39 @@ fn batch_answers_each_line_before_the_next_is_sent() {
     }
     drop(stdin);
     assert!(lines.next().is_none() && child.wait().unwrap().success());
+}
+
+#[test]
+fn batch_keeps_its_order_across_files_and_jobs() {
+    let requests =
+        |range: std::ops::Range<u32>| range.map(|n| format!("{{\"code\": \"{n} + vars['n']\"}}\n")).collect::<String>();
+    let (first, table) = (file("first.jsonl", requests(0..9000).trim_end()), file("table.json", r#"{"n": 1}"#));
+    let piped = requests(9000..20_000) + r#"{"code": "vars['n']", "variables": {"n": 20001}}"#;
+    let expected: String =
+        (1..=20_001).map(|n| format!("{{\"success\":true,\"result\":\"{n}\",\"error\":null}}\n")).collect();
+    for jobs in ["1", "3"] {
+        assert!(
+            output(&["batch", &first, "-", "--jobs", jobs, "--vars", &table, "--no-variables"], &piped) == expected
+        );
+    }
+    assert_eq!(run(&["batch", &first, "missing.jsonl"], "").0, 2);
+}
+
+#[test]
+fn bench_reports_each_request() {
+    let (status, stdout, _) =
+        run(&["bench", "--json"], "{\"messages\": [{\"content\": \"{{roll}}\"}], \"id\": 7}\n\n{\"code\": \"1 / 0\"}");
+    let [timed, failed] = &stdout.lines().map(|line| line.parse().unwrap()).collect::<Vec<serde_json::Value>>()[..]
+    else {
+        panic!("{stdout}")
+    };
+    assert!(
+        ["warm_ns", "cold_ns", "instructions", "peak_memory_bytes"]
+            .iter()
+            .all(|field| timed[field].as_f64() > Some(0.0))
+    );
+    assert_eq!((status, &timed["id"], &failed["line"]), (1, &7.into(), &3.into()));
+    assert_eq!(failed["error"], "ZeroDivisionError: division by zero");
 }
 
 #[test]

@@ -75,6 +75,10 @@ fn diagnostics_are_placed_at_the_typed_macro() {
     assert_eq!(places, [json!(["ZeroDivisionError", 1, 2, 12]), json!(["NotAllowedError", 2, 1, 2])]);
     assert!(response["diagnostics"][1]["help"].is_string());
     assert_eq!(answer(json!({"text": "{{user}}"})).get("diagnostics"), None);
+    assert_eq!(
+        answer(json!({"text": "ab {{getvar:a}}{python:1/0}}", "variables": {"a": "{"}}))["diagnostics"][0]["column"],
+        4
+    );
     assert_eq!(answer(json!({"code": "1\nx"}))["diagnostics"][0]["line"], 2);
 }
 

@@ -27,6 +27,11 @@ fn taint_follows_the_text() {
             "[['{{user}}']] {{user}}",
         ),
         ("{{setvar:o.new.deep:{{getvar:m}}}}{{getvar:o.new}} {{getvar:o.plain}}", "{'deep': '{{user}}'} Mara"),
+        (
+            "{{setvar::n.{{getvar:m}}.hp::1}}{{python:setvar('c', vars['n.' + vars['m']])}}{{setvar:c.hp:5}}{{getvar:n}}",
+            "{'{{user}}': {'hp': '5'}}",
+        ),
+        ("{{setvar::n::{{getvar:m}}}}{{setvar::n.a::1}}{{python:{{getvar:n.a}} + 1}}", "2"),
         ("{{setvar:c:{{getvar:m}}}}{{python:setvar('c', vars['o.plain'])}}{{getvar:c}}", "Mara"),
     ] {
         assert_eq!(render("m", "{{user}}", text), expected, "{text}");

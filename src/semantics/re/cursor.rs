@@ -101,8 +101,11 @@ impl<'a> Cursor<'a> {
     /// After a backslash outside a class: the number of a group, if the digits are not an octal escape.
     pub fn group_number(&mut self) -> Option<usize> {
         match self.rest.as_bytes() {
-            [b'0', ..] | [b'1'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => None,
-            _ => self.digits(10, 2).parse().ok(),
+            [b'1'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => None,
+            [b'1'..=b'9', ..] => {
+                Some(self.digits(10, 2).bytes().fold(0, |number, digit| number * 10 + usize::from(digit - b'0')))
+            }
+            _ => None,
         }
     }
 

@@ -264,7 +264,7 @@ impl Matcher {
             if meter.instructions_used() > self.remember_from {
                 self.start_remembering(program, text, meter)?;
             }
-            let Some(state) = self.backtrack(base, text) else { return Ok(None) };
+            let Some(state) = self.backtrack(program, base, text, meter)? else { return Ok(None) };
             (pc, at, empty_rounds) = (state.pc as usize, state.at as usize, state.empty_rounds);
         }
     }
@@ -285,22 +285,28 @@ impl Matcher {
     }
 
     #[inline]
-    fn backtrack(&mut self, base: usize, text: &str) -> Option<State> {
+    fn backtrack(&mut self, program: &Program, base: usize, text: &str, meter: &mut Meter) -> Result<Option<State>> {
         while self.stack.len() > base {
-            match self.stack.pop()? {
-                Frame::Retry(state) => return Some(state),
-                Frame::Restore { slot, value } => self.slots[slot as usize] = value,
-                Frame::Retreat { shortest, end } => {
-                    let end = text.floor_char_boundary(end as usize - 1) as u32;
-                    if end == shortest.at {
-                        return Some(shortest);
+            match self.stack.pop() {
+                Some(Frame::Retry(state)) => return Ok(Some(state)),
+                Some(Frame::Restore { slot, value }) => self.slots[slot as usize] = value,
+                Some(Frame::Retreat { shortest, end }) => {
+                    let (floor, mut shorter) = (shortest.at as usize, text.floor_char_boundary(end as usize - 1));
+                    // Where a known byte must come next, only the places that have it are worth a try.
+                    if let Op::Byte(next) = program.ops[shortest.pc as usize] {
+                        shorter = floor + memchr::memrchr(next, &text.as_bytes()[floor..=shorter]).unwrap_or(0);
+                        meter.charge_bulk(end as usize - shorter)?;
                     }
-                    self.stack.push(Frame::Retreat { shortest, end });
-                    return Some(State { pc: shortest.pc, at: end, empty_rounds: 0 });
+                    if shorter == floor {
+                        return Ok(Some(shortest));
+                    }
+                    self.stack.push(Frame::Retreat { shortest, end: shorter as u32 });
+                    return Ok(Some(State { pc: shortest.pc, at: shorter as u32, empty_rounds: 0 }));
                 }
+                None => break,
             }
         }
-        None
+        Ok(None)
     }
 }
 
@@ -320,7 +326,7 @@ fn take_run(
     {
         (at, taken) = (next, taken + 1);
         if taken % 8 == 0 {
-            meter.charge(2)?;
+            meter.charge(1)?;
         }
     }
     Ok((at, taken))
@@ -335,7 +341,7 @@ fn next_start(start: &Start, text: &str, mut from: usize, meter: &mut Meter) -> 
             Start::Anywhere => return Ok(Some(from)),
             Start::OnlyAtZero => return Ok((from == 0).then_some(0)),
             Start::AtByte(byte) => (memchr::memchr(*byte, stretch), 32),
-            Start::AtOneOf(bytes) => (stretch.iter().position(|&byte| bytes[usize::from(byte)]), 8),
+            Start::AtOneOf(bytes) => (first_of(bytes, stretch), 8),
         };
         let skipped = found.unwrap_or(stretch.len());
         meter.charge(skipped / bytes_per_instruction)?;
@@ -344,6 +350,14 @@ fn next_start(start: &Start, text: &str, mut from: usize, meter: &mut Meter) -> 
             return Ok(found.map(|_| from));
         }
     }
+}
+
+#[inline]
+fn first_of(wanted: &[bool; 256], text: &[u8]) -> Option<usize> {
+    let is_wanted = |byte: &u8| wanted[usize::from(*byte)];
+    let has_none = |block: &&[u8; 8]| !block.iter().fold(false, |found, byte| found | is_wanted(byte));
+    let skipped = 8 * text.as_chunks().0.iter().take_while(has_none).count();
+    text[skipped..].iter().position(is_wanted).map(|at| skipped + at)
 }
 
 fn is_at(anchor: Anchor, text: &str, at: usize) -> bool {

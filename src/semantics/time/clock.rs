@@ -54,10 +54,11 @@ impl Clock {
             fail!(Value, "year is out of range")
         };
         Date::from_calendar(utc.date_naive())?;
-        Date::from_calendar(match self.0 {
+        let local = match self.0 {
             Some(now) => utc.with_timezone(&now.timezone()).date_naive(),
             None => utc.with_timezone(&Local).date_naive(),
-        })
+        };
+        Date::from_calendar(local).map_err(|_| error!(Overflow, "date value out of range"))
     }
 }
 

@@ -16,7 +16,7 @@ use crate::error::{Error, Result, Span, error, locate_all};
 use crate::meter::Meter;
 use crate::path::{PathId, Paths};
 use crate::runtime::Runtime;
-use crate::semantics::text::is_space;
+use crate::semantics::text::{is_space, stripped};
 use crate::{compile, vm};
 
 const HISTORY: &str = "chat_history_text";
@@ -67,8 +67,48 @@ pub(super) fn recognise(inside: &str, clean: usize, hosts: &HostMacros, meter: &
 }
 
 impl Call {
+    pub fn arguments_start(self) -> usize {
+        self.arguments.start as usize
+    }
+
+    /// Whether the name of this call, which was recognised in `start`, is settled by a separator.
+    pub fn follows_separator(self, start: &str) -> bool {
+        start[..self.arguments_start()].ends_with(':')
+    }
+
+    /// The arguments, now that the whole inside is known. `None` if what came next made the `:` a `::`.
+    #[inline]
+    pub fn arguments_in(self, inside: &str) -> Option<&str> {
+        let (start, rest) = inside.split_at(self.arguments_start());
+        (!rest.starts_with(':') || start.ends_with("::")).then(|| rest.trim_end_matches(is_space))
+    }
+
     pub fn run(self, runtime: &mut Runtime, stack: &mut Vec<Val>, library: &Library, inside: Arguments) -> Result<Val> {
-        let arguments = inside.slice(self.arguments.range());
+        self.run_on(runtime, stack, library, inside.slice(self.arguments.range()))
+    }
+
+    #[inline]
+    pub fn run_on(
+        self,
+        runtime: &mut Runtime,
+        stack: &mut Vec<Val>,
+        library: &Library,
+        arguments: Arguments,
+    ) -> Result<Val> {
+        match self.action {
+            Action::Run(run) => run(runtime, arguments),
+            _ => self.run_special(runtime, stack, library, arguments),
+        }
+    }
+
+    #[inline(never)]
+    fn run_special(
+        self,
+        runtime: &mut Runtime,
+        stack: &mut Vec<Val>,
+        library: &Library,
+        arguments: Arguments,
+    ) -> Result<Val> {
         match self.action {
             Action::Print(text) => runtime.new_text(text),
             Action::Read(name) => runtime.with_path(name, |runtime, path| runtime.get(path)),
@@ -78,7 +118,7 @@ impl Call {
                 let value = runtime.new_text(value.text)?;
                 runtime.with_path(name.text, |runtime, path| runtime.set(path, value)).map(|()| Val::None)
             }
-            Action::Python if inside.is_tainted() => {
+            Action::Python if arguments.is_tainted() => {
                 Err(error!(NotAllowed, "verbatim text cannot become Python source")
                     .with_help("read the variable inside the code instead, with getvar('name')"))
             }
@@ -100,29 +140,32 @@ impl Call {
         }
     }
 
+    /// The path of the variable that this call prints, if that is all it does.
+    pub fn path_read(self, inside: &str) -> Option<&str> {
+        match self.action {
+            Action::Read(name) => Some(name),
+            Action::Get => Some(stripped(&inside[self.arguments.range()])),
+            _ => None,
+        }
+    }
+
     /// Does now what does not depend on the variables. `inside` is a span of `source`.
     pub fn prepare(self, source: &str, inside: Span, paths: &mut Paths, meter: &mut Meter) -> Result<Prepared> {
         let arguments = Arguments::new(&source[inside.range()], None).slice(self.arguments.range());
-        let mut path = |text: &str, meter: &mut Meter| {
-            meter.charge(Paths::price(text.len()))?;
-            meter.allocate(text.len() * Paths::BYTES_PER_BYTE).map(|()| paths.add(text))
-        };
         // What fails to compile is left to fail in its turn, with its diagnostic.
         let unprepared = Prepared::Other(self, inside);
         Ok(match self.action {
-            Action::Print("") => Prepared::Nothing,
-            Action::Read(name) => Prepared::Get(path(name, meter)?),
-            Action::Get => Prepared::Get(path(arguments.stripped().text, meter)?),
+            Action::Print(text) => Prepared::Print(text),
             Action::Set => {
                 let ((name, value), end) = (arguments.pair(), (inside.start + self.arguments.end) as usize);
-                Prepared::Set(path(name.text, meter)?, Span::new(end - value.text.len(), end))
+                Prepared::Set(paths.add_paid(name.text, meter)?, Span::new(end - value.text.len(), end))
             }
             Action::Python => match compile::pay(arguments.text, meter).map(|()| compile::compile(arguments.text))? {
                 Ok(code) => meter.allocate(code.bytes()).map(|()| Prepared::Python(code.into()))?,
                 Err(_) => unprepared,
             },
             Action::Keywords => match Query::parse(arguments, meter) {
-                Ok(query) => Prepared::Keywords(path(HISTORY, meter)?, query.into()),
+                Ok(query) => Prepared::Keywords(paths.add_paid(HISTORY, meter)?, query.into()),
                 Err(error) if error.is_fatal() => return Err(error),
                 Err(_) => unprepared,
             },
@@ -132,8 +175,8 @@ impl Call {
 }
 
 pub(super) enum Prepared {
-    Nothing,
-    Get(PathId),
+    /// Text with no delimiter in it.
+    Print(&'static str),
     /// The path, and the value's span in the template.
     Set(PathId, Span),
     Python(Box<Code>),
@@ -153,8 +196,7 @@ impl Prepared {
         paths: &Paths,
     ) -> Result<Val> {
         match self {
-            Self::Nothing => Ok(Val::None),
-            Self::Get(path) => runtime.get(paths.get(path)),
+            Self::Print(text) => runtime.new_text(text),
             Self::Set(path, value) => {
                 let value = runtime.new_text(&source[value.range()])?;
                 runtime.set(paths.get(path), value).map(|()| Val::None)

@@ -1,0 +1,62 @@
+//! Requests, one on each line of an input.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use hognose::{Engine, Error, ErrorKind, Request};
+
+use crate::{Failure, input};
+
+pub struct Lines<'a> {
+    path: Option<&'a Path>,
+    source: BufReader<Box<dyn Read + Send>>,
+    longest: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub fn open(path: Option<&'a Path>, engine: &Engine) -> Result<Self, Failure> {
+        Ok(Self { path, source: input::open(path)?, longest: engine.limits().request_bytes })
+    }
+
+    /// The whole lines that have arrived, or else the next one. Of a line that is too long, it keeps just enough to
+    /// show that. `None` at the end.
+    pub fn next_chunk(&mut self) -> Result<Option<Vec<u8>>, Failure> {
+        let mut chunk = Vec::new();
+        let mut read = || {
+            let count = self.source.by_ref().take(self.longest as u64 + 2).read_until(b'\n', &mut chunk)?;
+            if count > self.longest && chunk.last() != Some(&b'\n') {
+                self.source.skip_until(b'\n')?;
+                chunk.push(b'\n');
+            }
+            let whole = memchr::memrchr(b'\n', self.source.buffer()).map_or(0, |last| last + 1);
+            chunk.extend_from_slice(&self.source.buffer()[..whole]);
+            self.source.consume(whole);
+            Ok(())
+        };
+        read().map_err(|error| input::unreadable(self.path, &error))?;
+        Ok(Some(chunk).filter(|chunk| !chunk.is_empty()))
+    }
+}
+
+/// The lines of a chunk, without their endings.
+pub fn split(chunk: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let (chunk, mut start) = (chunk.strip_suffix(b"\n").unwrap_or(chunk), 0);
+    memchr::memchr_iter(b'\n', chunk).chain([chunk.len()]).map(move |end| {
+        let line = &chunk[std::mem::replace(&mut start, end + 1)..end];
+        line.strip_suffix(b"\r").unwrap_or(line)
+    })
+}
+
+/// A blank line is no request.
+pub fn request(engine: &Engine, line: &[u8]) -> Option<Request> {
+    let (limit, refuse) =
+        (engine.limits().request_bytes, |message| Some(Error::new(ErrorKind::Request, message).into()));
+    match str::from_utf8(line) {
+        _ if line.len() > limit => refuse(format!(
+            "the request is longer than the limit of {limit} bytes; a host raises it with --request-bytes"
+        )),
+        _ if line.trim_ascii_start().is_empty() => None,
+        Ok(json) => Some(engine.read_request(json)),
+        Err(error) => refuse(format!("the line is not UTF-8, at byte {}", error.valid_up_to())),
+    }
+}
