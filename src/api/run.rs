@@ -25,15 +25,15 @@ pub(super) enum CodeSource<'a> {
     Compiled(&'a Code),
 }
 
+/// Runs code, and gives its result as a value.
 #[inline(always)]
-fn execute(runtime: &mut Runtime, stack: &mut Vec<Val>, code: &Code) -> Result<String> {
-    let result = vm::execute(runtime, stack, code).map_err(|error| error.located(&code.source))?;
-    runtime.result_text(result)
+fn execute(runtime: &mut Runtime, stack: &mut Vec<Val>, code: &Code) -> Result<Val> {
+    vm::execute(runtime, stack, code).map_err(|error| error.located(&code.source))
 }
 
 impl Shared {
     #[inline(always)]
-    fn result_of(&self, runtime: &mut Runtime, stack: &mut Vec<Val>, source: CodeSource) -> Result<String> {
+    fn result_of(&self, runtime: &mut Runtime, stack: &mut Vec<Val>, source: CodeSource) -> Result<Val> {
         match source {
             CodeSource::Compiled(code) => execute(runtime, stack, code),
             CodeSource::Text(text) => {
@@ -53,7 +53,10 @@ impl Shared {
             #[inline(always)]
             |runtime, stack| {
                 let result = self.result_of(runtime, stack, source)?;
-                runtime.check_variables().map(|()| result)
+                if runtime.needs_check() {
+                    return runtime.result_text(result).and_then(|text| runtime.check_variables().map(|()| text));
+                }
+                runtime.result_text(result)
             },
         )
     }
@@ -93,6 +96,7 @@ impl Shared {
     pub fn respond_to_code(&self, source: CodeSource, variables: &Variables, options: &Options) -> Response {
         self.respond(variables, options, |run| {
             let result = run.runtime.meter.check_cancel().and_then(|()| self.result_of(run.runtime, run.stack, source));
+            let result = result.and_then(|value| run.runtime.result_text(value));
             run.diagnostics.list.extend(result.as_ref().err().filter(|error| error.line().is_some()).cloned());
             Body::Code(run.end(result))
         })

@@ -26,7 +26,7 @@ pub(crate) fn attribute(runtime: &mut Runtime, owner: Val, like: Id) -> Result<V
         });
     };
     match &TABLE[id.index()] {
-        Builtin { signature: None, run, .. } => run(runtime, &Args { receiver: owner, values: &[], rest: &[] }),
+        Builtin { signature: None, run, .. } => run(runtime, &Args { receiver: owner, values: &[], keywords: &[] }),
         _ if row & INSTANCES != 0 => runtime.heap.add_method(owner, id, &mut runtime.meter),
         _ => Ok(Val::Function(id)),
     }
@@ -40,33 +40,23 @@ pub(crate) fn call(runtime: &mut Runtime, callee: Val, values: &[Val], keywords:
         Val::Method(id) => runtime.heap.method(id),
         _ => fail!(Type, "'{}' object is not callable", callee.type_name()),
     };
-    invoke(runtime, &TABLE[id.index()], receiver, values, keywords)
-}
-
-/// Calls the table's entry at `index`, with positional arguments.
-#[inline]
-pub(crate) fn call_function(runtime: &mut Runtime, index: usize, values: &[Val]) -> Result<Val> {
-    invoke(runtime, &TABLE[index], Val::Absent, values, &[])
-}
-
-#[inline(always)]
-fn invoke(
-    runtime: &mut Runtime,
-    builtin: &Builtin,
-    receiver: Val,
-    values: &[Val],
-    keywords: &[Box<str>],
-) -> Result<Val> {
-    let args = match &builtin.signature {
-        Some(signature) if keywords.is_empty() && signature.is_variadic => Args { receiver, values: &[], rest: values },
-        Some(signature)
-            if !keywords.is_empty() || !(signature.required..=signature.positional).contains(&values.len()) =>
-        {
-            return bind_and_run(runtime, builtin, signature, receiver, values, keywords);
+    match &TABLE[id.index()] {
+        builtin @ Builtin { signature: Some(signature), .. } if !keywords.is_empty() || !accepts(id, values.len()) => {
+            bind_and_run(runtime, builtin, signature, receiver, values, keywords)
         }
-        _ => Args { receiver, values, rest: &[] },
-    };
-    (builtin.run)(runtime, &args)
+        builtin => (builtin.run)(runtime, &Args { receiver, values, keywords: &[] }),
+    }
+}
+
+/// Whether a function takes this many positional arguments and no others.
+pub(crate) fn accepts(function: Id, count: usize) -> bool {
+    TABLE[function.index()].signature.is_some_and(|it| it.is_variadic || (it.required..=it.positional).contains(&count))
+}
+
+/// Calls the table's entry at `index`, with positional arguments that it [`accepts`].
+#[inline(always)]
+pub(crate) fn call_function(runtime: &mut Runtime, index: usize, values: &[Val]) -> Result<Val> {
+    (TABLE[index].run)(runtime, &Args { receiver: Val::Absent, values, keywords: &[] })
 }
 
 #[inline(never)]
@@ -105,5 +95,6 @@ fn bind_and_run(
     {
         fail!(Type, "{function}() missing required argument '{missing}'");
     }
-    (builtin.run)(runtime, &Args { receiver, values: &bound, rest })
+    let (values, keywords) = if signature.is_variadic { (rest, &bound[..]) } else { (&bound[..], rest) };
+    (builtin.run)(runtime, &Args { receiver, values, keywords })
 }

@@ -58,15 +58,15 @@ fn extreme(
     pick: fn(i64, i64) -> Option<i64>,
     (name, beats): (&str, Comparison),
 ) -> Result<Val> {
-    let quick = if args.values.is_empty() { fold_integers(runtime, args.rest, pick) } else { None };
+    let quick = if args.keywords.is_empty() { fold_integers(runtime, args.values, pick) } else { None };
     quick.map_or_else(|| unbeaten(runtime, args, name, beats), Ok)
 }
 
 /// The first item that no later one beats.
 #[inline(never)]
 fn unbeaten(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) -> Result<Val> {
-    let (key, default) = (args[0], args[1]);
-    let list = match *args.rest {
+    let [key, default] = args.keywords.first_chunk().copied().unwrap_or([Val::Absent; 2]);
+    let list = match *args.values {
         [] => fail!(Type, "{name} expected at least 1 argument, got 0"),
         [iterable] => Some(runtime.items(iterable)?),
         _ if default != Val::Absent => {
@@ -75,7 +75,7 @@ fn unbeaten(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) -
         _ => None,
     };
     // A key function can change the list, so each item is looked up when its turn comes.
-    let item = |runtime: &Runtime, at| list.map_or(args.rest, |list| runtime.heap.list(list)).get(at).copied();
+    let item = |runtime: &Runtime, at| list.map_or(args.values, |list| runtime.heap.list(list)).get(at).copied();
     let Some(mut best) = item(runtime, 0) else {
         return if default == Val::Absent { fail!(Value, "{name}() iterable argument is empty") } else { Ok(default) };
     };

@@ -116,7 +116,7 @@ fn time_by_argument(runtime: &mut Runtime, moment: Option<DateTime>, layout: Val
 }
 
 pub(crate) fn time_text(runtime: &mut Runtime, moment: DateTime, layout: &str) -> Result<Val> {
-    runtime.build_text(|_, out| strftime(out, moment, layout)).map(Val::Str)
+    runtime.write_text(|out| strftime(out, moment, layout))
 }
 
 /// `hours` counts as 0 unless it is a whole number. `None` if the result is off the calendar.

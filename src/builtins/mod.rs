@@ -11,7 +11,7 @@ mod table;
 
 use std::sync::LazyLock;
 
-pub(crate) use call::{attribute, call, call_function};
+pub(crate) use call::{accepts, attribute, call, call_function};
 use table::TABLE;
 
 use crate::data::{Id, Module, Val};
@@ -88,8 +88,8 @@ struct Args<'a> {
     /// The value that a method or a property was read from.
     receiver: Val,
     values: &'a [Val],
-    /// What `*values` took.
-    rest: &'a [Val],
+    /// Where `*values` took the positional arguments, the others, if any was given.
+    keywords: &'a [Val],
 }
 
 impl std::ops::Index<usize> for Args<'_> {

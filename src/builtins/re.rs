@@ -114,11 +114,11 @@ fn value(runtime: &Runtime, id: Id, group: usize, default: Val) -> Val {
 pub(super) fn group(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let id = receiver(args)?;
     let mut one = |group| number(runtime, id, group).map(|group| value(runtime, id, group, Val::None));
-    match *args.rest {
+    match *args.values {
         [] => one(Val::Absent),
         [group] => one(group),
         _ => args
-            .rest
+            .values
             .iter()
             .map(|&group| one(group))
             .collect::<Result<Vec<_>>>()

@@ -48,8 +48,9 @@ impl Compiler<'_> {
     pub(super) fn call(&mut self, node: &Node, callee: &Node, arguments: List) -> Result<()> {
         let function = self.resolved(callee);
         let has_keywords = self.ast.items(arguments).any(|argument| matches!(argument.kind, Kind::Keyword(..)));
-        let Some(Val::Function(function)) = function.filter(|_| !has_keywords) else {
-            return self.general_call(node, callee, arguments);
+        let function = match function {
+            Some(Val::Function(id)) if !has_keywords && builtins::accepts(id, self.ast.items(arguments).count()) => id,
+            _ => return self.general_call(node, callee, arguments),
         };
         if let Some(path) = arguments.only().filter(|_| builtins::name_of(function) == "getvar") {
             return self.access(&self.ast[path], Instruction::GetVariable, Instruction::GetPath, node.span);

@@ -170,10 +170,15 @@ impl Runtime<'_> {
         Ok(Value::build(|builder| self.heap.export(value, builder)))
     }
 
+    #[inline(always)]
+    pub fn needs_check(&self) -> bool {
+        self.state.store.needs_check
+    }
+
     /// Ends a run whose caller wants no variables. It fails as [`Self::finish`] would if one now holds what is not data.
     #[inline(always)]
     pub fn check_variables(&mut self) -> Result<()> {
-        if self.state.store.needs_check { self.check_changes() } else { Ok(()) }
+        if self.needs_check() { self.check_changes() } else { Ok(()) }
     }
 
     #[inline(never)]

@@ -12,7 +12,7 @@ use num_bigint::BigInt;
 
 use crate::data::{Dict, DictRef, Document, Id, Text, Val};
 use crate::error::Result;
-use crate::meter::Meter;
+use crate::meter::{Meter, Writer};
 use crate::semantics::int;
 use crate::semantics::re::Names;
 use crate::semantics::text::part;
@@ -129,6 +129,11 @@ impl<'a> Heap<'a> {
         let start = self.text_end();
         self.arena.text.push_str(text);
         Ok(Text::new(start, text.len()))
+    }
+
+    #[inline]
+    pub fn writer<'w, 'm>(&'w mut self, meter: &'w mut Meter<'m>) -> Writer<'w, 'm> {
+        Writer::new(&mut self.arena.text, meter)
     }
 
     /// Appends a copy of a string of either arena.

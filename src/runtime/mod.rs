@@ -77,21 +77,18 @@ impl<'a> Runtime<'a> {
         variables: &Variables,
         work: impl FnOnce(&mut Runtime, &mut Vec<Val>) -> T,
     ) -> T {
-        let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_else(Scratch::boxed);
-        let Scratch { arena, state, stack } = &mut *scratch;
+        // Cleaning up by dropping lets `work` write its result straight to the caller.
+        let mut lease = Lease(SCRATCH.try_with(Cell::take).ok().flatten());
+        let Scratch { arena, state, stack } = &mut **lease.0.get_or_insert_with(Scratch::boxed);
         let (heap, meter) =
             (Heap::new(variables.document(), arena), Meter::cancellable(&settings.limits, &settings.cancel));
-        let mut runtime = Runtime { heap, meter, settings, variables, table: variables.table(), state, pattern_cache };
-        let outcome = work(&mut runtime, stack);
-        if runtime.meter.memory_used() <= KEPT_BYTES {
-            runtime.heap.clear();
-            if state.is_used {
-                state.clear();
-            }
-            // This fails only while the thread is ending.
-            let _ = SCRATCH.try_with(|kept| kept.set(Some(scratch)));
-        }
-        outcome
+        work(&mut Runtime { heap, meter, settings, variables, table: variables.table(), state, pattern_cache }, stack)
+    }
+
+    #[cold]
+    fn free(&mut self) {
+        self.heap.free();
+        self.state.store = Store::default();
     }
 
     /// Goes back to the variables that the run started from, and frees `bytes`, which is what its values took.
@@ -99,22 +96,17 @@ impl<'a> Runtime<'a> {
         self.heap.clear();
         self.state.store.clear();
         if bytes > KEPT_BYTES {
-            self.heap.free();
-            self.state.store = Store::default();
+            self.free();
         }
         self.meter.release(bytes);
     }
 
-    /// Builds text, gives it to `consume`, and frees it.
+    /// Builds a string on the heap.
     #[inline]
-    pub fn with_built_text<T>(
-        &mut self,
-        build: impl FnOnce(&Heap, &mut Writer) -> Result<()>,
-        consume: impl FnOnce(&mut Self, &str) -> Result<T>,
-    ) -> Result<T> {
+    pub fn build_text(&mut self, build: impl FnOnce(&Heap, &mut Writer) -> Result<()>) -> Result<Text> {
         let mut buffer = std::mem::take(&mut self.state.buffer);
-        let outcome =
-            build(&self.heap, &mut Writer::new(&mut buffer, &mut self.meter)).and_then(|()| consume(self, &buffer));
+        let built = build(&self.heap, &mut Writer::new(&mut buffer, &mut self.meter));
+        let outcome = built.and_then(|()| self.heap.add_text(&buffer, &mut self.meter));
         self.meter.release(buffer.len());
         if buffer.capacity() <= KEPT_BYTES {
             buffer.clear();
@@ -123,13 +115,14 @@ impl<'a> Runtime<'a> {
         outcome
     }
 
-    /// Builds a string on the heap.
+    /// Builds a string that is made from nothing on the heap, and so can be written there directly.
     #[inline]
-    pub fn build_text(&mut self, build: impl FnOnce(&Heap, &mut Writer) -> Result<()>) -> Result<Text> {
-        self.with_built_text(build, |runtime, text| runtime.heap.add_text(text, &mut runtime.meter))
+    pub fn write_text(&mut self, build: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Val> {
+        let start = self.heap.text_end();
+        build(&mut self.heap.writer(&mut self.meter)).map(|()| Val::Str(self.heap.text_since(start)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn new_text(&mut self, text: &str) -> Result<Val> {
         self.heap.add_text(text, &mut self.meter).map(Val::Str)
     }
@@ -146,6 +139,30 @@ impl<'a> Runtime<'a> {
         let now = self.state.now.map_or_else(|| self.settings.clock.read(), Ok)?;
         self.state.is_used = true;
         Ok(*self.state.now.insert(now))
+    }
+}
+
+impl Drop for Runtime<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.heap.clear();
+        if self.state.is_used {
+            self.state.clear();
+        }
+        if self.meter.memory_used() > KEPT_BYTES {
+            self.free();
+        }
+    }
+}
+
+/// The thread's buffers while a run has them. A run that a host's macro starts meanwhile gets new ones.
+struct Lease(Option<Box<Scratch>>);
+
+impl Drop for Lease {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // This fails only while the thread is ending.
+        let _ = SCRATCH.try_with(|kept| kept.set(self.0.take()));
     }
 }
 

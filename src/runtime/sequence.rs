@@ -11,6 +11,11 @@ impl Runtime<'_> {
     #[inline(always)]
     pub fn length(&mut self, value: Val) -> Result<Option<usize>> {
         Ok(Some(match value {
+            Val::Str(short)
+                if short.len() < 8 && self.heap.bytes(short).iter().fold(0, |all, byte| all | byte) < 0x80 =>
+            {
+                short.len()
+            }
             Val::Str(held) => text::length(self.heap.text(held), &mut self.meter)?,
             Val::List(id) | Val::Tuple(id) => self.heap.list(id).len(),
             Val::Dict(id) => self.heap.dict(id).entries.len(),

@@ -112,7 +112,7 @@ impl Runtime<'_> {
     pub fn peek(&self, path: Path) -> Val {
         let (hash, name) = path.first_key();
         if self.state.store.unsettled >> (hash >> 58) & 1 == 1 {
-            return if self.state.store.taint.is_none() { self.follow(path) } else { Val::Absent };
+            return self.peek_unsettled(path);
         }
         match self.table.first_with(hash) {
             Some(entry) if hash & 1 == 0 || self.heap.is_named(entry.key, path, name) => match path.has_more_steps() {
@@ -123,13 +123,24 @@ impl Runtime<'_> {
         }
     }
 
+    #[inline(never)]
+    fn peek_unsettled(&self, path: Path) -> Val {
+        let ((hash, _), store) = (path.first_key(), &self.state.store);
+        match store.overlay.view().first_with(hash) {
+            _ if store.taint.is_some() => Val::Absent,
+            Some(entry) if hash & 1 == 0 && !path.has_more_steps() => entry.value,
+            _ => self.follow(path),
+        }
+    }
+
     /// Follows the steps after the first through the document alone, or else leaves the path to `follow`.
     #[inline(never)]
     fn peek_inside(&self, mut value: Val, path: Path) -> Val {
-        let input = self.heap.input;
-        for step in path.steps().iter().skip(1) {
+        let (input, [_, steps @ ..], false) = (self.heap.input, path.steps(), self.heap.has_copies()) else {
+            return self.follow(path);
+        };
+        for step in steps {
             let child = match (value, *step) {
-                _ if self.heap.has_copies() => return self.follow(path),
                 (Val::Dict(id), Step::Key { hash, .. }) if hash & 1 == 0 => {
                     input.dict(id).first_with(hash).map(|entry| &entry.value)
                 }

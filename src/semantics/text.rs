@@ -77,7 +77,7 @@ fn is_printable(c: char) -> bool {
 #[inline]
 pub(crate) fn length(text: &str, meter: &mut Meter) -> Result<usize> {
     meter.charge_bulk(text.len())?;
-    Ok(if text.len() < 16 && text.is_ascii() { text.len() } else { text.chars().count() })
+    Ok(text.chars().count())
 }
 
 /// The first `count` characters.

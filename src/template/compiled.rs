@@ -12,6 +12,7 @@ use crate::path::{Path, PathId, Paths};
 /// A render looks up the text of this many paths only once, however often they are printed.
 const REMEMBERED: usize = 8;
 
+#[repr(u8)]
 enum Kind {
     /// Text that must be scanned, because what it means depends on what is open around it.
     Raw,

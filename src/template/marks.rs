@@ -13,6 +13,33 @@ pub(super) fn is_delimiter(byte: u8) -> bool {
     IS_DELIMITER[usize::from(byte)]
 }
 
+/// The top bit of the first byte that is a delimiter character is set, and none before it.
+#[inline(always)]
+fn delimiters_in(bytes: &[u8; 8]) -> u64 {
+    const ONES: u64 = u64::MAX / 255;
+    let (word, zeros) = (u64::from_le_bytes(*bytes), |word: u64| word.wrapping_sub(ONES) & !word);
+    (zeros(word ^ (ONES * 0x7b)) | zeros(word ^ (ONES * 0x7d)) | zeros((word | (ONES * 2)) ^ (ONES * 0x3e))) & ONES << 7
+}
+
+#[inline(always)]
+pub(super) fn has_delimiter(bytes: &[u8]) -> bool {
+    let word = match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
+        (Some(start), Some(end)) if bytes.len() <= 8 => {
+            u64::from(u32::from_le_bytes(*start)) << 32 | u64::from(u32::from_le_bytes(*end))
+        }
+        _ => return has_delimiter_in_other(bytes),
+    };
+    delimiters_in(&word.to_le_bytes()) != 0
+}
+
+#[inline(never)]
+fn has_delimiter_in_other(bytes: &[u8]) -> bool {
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(start), Some(end)) if bytes.len() <= 16 => delimiters_in(start) | delimiters_in(end) != 0,
+        _ => find_delimiter(bytes).is_some(),
+    }
+}
+
 /// Where the first of `{`, `}`, `<` and `>` is.
 #[inline(always)]
 pub(super) fn find_delimiter(bytes: &[u8]) -> Option<usize> {
@@ -20,16 +47,11 @@ pub(super) fn find_delimiter(bytes: &[u8]) -> Option<usize> {
 }
 
 /// `memchr` looks for at most three bytes, so long text is searched in stretches: for a brace, and then before that
-/// for an angle. The next delimiter is often near, so the first bytes are tested as one block.
+/// for an angle. The next delimiter is often near, so the first bytes are tested here.
 #[inline(never)]
 fn find_in_long(bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
-    let zeros = |word: u64| word.wrapping_sub(ONES) & !word & ONES << 7;
     for (word, at) in bytes.as_chunks().0.iter().take(2).zip([0, 8]) {
-        let word = u64::from_le_bytes(*word);
-        let found =
-            zeros(word ^ (ONES * 0x7b)) | zeros(word ^ (ONES * 0x7d)) | zeros((word | (ONES * 2)) ^ (ONES * 0x3e));
-        if found != 0 {
+        if let found @ 1.. = delimiters_in(word) {
             return Some(at + found.trailing_zeros() as usize / 8);
         }
     }

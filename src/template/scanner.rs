@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::marks::{find_delimiter, is_delimiter};
+use super::marks::{find_delimiter, has_delimiter, is_delimiter};
 use super::smarttavern::{self, Arguments, Call};
 use super::{Diagnostics, Library};
 use crate::data::{Text, Val};
@@ -165,7 +165,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let text = match value {
             Val::Int(n) => digits.format(n),
             Val::Str(text) => match heap.text(text) {
-                text if find_delimiter(text.as_bytes()).is_none() => text,
+                text if !has_delimiter(text.as_bytes()) => text,
                 _ => return false,
             },
             _ => return value == Val::None,

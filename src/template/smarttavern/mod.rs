@@ -14,9 +14,9 @@ use crate::bytecode::Code;
 use crate::data::Val;
 use crate::error::{Error, Result, Span, error, locate_all};
 use crate::meter::Meter;
-use crate::path::{PathId, Paths};
+use crate::path::{Path, PathId, Paths};
 use crate::runtime::Runtime;
-use crate::semantics::text::{is_space, stripped};
+use crate::semantics::text::{is_space, part, stripped};
 use crate::{compile, vm};
 
 const HISTORY: &str = "chat_history_text";
@@ -83,6 +83,7 @@ impl Call {
         (!rest.starts_with(':') || start.ends_with("::")).then(|| rest.trim_end_matches(is_space))
     }
 
+    #[inline(never)]
     pub fn run(self, runtime: &mut Runtime, stack: &mut Vec<Val>, library: &Library, inside: Arguments) -> Result<Val> {
         self.run_on(runtime, stack, library, inside.slice(self.arguments.range()))
     }
@@ -127,12 +128,13 @@ impl Call {
                 code.and_then(|code| vm::execute(runtime, stack, &code)).map_err(|error| in_code(error, arguments.text))
             }
             Action::Keywords => {
-                let history = runtime.with_path(HISTORY, |runtime, path| runtime.find(path))?;
-                let history = runtime.text_or_empty(history)?;
-                let Runtime { heap, meter, .. } = &mut *runtime;
-                let holds =
-                    meter.temporarily(|meter| Query::parse(arguments, meter)?.holds(heap.text(history), meter))?;
-                truth(runtime, holds)
+                let before = runtime.meter.memory_used();
+                let query = Query::parse(arguments, &mut runtime.meter);
+                let bytes = runtime.meter.memory_used() - before;
+                let outcome = query
+                    .and_then(|query| runtime.with_path(HISTORY, |runtime, path| test_history(runtime, path, &query)));
+                runtime.meter.release(bytes);
+                outcome
             }
             Action::Host(number) => library.hosts.call(number, arguments.text, runtime),
             Action::Run(run) => run(runtime, arguments),
@@ -198,16 +200,11 @@ impl Prepared {
         match self {
             Self::Print(text) => runtime.new_text(text),
             Self::Set(path, value) => {
-                let value = runtime.new_text(&source[value.range()])?;
+                let value = runtime.new_text(part(source, value.range()))?;
                 runtime.set(paths.get(path), value).map(|()| Val::None)
             }
             Self::Python(code) => vm::execute(runtime, stack, code).map_err(|error| in_code(error, &code.source)),
-            Self::Keywords(history, query) => {
-                let history = runtime.find(paths.get(history))?;
-                let history = runtime.text_or_empty(history)?;
-                let holds = query.holds(runtime.heap.text(history), &mut runtime.meter)?;
-                truth(runtime, holds)
-            }
+            Self::Keywords(history, query) => test_history(runtime, paths.get(history), query),
             Self::Other(call, inside) => {
                 call.run(runtime, stack, library, Arguments::new(&source[inside.range()], None))
             }
@@ -215,7 +212,11 @@ impl Prepared {
     }
 }
 
-fn truth(runtime: &mut Runtime, holds: bool) -> Result<Val> {
+#[inline(never)]
+fn test_history(runtime: &mut Runtime, history: Path, query: &Query) -> Result<Val> {
+    let history = runtime.find(history)?;
+    let history = runtime.text_or_empty(history)?;
+    let holds = query.holds(runtime.heap.text(history), &mut runtime.meter)?;
     runtime.new_text(if holds { "true" } else { "false" })
 }
 

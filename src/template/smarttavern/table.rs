@@ -69,9 +69,9 @@ fn built_in(name: &[u8]) -> Option<Action> {
         b"max" => Run(|runtime, list| calculate(runtime, list, |a, b| if b > a { b } else { a })),
         b"min" => Run(|runtime, list| calculate(runtime, list, |a, b| if b < a { b } else { a })),
 
-        b"upper" => Run(|runtime, given| runtime.build_text(|_, out| text::write_upper(out, given.text)).map(Val::Str)),
-        b"lower" => Run(|runtime, given| runtime.build_text(|_, out| text::write_lower(out, given.text)).map(Val::Str)),
-        b"reverse" => Run(|runtime, given| runtime.build_text(|_, out| text::write_reversed(out, given.text)).map(Val::Str)),
+        b"upper" => Run(|runtime, given| runtime.write_text(|out| text::write_upper(out, given.text))),
+        b"lower" => Run(|runtime, given| runtime.write_text(|out| text::write_lower(out, given.text))),
+        b"reverse" => Run(|runtime, given| runtime.write_text(|out| text::write_reversed(out, given.text))),
         b"length" => Run(|runtime, given| Ok(Val::Int(text::length(given.text, &mut runtime.meter)? as i64))),
 
         b"time" | b"isotime" => Run(|runtime, _| local_time(runtime, TIME_LAYOUT)),
