@@ -3,7 +3,8 @@
 //! One instruction stands for up to about 20 ns of work.
 
 use std::fmt;
-use std::time::Instant;
+use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result, error};
 use crate::limits::{Cancel, Limits, how_to_raise};
@@ -14,6 +15,12 @@ const SLICE: u64 = 1 << 14;
 const BULK_BYTES: usize = 32;
 /// Bytes that are looked at one by one for one instruction.
 const SCAN_BYTES: usize = 4;
+
+/// What a long step is expected to take, and by how much it may be expected to pass the deadline.
+const NANOS_PER_INSTRUCTION: u64 = 16;
+const GRACE: Duration = Duration::from_millis(40);
+/// Bytes or items that a long step goes through between two readings of the clock.
+const STRETCH: usize = 1 << 20;
 
 pub(crate) struct Meter<'a> {
     /// Instructions left until the clock is read.
@@ -68,7 +75,10 @@ impl<'a> Meter<'a> {
         };
         self.fuel = left.min(SLICE);
         self.reserve = left - self.fuel;
-        self.check_time()
+        // Not every step can be interrupted, so one that is too long for the time left is not begun.
+        self.check_time_in(
+            Duration::from_nanos(instructions.saturating_mul(NANOS_PER_INSTRUCTION)).saturating_sub(GRACE),
+        )
     }
 
     pub fn check_cancel(&self) -> Result<()> {
@@ -81,13 +91,28 @@ impl<'a> Meter<'a> {
 
     /// Fails if the time is up or the run was cancelled. The first call starts the clock.
     pub fn check_time(&mut self) -> Result<()> {
+        self.check_time_in(Duration::ZERO)
+    }
+
+    fn check_time_in(&mut self, ahead: Duration) -> Result<()> {
         self.check_cancel()?;
         let now = Instant::now();
-        if now - *self.started.get_or_insert(now) < self.limits.timeout {
+        if now - *self.started.get_or_insert(now) + ahead < self.limits.timeout {
             return Ok(());
         }
         let (limit, raise) = (self.limits.timeout.as_millis(), how_to_raise("timeout"));
         Err(error!(Timeout, "the time limit of {limit} ms was reached; {raise}"))
+    }
+
+    /// Does a long step that has been paid for in stretches of `0..len`, with a look at the clock between them.
+    pub fn in_stretches(&mut self, len: usize, mut step: impl FnMut(Range<usize>)) -> Result<()> {
+        for start in (0..len).step_by(STRETCH) {
+            if start > 0 {
+                self.check_time()?;
+            }
+            step(start..len.min(start + STRETCH));
+        }
+        Ok(())
     }
 
     /// Pays for copying, comparing, hashing or searching `bytes`.
@@ -136,14 +161,11 @@ impl<'a> Meter<'a> {
         Ok(())
     }
 
-    /// Pays for something from a cache what it cost to make: its instructions, and the memory that it borrowed.
+    /// Pays for holding `bytes` that are filled already.
     #[inline]
-    pub fn pay_again(&mut self, (instructions, bytes): (usize, usize)) -> Result<()> {
-        if bytes > self.room {
-            return Err(self.out_of_memory());
-        }
-        self.least_room = self.least_room.min(self.room - bytes);
-        self.charge(instructions)
+    pub fn hold(&mut self, bytes: usize) -> Result<()> {
+        self.room = self.room.checked_sub(bytes).ok_or_else(|| self.out_of_memory())?;
+        Ok(())
     }
 
     #[inline]
@@ -185,6 +207,11 @@ impl<'a> Meter<'a> {
     }
 }
 
+/// A stretch of `text`, with both ends moved back to where a character starts.
+pub(crate) fn whole_characters(text: &str, stretch: Range<usize>) -> Range<usize> {
+    text.floor_char_boundary(stretch.start)..text.floor_char_boundary(stretch.end)
+}
+
 /// Appends to a string, paying for each piece first.
 pub(crate) struct Writer<'w, 'a> {
     text: &'w mut String,
@@ -199,13 +226,23 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     #[inline(always)]
     pub fn push_str(&mut self, piece: &str) -> Result<()> {
-        self.meter.allocate(piece.len())?;
+        if !self.meter.try_allocate(piece.len()) {
+            return self.push_long(piece);
+        }
         self.text.push_str(piece);
         Ok(())
     }
 
+    #[cold]
+    fn push_long(&mut self, piece: &str) -> Result<()> {
+        self.meter.allocate(piece.len())?;
+        self.text.reserve(piece.len());
+        self.meter.in_stretches(piece.len(), |stretch| self.text.push_str(&piece[whole_characters(piece, stretch)]))
+    }
+
     #[inline]
     pub fn push(&mut self, c: char) -> Result<()> {
+        self.meter.charge(1)?;
         self.meter.allocate(c.len_utf8())?;
         self.text.push(c);
         Ok(())
@@ -221,8 +258,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     pub fn repeat(&mut self, c: char, count: usize) -> Result<()> {
         self.meter.allocate(count.saturating_mul(c.len_utf8()))?;
         self.meter.charge_scan(count)?;
-        self.text.extend(std::iter::repeat_n(c, count));
-        Ok(())
+        self.meter.in_stretches(count, |stretch| self.text.extend(std::iter::repeat_n(c, stretch.len())))
     }
 
     /// Makes `write!` work, for pieces of a small fixed size.

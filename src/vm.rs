@@ -19,6 +19,15 @@ pub(crate) fn execute(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code)
     dispatch(runtime, values, code)
 }
 
+/// As [`execute`], for code that the request compiled itself, and so is charged for holding.
+pub(crate) fn execute_held(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code) -> Result<Val> {
+    let bytes = code.bytes();
+    runtime.meter.hold(bytes)?;
+    let outcome = execute(runtime, values, code);
+    runtime.meter.release(bytes);
+    outcome
+}
+
 #[cold]
 fn execute_with_room(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code) -> Result<Val> {
     if code.stack_size <= SMALL_STACK {

@@ -39,7 +39,7 @@ impl Shared {
             CodeSource::Text(text) => {
                 let code = compile::cached(&self.library.programs, text, &mut runtime.meter)
                     .map_err(|error| error.located(text))?;
-                execute(runtime, stack, &code)
+                vm::execute_held(runtime, stack, &code).map_err(|error| error.located(text))
             }
         }
     }

@@ -129,7 +129,9 @@ fn sum_of_any(runtime: &mut Runtime, args: &Args) -> Result<Val> {
         }
         total = if low != 0.0 && low.is_finite() { high + low } else { high }.into();
     }
-    (at..count).try_fold(total, |total, at| runtime.binary(Binary::Add, total, runtime.heap.list(list)[at]))
+    (at..count).try_fold(total, |total, at| {
+        runtime.meter.charge(1).and_then(|()| runtime.binary(Binary::Add, total, runtime.heap.list(list)[at]))
+    })
 }
 
 pub(super) fn sorted(runtime: &mut Runtime, args: &Args) -> Result<Val> {
@@ -140,6 +142,7 @@ pub(super) fn sorted(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let outcome = (|| {
         let mut keyed = Vec::with_capacity(count);
         for at in 0..count {
+            runtime.meter.charge(1)?;
             let item = runtime.heap.list(list)[at];
             keyed.push((key_of(runtime, args[1], item)?, item));
         }

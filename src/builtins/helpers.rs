@@ -203,8 +203,13 @@ pub(crate) fn add_to(runtime: &mut Runtime, path: Path, amount: Val) -> Result<V
     let held = runtime.find(path)?;
     let mut read = |value| -> Result<(Val, Option<f64>)> {
         let text: Text = runtime.text_or_empty(value)?;
-        let kept = text.slice(strip(runtime.heap.text(text), 0..text.len()));
-        runtime.meter.charge_scan(text.len() - kept.len())?;
+        let whole = runtime.heap.text(text);
+        runtime.meter.charge_scan(if whole.starts_with(is_space) || whole.ends_with(is_space) {
+            whole.len()
+        } else {
+            0
+        })?;
+        let kept = text.slice(strip(whole, 0..whole.len()));
         Ok((Val::Str(kept), number_in(runtime, Val::Str(kept))?))
     };
     let total = match (read(held)?, read(Some(amount))?) {

@@ -28,7 +28,11 @@ pub(crate) type ProgramCache = Cache<Box<str>, Code>;
 pub(crate) fn cached(cache: &ProgramCache, source: &str, meter: &mut Meter) -> Result<Arc<Code>> {
     pay(source, meter)?;
     cache.get(source).map_or_else(
-        || compile(source).map(Arc::new).inspect(|code| cache.insert(source.into(), code, code.bytes() + source.len())),
+        || {
+            compile(source, meter)
+                .map(Arc::new)
+                .inspect(|code| cache.insert(source.into(), code, code.bytes() + source.len()))
+        },
         Ok,
     )
 }
@@ -37,7 +41,7 @@ pub(crate) fn cached(cache: &ProgramCache, source: &str, meter: &mut Meter) -> R
 #[inline]
 pub(crate) fn paid(source: &str, meter: &mut Meter) -> Result<Code> {
     pay(source, meter)?;
-    compile(source).map_err(|error| error.located(source))
+    compile(source, meter).map_err(|error| error.located(source))
 }
 
 /// Charges for compiling `source`, whether that is then done or found in a cache.
@@ -54,8 +58,8 @@ pub(crate) fn pay(source: &str, meter: &mut Meter) -> Result<()> {
 }
 
 /// Compiles source that has been paid for. An error carries its span.
-pub(crate) fn compile(source: &str) -> Result<Code> {
-    let (ast, statements) = syntax::parse(source)?;
+pub(crate) fn compile(source: &str, meter: &mut Meter) -> Result<Code> {
+    let (ast, statements) = syntax::parse(source, meter)?;
     let mut compiler = Compiler::new(&ast);
     match statements.only().map(|only| &ast[only]) {
         Some(&Node { kind: Kind::Expression(value), span, .. }) => {

@@ -191,6 +191,11 @@ impl Runtime<'_> {
         if self.state.store.overlay.is_empty() && !self.heap.has_copies() {
             return Ending::default();
         }
+        /// What even the smallest document takes.
+        const DOCUMENT_BYTES: usize = 1024;
+        if let Err(error) = allowance.hold(DOCUMENT_BYTES) {
+            return Ending { changes: None, error: Some(error) };
+        }
         let (entries, error) = self.surviving_changes(allowance);
         let changes = Value::build(|builder| {
             entries.iter().for_each(|entry| self.heap.export_entry(entry, builder));

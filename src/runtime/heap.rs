@@ -12,7 +12,7 @@ use num_bigint::BigInt;
 
 use crate::data::{Dict, DictRef, Document, Id, Text, Val};
 use crate::error::Result;
-use crate::meter::{Meter, Writer};
+use crate::meter::{Meter, Writer, whole_characters};
 use crate::semantics::int;
 use crate::semantics::re::Names;
 use crate::semantics::text::part;
@@ -125,10 +125,8 @@ impl<'a> Heap<'a> {
 
     #[inline(always)]
     pub fn add_text(&mut self, text: &str, meter: &mut Meter) -> Result<Text> {
-        meter.allocate(text.len())?;
         let start = self.text_end();
-        self.arena.text.push_str(text);
-        Ok(Text::new(start, text.len()))
+        self.writer(meter).push_str(text).map(|()| Text::new(start, text.len()))
     }
 
     #[inline]
@@ -139,13 +137,24 @@ impl<'a> Heap<'a> {
     /// Appends a copy of a string of either arena.
     #[inline(always)]
     pub fn append(&mut self, text: Text, meter: &mut Meter) -> Result<()> {
-        meter.allocate(text.len())?;
         if text.is_in_document() {
-            self.arena.text.push_str(part(&self.input.text, text.range()));
-        } else {
-            self.arena.text.extend_from_within(text.range());
+            let text = part(&self.input.text, text.range());
+            return self.writer(meter).push_str(text);
         }
+        if !meter.try_allocate(text.len()) {
+            return meter.allocate(text.len()).and_then(|()| self.append_paid(text, meter));
+        }
+        self.arena.text.extend_from_within(text.range());
         Ok(())
+    }
+
+    #[inline(never)]
+    fn append_paid(&mut self, own: Text, meter: &mut Meter) -> Result<()> {
+        let all = &mut self.arena.text;
+        all.reserve(own.len());
+        meter.in_stretches(own.len(), |stretch| {
+            all.extend_from_within(whole_characters(all, own.slice(stretch).range()))
+        })
     }
 
     /// `left + right`. The newest string is extended where it is, which keeps a run of `s += ...` linear.
@@ -171,7 +180,7 @@ impl<'a> Heap<'a> {
             while let done = self.text_end() - start
                 && done < total
             {
-                self.arena.text.extend_from_within(start..start + done.min(total - done));
+                self.append_paid(Text::new(start, done.min(total - done)), meter)?;
             }
         }
         Ok(self.text_since(start))
@@ -233,8 +242,26 @@ impl<'a> Heap<'a> {
     }
 
     pub fn copy_list(&mut self, id: Id, meter: &mut Meter) -> Result<Id> {
-        meter.allocate_items::<Val>(self.list(id).len())?;
-        self.add_list(self.list(id).to_vec(), meter)
+        let mut items = Vec::new();
+        self.append_items(&mut items, id, 1, meter)?;
+        self.add_list(items, meter)
+    }
+
+    /// Appends the items of a list or a tuple, `times` over.
+    pub fn append_items(&self, to: &mut Vec<Val>, id: Id, times: usize, meter: &mut Meter) -> Result<()> {
+        let (items, start) = (self.list(id), to.len());
+        let count = items.len().saturating_mul(times);
+        meter.allocate_items::<Val>(count)?;
+        to.reserve(count);
+        meter.in_stretches(count.min(items.len()), |stretch| to.extend_from_slice(&items[stretch]))?;
+        while let done = to.len() - start
+            && done < count
+        {
+            meter.in_stretches(done.min(count - done), |stretch| {
+                to.extend_from_within(start + stretch.start..start + stretch.end)
+            })?;
+        }
+        Ok(())
     }
 
     pub fn add_dict(&mut self, meter: &mut Meter) -> Result<Id> {

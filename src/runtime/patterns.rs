@@ -55,13 +55,22 @@ impl Runtime<'_> {
         let mut patterns = self.state.patterns.take().unwrap_or_default();
         let Patterns { recent, matcher, inserts } = &mut *patterns;
         let outcome = self.pattern(source, flags, recent).and_then(|at| {
-            let (pattern, subject) = (&*recent[at], subject?);
-            matcher.begin(pattern, self.heap.text(subject), &self.meter);
-            inserts.clear();
-            work(self, &mut Search { pattern, subject, matcher, inserts })
+            let pattern = &*recent[at];
+            self.meter.hold(pattern.price.1)?;
+            let outcome = subject.and_then(|subject| {
+                matcher.begin(pattern, self.heap.text(subject), &self.meter);
+                inserts.clear();
+                work(self, &mut Search { pattern, subject, matcher, inserts })
+            });
+            self.meter.release(pattern.price.1);
+            outcome
         });
         matcher.finish(&mut self.meter);
-        recent.pop_if(|pattern| pattern.price.1 > SMALL_BYTES);
+        if recent.pop_if(|pattern| pattern.price.1 > SMALL_BYTES).is_some()
+            || inserts.len() * size_of::<Insert>() > SMALL_BYTES
+        {
+            (*matcher, *inserts) = Default::default();
+        }
         self.state.patterns = Some(patterns);
         outcome
     }
@@ -71,10 +80,10 @@ impl Runtime<'_> {
     fn pattern(&mut self, source: Text, flags: u32, recent: &mut Vec<Arc<Pattern>>) -> Result<usize> {
         let source = self.heap.text(source);
         if let Some(at) = recent.iter().position(|pattern| pattern.flags == flags && *pattern.source == *source) {
-            return self.meter.pay_again(recent[at].price).map(|()| at);
+            return self.meter.charge(recent[at].price.0).map(|()| at);
         }
         let pattern = match self.pattern_cache.get(&Key(source, flags)) {
-            Some(pattern) => self.meter.pay_again(pattern.price).map(|()| pattern)?,
+            Some(pattern) => self.meter.charge(pattern.price.0).map(|()| pattern)?,
             None => {
                 let pattern = Arc::new(Pattern::compile(source, flags, &mut self.meter)?);
                 self.pattern_cache.insert((source.into(), flags), &pattern, pattern.price.1);

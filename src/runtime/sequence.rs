@@ -39,12 +39,14 @@ impl Runtime<'_> {
         let mut items = Vec::with_capacity(count);
         match value {
             Val::Str(whole) => {
-                items.extend(
-                    self.heap.text(whole).char_indices().map(|(at, c)| Val::Str(whole.slice(at..at + c.len_utf8()))),
-                );
+                let mut each =
+                    self.heap.text(whole).char_indices().map(|(at, c)| Val::Str(whole.slice(at..at + c.len_utf8())));
+                self.meter.in_stretches(count, |stretch| items.extend(each.by_ref().take(stretch.len())))?;
             }
             Val::Dict(id) => items.extend(self.heap.dict(id).entries.iter().map(|entry| entry.key)),
-            Val::List(id) | Val::Tuple(id) => items.extend(self.heap.list(id)),
+            Val::List(id) | Val::Tuple(id) => {
+                self.meter.in_stretches(count, |stretch| items.extend(&self.heap.list(id)[stretch]))?
+            }
             _ => {}
         }
         self.heap.add_list(items, &mut self.meter)
@@ -108,20 +110,17 @@ impl Runtime<'_> {
     }
 
     fn extend(&mut self, list: Id, more: Id) -> Result<()> {
-        let count = self.heap.list(more).len();
-        self.meter.allocate_items::<Val>(count)?;
+        let more = if list == more { self.heap.copy_list(more, &mut self.meter)? } else { more };
         let mut items = std::mem::take(self.heap.list_mut(list, &mut self.meter)?);
-        if list == more {
-            items.extend_from_within(..)
-        } else {
-            items.extend_from_slice(self.heap.list(more))
-        }
-        self.heap.list_mut(list, &mut self.meter).map(|place| *place = items)
+        let (before, outcome) = (items.len(), self.heap.append_items(&mut items, more, 1, &mut self.meter));
+        items.truncate(if outcome.is_ok() { usize::MAX } else { before });
+        *self.heap.list_mut(list, &mut self.meter)? = items;
+        outcome
     }
 
     fn repeated(&mut self, list: Id, times: usize) -> Result<Vec<Val>> {
-        self.meter.allocate_items::<Val>(self.heap.list(list).len().saturating_mul(times))?;
-        Ok(self.heap.list(list).repeat(times))
+        let mut items = Vec::new();
+        self.heap.append_items(&mut items, list, times, &mut self.meter).map(|()| items)
     }
 
     #[inline(never)]
@@ -129,8 +128,8 @@ impl Runtime<'_> {
         let like = |model: Val, id| if let Val::List(_) = model { Val::List(id) } else { Val::Tuple(id) };
         Ok(Some(match (op, a, b) {
             (Binary::Add, Val::List(left), Val::List(right)) | (Binary::Add, Val::Tuple(left), Val::Tuple(right)) => {
-                self.meter.allocate_items::<Val>(self.heap.list(left).len() + self.heap.list(right).len())?;
-                like(a, self.heap.add_list([self.heap.list(left), self.heap.list(right)].concat(), &mut self.meter)?)
+                let joined = self.heap.copy_list(left, &mut self.meter)?;
+                self.extend(joined, right).map(|()| like(a, joined))?
             }
             (Binary::Multiply, Val::Str(text), times) | (Binary::Multiply, times, Val::Str(text)) => {
                 Val::Str(self.heap.repeat_text(text, repeat_count(times)?, &mut self.meter)?)

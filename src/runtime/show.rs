@@ -199,7 +199,10 @@ impl Runtime<'_> {
                 return self.heap.write_other(&mut Writer::new(&mut text, &mut self.meter), value).map(|()| text);
             }
         };
-        self.meter.allocate(text.len())?;
-        Ok(text.to_owned())
+        if self.meter.try_allocate(text.len()) {
+            return Ok(text.to_owned());
+        }
+        let mut copy = String::new();
+        Writer::new(&mut copy, &mut self.meter).push_str(text).map(|()| copy)
     }
 }

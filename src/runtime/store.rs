@@ -333,9 +333,10 @@ impl Runtime<'_> {
         };
         self.meter.allocate_items::<Val>(at.saturating_add(1).saturating_sub(len))?;
         let items = self.heap.list_mut(list, &mut self.meter)?;
-        items.resize(len.max(at + 1), Val::None);
-        items[at] = value;
-        Ok(())
+        items.reserve((at + 1).saturating_sub(len));
+        let padded =
+            self.meter.in_stretches((at + 1).saturating_sub(len), |stretch| items.resize(len + stretch.end, Val::None));
+        padded.map(|()| items[at] = value).inspect_err(|_| items.truncate(len))
     }
 
     /// To be called when a container is changed other than through a path.

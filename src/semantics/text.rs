@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use memchr::memmem::Finder;
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
 
 use crate::error::Result;
@@ -87,18 +88,32 @@ pub(crate) fn prefix(text: &str, count: usize) -> &str {
 
 /// `needle in text`, in linear time.
 pub(crate) fn contains(text: &str, needle: &str, meter: &mut Meter) -> Result<bool> {
-    meter.charge_bulk(text.len())?;
     meter.charge_scan(needle.len())?;
-    Ok(memchr::memmem::find(text.as_bytes(), needle.as_bytes()).is_some())
+    if text.len() < 64 { Ok(text.contains(needle)) } else { is_found(&Finder::new(needle), text, meter) }
+}
+
+/// Searches in stretches that overlap, and pays for each.
+#[inline]
+pub(crate) fn is_found(finder: &Finder, text: &str, meter: &mut Meter) -> Result<bool> {
+    let (mut rest, needle) = (text.as_bytes(), finder.needle().len());
+    loop {
+        let stretch = &rest[..rest.len().min((1 << 20) + 2 * needle)];
+        meter.charge_bulk(stretch.len())?;
+        match finder.find(stretch) {
+            None if stretch.len() < rest.len() => rest = &rest[stretch.len() - needle..],
+            found => return Ok(found.is_some()),
+        }
+    }
 }
 
 /// `repr(text)`, or `ascii(text)`.
 pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
-    out.meter.charge_scan(text.len())?;
+    out.meter.charge_bulk(text.len())?;
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     out.push(quote)?;
     let mut written = 0;
     for (at, c) in text.char_indices() {
+        out.meter.charge(usize::from(at % 4 == 0 || !c.is_ascii()))?;
         if c != quote && c != '\\' && (c.is_ascii() || !ascii_only) && is_printable(c) {
             continue;
         }
@@ -126,25 +141,49 @@ pub(crate) fn write_escape(out: &mut Writer, c: char) -> Result<()> {
     }
 }
 
-pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
-    out.meter.charge(text.len() / 2)?;
-    if text.is_ascii() {
-        return out.push_changed(text, str::make_ascii_uppercase);
+/// Goes through `text` in pieces that are quick to deal with. `can_end` says after which characters one may end.
+#[inline]
+fn write_in_pieces(
+    out: &mut Writer,
+    mut text: &str,
+    can_end: fn(char) -> bool,
+    write: fn(&mut Writer, &str) -> Result<()>,
+) -> Result<()> {
+    const PIECE: usize = 1 << 16;
+    while text.len() > PIECE {
+        let from = text.floor_char_boundary(PIECE);
+        let (piece, rest) = text.split_at(from + text[from..].split_inclusive(can_end).next().map_or(0, str::len));
+        write(out, piece)?;
+        text = rest;
     }
-    text.chars().flat_map(char::to_uppercase).try_for_each(|c| out.push(c))
+    write(out, text)
+}
+
+pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
+    write_in_pieces(
+        out,
+        text,
+        |_| true,
+        |out, piece| match piece.is_ascii() {
+            true => out.push_changed(piece, str::make_ascii_uppercase),
+            false => piece.chars().flat_map(char::to_uppercase).try_for_each(|c| out.push(c)),
+        },
+    )
 }
 
 pub(crate) fn write_lower(out: &mut Writer, text: &str) -> Result<()> {
-    out.meter.charge(text.len() / 2)?;
-    if text.is_ascii() {
-        return out.push_changed(text, str::make_ascii_lowercase);
-    }
-    // A final sigma depends on its neighbours, so this cannot go one character at a time.
-    out.meter.borrow(text.len() * 2)?;
-    out.push_str(&text.to_lowercase())
+    // Whether a sigma is final depends on the nearest letters on both sides, and a space keeps those apart.
+    let can_end = if text.len() > 64 && text.contains('Σ') { |c| c == ' ' } else { |_| true };
+    write_in_pieces(out, text, can_end, |out, piece| {
+        if piece.is_ascii() {
+            return out.push_changed(piece, str::make_ascii_lowercase);
+        }
+        out.meter.charge(piece.len())?;
+        out.meter.borrow(piece.len() * 2)?;
+        out.push_str(&piece.to_lowercase())
+    })
 }
 
 pub(crate) fn write_reversed(out: &mut Writer, text: &str) -> Result<()> {
-    out.meter.charge_scan(text.len())?;
     text.chars().rev().try_for_each(|c| out.push(c))
 }

@@ -71,9 +71,14 @@ impl Ast<'_> {
         spec: Option<NodeId>,
         start: u32,
         end: u32,
-    ) -> NodeId {
+    ) -> Result<NodeId> {
         let echo_end = conversion.map(|(at, _)| at).or(spec.map(|spec| self[spec].span.start)).unwrap_or(end - 1);
         let typed = &self.source[start as usize..echo_end as usize];
+        // A field inside another is shown by both.
+        if self.text.len() > 8 * self.source.len() + 4096 {
+            return Err(error!(Limit, "fields with '=' show more than 8 times the source, which is a fixed limit")
+                .at(Span { start, end }));
+        }
         let (mut echo, mut copied) = (String::new(), 1);
         // Only the lexer can tell a comment from a `#` in a string. With its brace, the field lexes as a dict would.
         let tokens = Lexer::new(typed, Margin::None).skip(1).map_while(Result::ok);
@@ -94,7 +99,7 @@ impl Ast<'_> {
         let conversion = conversion.map(|(_, conversion)| conversion).or(spec.is_none().then_some(Conversion::Repr));
         let field = self.add(Kind::Field { value, conversion, spec }, start, end);
         let pieces = self.push(List::of(echo), field);
-        self.add(Kind::Joined(pieces), start, end)
+        Ok(self.add(Kind::Joined(pieces), start, end))
     }
 
     /// Appends the value of a literal's body to `text`.

@@ -202,7 +202,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             && let inside = self.out.split_at(opener.at as usize + 2).1
             && let Some(arguments) = call.arguments_in(inside)
         {
-            self.runtime.meter.charge(inside.len() / 8)?;
+            self.runtime.meter.charge_scan(inside.len())?;
             let outcome = call.run_on(self.runtime, self.stack, self.library, Arguments::new(arguments, None));
             self.cut_back(number, opener);
             return self.print(outcome, false, 0, Span { start: opened_at, end: span.end });
@@ -280,6 +280,10 @@ impl<'s, 'a> Scanner<'s, 'a> {
         self.runtime.meter.release(freed);
         self.out.truncate(opener.at as usize);
         self.openers.truncate(number);
+        if freed > 1 << 20 {
+            self.out.shrink_to(2 * self.out.len());
+            self.openers.shrink_to_fit();
+        }
         self.innermost = opener.before;
     }
 
@@ -300,10 +304,11 @@ impl<'s, 'a> Scanner<'s, 'a> {
                 .report(problem.with_help("a variable's text may hold a macro that reads that variable").at(place));
             return Ok(None);
         }
-        self.runtime.meter.charge(MACRO_PRICE + text.len() / 8)?;
+        self.runtime.meter.charge(MACRO_PRICE + text.len() / 4)?;
         let mut mask = String::new();
         if !tainted.is_empty() {
             self.runtime.meter.borrow(text.len())?;
+            mask.reserve_exact(text.len());
             for span in tainted {
                 mask.push_str(&text[mask.len()..span.start as usize - inside.start]);
                 mask.extend(std::iter::repeat_n('x', span.len()));

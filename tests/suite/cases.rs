@@ -1,6 +1,6 @@
 //! The files in `tests/cases`, through the library. `tests/oracle/check.py` describes their format.
 
-use hognose::{Clock, Engine, Value};
+use hognose::{Clock, Engine, ErrorKind, Value};
 
 use crate::json;
 
@@ -91,6 +91,14 @@ fn compiled_forms_answer_as_requests_do() {
             }
             _ => continue,
         };
+        // A request also pays for compiling, so it may reach a limit a line sooner.
+        if let Some(limit) = expected.error().filter(|error| error.kind() == ErrorKind::Limit) {
+            assert_eq!(
+                (whole.error().unwrap().message(), short.unwrap_err().message()),
+                (limit.message(), limit.message())
+            );
+            continue;
+        }
         assert_eq!(whole.to_json(), expected.to_json(), "{request}");
         assert_eq!(
             short,

@@ -3,10 +3,14 @@
 mod cases;
 #[cfg(feature = "cli")]
 mod command;
+mod counting;
 mod library;
 mod limits;
+mod oversized;
+mod properties;
 mod refusals;
 mod requests;
+mod safety;
 mod verbatim;
 
 use hognose::{Engine, Value, Variables};

@@ -149,7 +149,7 @@ fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Result<()> {
     out.repeat(spec.fill(), if align == '=' { before } else { 0 })?;
     let zeros = count - number.digits.len();
     if let Some(separator) = separator {
-        out.meter.charge(count / 2)?;
+        out.meter.borrow(count)?;
         for (at, digit) in std::iter::repeat_n('0', zeros).chain(number.digits.chars()).enumerate() {
             if at > 0 && (count - at).is_multiple_of(group) {
                 out.push(separator)?;

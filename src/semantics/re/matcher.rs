@@ -144,7 +144,7 @@ impl Matcher {
         self.remember_from = u64::MAX;
         let words = program.rows.saturating_mul(text.len() + 1).div_ceil(64);
         // Without room for it, the search may still finish, and otherwise the budget ends it.
-        if words <= meter.memory_left() / 16 {
+        if words <= meter.memory_left() / 8 {
             self.allocate(words * 8, meter)?;
             self.failed = vec![0; words];
         }

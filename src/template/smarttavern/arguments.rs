@@ -39,7 +39,8 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     fn find(self, separator: &str) -> Option<usize> {
-        self.syntax().windows(separator.len()).position(|window| window.iter().eq(separator.as_bytes()))
+        let (text, separator) = (self.syntax(), separator.as_bytes());
+        memchr::memchr_iter(separator[0], text).find(|&at| text[at..].iter().take(separator.len()).eq(separator))
     }
 
     pub fn has(self, separator: &str) -> bool {

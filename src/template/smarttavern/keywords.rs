@@ -6,6 +6,7 @@ use super::Arguments;
 use crate::error::{Error, Result, error};
 use crate::limits::SOURCE_NESTING;
 use crate::meter::Meter;
+use crate::semantics::text;
 
 pub(crate) enum Query {
     Word(Box<Finder<'static>>),
@@ -47,7 +48,7 @@ impl Query {
     pub fn holds(&self, history: &str, meter: &mut Meter) -> Result<bool> {
         meter.charge(1)?;
         match self {
-            Self::Word(finder) => meter.charge_bulk(history.len()).map(|()| finder.find(history.as_bytes()).is_some()),
+            Self::Word(finder) => text::is_found(finder, history, meter),
             Self::Not(query) => query.holds(history, meter).map(|holds| !holds),
             Self::Any(queries) | Self::All(queries) => {
                 let deciding = matches!(self, Self::Any(_));
@@ -113,7 +114,7 @@ impl<'p> Parser<'p, '_> {
 
     /// Takes one of `symbols`, if nothing but blanks comes before it.
     fn eat(&mut self, symbols: &[u8]) -> bool {
-        let rest = self.text.text[self.at..].trim_start_matches(crate::semantics::text::is_space);
+        let rest = self.text.text[self.at..].trim_start_matches(text::is_space);
         self.at = self.text.text.len() - rest.len();
         let found = self.text.syntax().get(self.at).is_some_and(|byte| symbols.contains(byte));
         self.at += usize::from(found);

@@ -125,7 +125,8 @@ impl Call {
             }
             Action::Python => {
                 let code = compile::cached(&library.programs, arguments.text, &mut runtime.meter);
-                code.and_then(|code| vm::execute(runtime, stack, &code)).map_err(|error| in_code(error, arguments.text))
+                code.and_then(|code| vm::execute_held(runtime, stack, &code))
+                    .map_err(|error| in_code(error, arguments.text))
             }
             Action::Keywords => {
                 let before = runtime.meter.memory_used();
@@ -162,10 +163,12 @@ impl Call {
                 let ((name, value), end) = (arguments.pair(), (inside.start + self.arguments.end) as usize);
                 Prepared::Set(paths.add_paid(name.text, meter)?, Span::new(end - value.text.len(), end))
             }
-            Action::Python => match compile::pay(arguments.text, meter).map(|()| compile::compile(arguments.text))? {
-                Ok(code) => meter.allocate(code.bytes()).map(|()| Prepared::Python(code.into()))?,
-                Err(_) => unprepared,
-            },
+            Action::Python => {
+                match compile::pay(arguments.text, meter).map(|()| compile::compile(arguments.text, meter))? {
+                    Ok(code) => meter.allocate(code.bytes()).map(|()| Prepared::Python(code.into()))?,
+                    Err(_) => unprepared,
+                }
+            }
             Action::Keywords => match Query::parse(arguments, meter) {
                 Ok(query) => Prepared::Keywords(paths.add_paid(HISTORY, meter)?, query.into()),
                 Err(error) if error.is_fatal() => return Err(error),
