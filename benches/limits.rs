@@ -14,7 +14,8 @@ use hognose::{Cancel, Engine, Limits};
 
 const REQUEST_BYTES: usize = 60 << 20;
 const RAISED_MEMORY: usize = 1 << 30;
-const WAIT: Duration = Duration::from_millis(100);
+/// The first falls while most requests still build their input, and the second while they work on it.
+const WAITS: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(400)];
 
 fn start_of(request: &str) -> String {
     request.replace("; a = [a, a]; b = [b, b]; t = (t, t)", "").chars().take(90).collect()
@@ -44,8 +45,8 @@ fn through_batch() {
     println!("All {count} were answered, and so was the request after each.\n");
 }
 
-fn past_the_end(by_cancel: bool) {
-    let timeout = if by_cancel { Duration::MAX } else { WAIT };
+fn past_the_end(by_cancel: bool, wait: Duration) {
+    let timeout = if by_cancel { Duration::MAX } else { wait };
     let engine = Engine::builder()
         .limits(Limits::new().instructions(u64::MAX).memory_bytes(RAISED_MEMORY).timeout(timeout))
         .build();
@@ -54,19 +55,21 @@ fn past_the_end(by_cancel: bool) {
         let (cancel, (done, is_done)) = (Cancel::new(), std::sync::mpsc::channel::<()>());
         let request = engine.read_request(&text).cancel_on(&cancel);
         let canceller =
-            std::thread::spawn(move || is_done.recv_timeout(WAIT).ok().or_else(|| by_cancel.then(|| cancel.cancel())));
+            std::thread::spawn(move || is_done.recv_timeout(wait).ok().or_else(|| by_cancel.then(|| cancel.cancel())));
         let started = Instant::now();
         let response = engine.respond(&request);
-        late.push((started.elapsed().saturating_sub(WAIT), start_of(&text)));
+        late.push((started.elapsed().saturating_sub(wait), start_of(&text)));
         drop((response, done.send(()), canceller.join()));
     }
     late.sort();
-    println!("The longest past {}:", if by_cancel { "a cancel" } else { "the deadline" });
-    late.iter().rev().take(8).for_each(|(time, request)| println!("{:5} ms  {request}", time.as_millis()));
+    println!("The longest past {} at {wait:?}:", if by_cancel { "a cancel" } else { "the deadline" });
+    late.iter().rev().take(6).for_each(|(time, request)| println!("{:5} ms  {request}", time.as_millis()));
 }
 
 fn main() {
     through_batch();
-    past_the_end(false);
-    past_the_end(true);
+    for wait in WAITS {
+        past_the_end(false, wait);
+        past_the_end(true, wait);
+    }
 }

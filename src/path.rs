@@ -55,18 +55,21 @@ impl Paths {
         self.steps.reserve((2 + bytes / 4).min(32));
     }
 
+    /// Pays for the path's memory, and adds it.
     pub fn add_paid(&mut self, path: &str, meter: &mut Meter) -> Result<PathId> {
-        meter.charge(Self::price(path.len()))?;
-        meter.allocate(path.len() * Self::BYTES_PER_BYTE).map(|()| self.add(path))
+        meter.allocate(path.len().saturating_mul(Self::BYTES_PER_BYTE))?;
+        self.add(path, meter)
     }
 
-    pub fn add(&mut self, path: &str) -> PathId {
+    pub fn add(&mut self, path: &str, meter: &mut Meter) -> Result<PathId> {
+        meter.charge(Self::price(path.len()))?;
         let (base, first_step) = (self.text.len(), self.steps.len());
         self.text.push_str(path);
         let bytes = path.as_bytes();
         let until = |from: usize, stop: fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| !stop(b)).count();
         let mut at = 0;
         while at < bytes.len() {
+            meter.charge(1)?;
             let (name, end) = match bytes[at..] {
                 [b'.', ..] => (at..at, at + 1),
                 [b'[', quote @ (b'\'' | b'"'), ..] => {
@@ -101,7 +104,7 @@ impl Paths {
         } else {
             (0, Span::default())
         };
-        PathId { text: Span::new(base, self.text.len()), steps: Span::new(first_step, self.steps.len()), first_key }
+        Ok(PathId { text: Span::new(base, self.text.len()), steps: Span::new(first_step, self.steps.len()), first_key })
     }
 
     #[inline]

@@ -208,7 +208,7 @@ fn clock(text: &str) -> Result<Clock, &'static str> {
 }
 
 impl Settings {
-    pub fn engine(&self) -> EngineBuilder {
+    pub fn engine(&self, verbatim: &[String]) -> Engine {
         let limits = Limits::new()
             .instructions(self.instructions)
             .memory_bytes(self.memory_bytes)
@@ -220,6 +220,7 @@ impl Settings {
             Undefined::Error => self.error_token.as_deref().map_or_else(Policy::default, Policy::token),
         };
         let builder = Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default());
-        self.seed.into_iter().fold(builder, EngineBuilder::seed)
+        let builder = self.seed.into_iter().fold(builder, EngineBuilder::seed);
+        verbatim.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim).build()
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use hognose::{Engine, EngineBuilder, Variables};
+use hognose::{Engine, Variables};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::arguments::Batch;
@@ -33,12 +33,7 @@ struct Part {
 }
 
 pub fn run(arguments: &Batch) -> Result<(), Failure> {
-    let engine = arguments
-        .verbatim
-        .iter()
-        .map(String::as_str)
-        .fold(arguments.settings.engine(), EngineBuilder::verbatim)
-        .build();
+    let engine = arguments.settings.engine(&arguments.verbatim);
     let files = if arguments.files.is_empty() { vec!["-".into()] } else { arguments.files.clone() };
     let variables = arguments.table.load(&engine.limits(), files.iter().any(|path| path == "-"))?;
     let (progress, mut stdout) = (progress_bar(&files)?, io::stdout().lock());

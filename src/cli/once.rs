@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use hognose::{Engine, EngineBuilder, Error, ErrorKind, Limits, Request, Value};
+use hognose::{Engine, Error, ErrorKind, Limits, Request, Value};
 
 use crate::Failure;
 use crate::arguments::{Code, Eval, Render};
@@ -49,7 +49,7 @@ fn failed(error: &Error, code: &Input) -> Failure {
 }
 
 pub fn eval(arguments: &Eval) -> Result<(), Failure> {
-    let engine = arguments.settings.engine().build();
+    let engine = arguments.settings.engine(&[]);
     let (variables, code) =
         (arguments.table.load(&engine.limits(), arguments.code.is_stdin())?, arguments.code.read(&engine.limits())?);
     let response = engine.respond(&Request::code(&code.text).variables(&variables));
@@ -74,12 +74,7 @@ pub fn disassemble(code: &Code) -> Result<(), Failure> {
 }
 
 pub fn render(arguments: &Render) -> Result<(), Failure> {
-    let engine = arguments
-        .verbatim
-        .iter()
-        .map(String::as_str)
-        .fold(arguments.settings.engine(), EngineBuilder::verbatim)
-        .build();
+    let engine = arguments.settings.engine(&arguments.verbatim);
     let (variables, source) = (
         arguments.table.load(&engine.limits(), input::is_stdin(arguments.file.as_deref()))?,
         input::read(arguments.file.as_deref(), &engine.limits())?,

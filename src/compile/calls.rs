@@ -80,7 +80,7 @@ impl Compiler<'_> {
             return Ok(false);
         }
         self.expression(value)?;
-        let path = self.path(path);
+        let path = self.path(path)?;
         self.emit(Instruction::SetVariable(path), node.span);
         Ok(true)
     }

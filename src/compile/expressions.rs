@@ -84,7 +84,7 @@ impl Compiler<'_> {
         span: Span,
     ) -> Result<()> {
         let instruction = match path.kind {
-            Kind::Str(text) => literal(self.path(text)),
+            Kind::Str(text) => literal(self.path(text)?),
             _ => self.expression(path).map(|()| computed)?,
         };
         self.emit(instruction, span);

@@ -15,7 +15,7 @@ use crate::bytecode::{Code, Instruction};
 use crate::cache::Cache;
 use crate::data::{Text, Val};
 use crate::error::{Result, Span, error, fail};
-use crate::limits::how_to_raise;
+use crate::limits::{Limits, how_to_raise};
 use crate::meter::Meter;
 use crate::path::Paths;
 use crate::syntax::ast::{Ast, Kind, Node};
@@ -207,14 +207,15 @@ impl<'c> Compiler<'c> {
         self.emit(Instruction::Text(self.code.strings.len() as u32 - 1), span);
     }
 
-    fn path(&mut self, text: Span) -> u32 {
+    fn path(&mut self, text: Span) -> Result<u32> {
         self.code.price += Paths::price(text.len());
         if self.code.path_ids.is_empty() {
             self.code.paths.reserve(self.ast.text.len());
         }
-        let id = self.code.paths.add(&self.ast.text[text.range()]);
+        // The source was paid for by its length.
+        let id = self.code.paths.add(&self.ast.text[text.range()], &mut Meter::new(&Limits::HIGHEST))?;
         self.code.path_ids.push(id);
-        self.code.path_ids.len() as u32 - 1
+        Ok(self.code.path_ids.len() as u32 - 1)
     }
 
     fn word(&self, span: Span) -> Cow<'c, str> {

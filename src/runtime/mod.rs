@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod compare;
+mod copy;
 mod export;
 mod heap;
 mod import;

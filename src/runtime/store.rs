@@ -1,14 +1,12 @@
 //! The variable table: the host's, which is never changed, under an overlay of this run's writes.
 
-use foldhash::HashMap;
-
-use super::compare::deeper;
 use super::taint::{Slot, Taint};
 use super::{Heap, Runtime};
 use crate::data::{Dict, DictRef, Entry, Id, Text, Val};
 use crate::error::{Quoted, Result, Span, fail};
 use crate::limits::{DATA_NESTING, data_too_deep};
-use crate::path::{Path, Paths, Step, position};
+use crate::meter::Meter;
+use crate::path::{Path, PathId, Paths, Step, position};
 
 #[derive(Default)]
 pub(super) struct Store {
@@ -200,28 +198,26 @@ impl Runtime<'_> {
     /// Parses a path, and gives it to `work`.
     #[inline]
     pub fn with_path<T>(&mut self, text: &str, work: impl FnOnce(&mut Self, Path) -> Result<T>) -> Result<T> {
-        self.with_path_from(text.len(), |_, paths| paths.add(text), work)
+        self.with_path_from(text.len(), |_, paths, meter| paths.add(text, meter), work)
     }
 
     /// Gives `work` the path that `str(name)` is.
     pub fn with_path_of<T>(&mut self, name: Val, work: impl FnOnce(&mut Self, Path) -> Result<T>) -> Result<T> {
         let text = self.str_of(name)?;
-        self.with_path_from(text.len(), |heap, paths| paths.add(heap.text(text)), work)
+        self.with_path_from(text.len(), |heap, paths, meter| paths.add(heap.text(text), meter), work)
     }
 
     #[inline]
     fn with_path_from<T>(
         &mut self,
         len: usize,
-        parse: impl FnOnce(&Heap, &mut Paths) -> crate::path::PathId,
+        parse: impl FnOnce(&Heap, &mut Paths, &mut Meter) -> Result<PathId>,
         work: impl FnOnce(&mut Self, Path) -> Result<T>,
     ) -> Result<T> {
         let bytes = len.saturating_mul(Paths::BYTES_PER_BYTE);
-        self.meter.charge(Paths::price(len))?;
         self.meter.allocate(bytes)?;
         let mut paths = std::mem::take(&mut self.state.store.computed);
-        let id = parse(&self.heap, &mut paths);
-        let outcome = work(self, paths.get(&id));
+        let outcome = parse(&self.heap, &mut paths, &mut self.meter).and_then(|id| work(self, paths.get(&id)));
         if bytes <= super::KEPT_BYTES {
             paths.clear();
             self.state.store.computed = paths;
@@ -343,51 +339,6 @@ impl Runtime<'_> {
     pub fn note_change(&mut self, container: Val) -> Result<()> {
         (self.state.store.needs_check, self.state.is_used) = (true, true);
         self.state.store.taint.as_mut().map_or(Ok(()), |taint| taint.log((container, Slot::All), &mut self.meter))
-    }
-
-    /// A deep copy of the whole table, in which what was shared is shared.
-    #[cold]
-    fn copy_table(&mut self) -> Result<Val> {
-        let (table, mut copies) = (self.heap.add_dict(&mut self.meter)?, HashMap::default());
-        for entry in self.table.entries {
-            self.insert_entry(table, *entry)?;
-        }
-        for at in 0..self.state.store.overlay.view().entries.len() {
-            self.insert_entry(table, self.state.store.overlay.view().entries[at])?;
-        }
-        self.copy_contents(Val::Dict(table), 0, &mut copies).map(|()| Val::Dict(table))
-    }
-
-    /// Replaces each container in a new container with a deep copy.
-    fn copy_contents(&mut self, container: Val, depth: usize, copies: &mut HashMap<Val, Val>) -> Result<()> {
-        let depth = deeper(depth)?;
-        for at in 0..self.length(container)?.unwrap_or(0) {
-            self.meter.charge(1)?;
-            let original = match container {
-                Val::Dict(id) => self.heap.dict(id).entries[at].value,
-                Val::List(id) | Val::Tuple(id) => self.heap.list(id)[at],
-                _ => break,
-            };
-            let known = copies.get(&original).copied();
-            let copy = match (known, original) {
-                (Some(copy), _) => copy,
-                (_, Val::Dict(id)) => Val::Dict(self.heap.copy_dict(id, &mut self.meter)?),
-                (_, Val::List(id)) => Val::List(self.heap.copy_list(id, &mut self.meter)?),
-                (_, Val::Tuple(id)) => Val::Tuple(self.heap.copy_list(id, &mut self.meter)?),
-                _ => continue,
-            };
-            if known.is_none() {
-                self.meter.allocate_items::<(Val, Val)>(2)?;
-                copies.insert(original, copy);
-                self.copy_contents(copy, depth, copies)?;
-            }
-            match container {
-                Val::Dict(id) => self.heap.dict_mut(id, &mut self.meter)?.set(at, copy),
-                Val::List(id) | Val::Tuple(id) => self.heap.list_mut(id, &mut self.meter)?[at] = copy,
-                _ => break,
-            }
-        }
-        Ok(())
     }
 
     /// `str(value)`, except that what is undefined or `None` is empty.

@@ -25,17 +25,14 @@ const NO_OPENER: u32 = u32::MAX;
 struct Mark {
     byte: u8,
     depth: u8,
-    /// Where the typed macro that printed it starts, or `TYPED`.
+    /// Where it was typed, or where the typed macro that printed it starts.
     origin: u32,
 }
 
-const TYPED: u32 = u32::MAX;
-
-impl Mark {
-    /// 0 for braces, and 1 for angles.
-    fn kind(self) -> usize {
-        usize::from(self.byte <= b'>')
-    }
+/// 0 for braces, and 1 for angles.
+#[inline]
+fn kind_of(delimiter: u8) -> usize {
+    usize::from(delimiter <= b'>')
 }
 
 /// A delimiter character that is not half of a mark, but could become one if the output were to end with it.
@@ -74,7 +71,7 @@ pub(super) struct Scanner<'s, 'a> {
 #[inline(always)]
 fn copy_to_mark(
     text: &str,
-    (depth, origin): (u8, u32),
+    (depth, origin_of): (u8, impl Fn(usize) -> u32),
     singles: &mut Vec<Single>,
     out: &mut String,
     meter: &mut Meter,
@@ -84,7 +81,7 @@ fn copy_to_mark(
         end += find_delimiter(&bytes[end..]).unwrap_or(bytes.len() - end);
         let Some(&byte) = bytes.get(end) else { break None };
         meter.charge(1)?;
-        let at = (out.len() + end) as u32;
+        let (at, origin) = ((out.len() + end) as u32, origin_of(end));
         end += 1;
         if let Some(single) = singles.pop_if(|single| single.end == at && single.half.byte == byte) {
             meter.release(size_of::<Single>());
@@ -184,9 +181,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
     #[inline(never)]
     pub fn open(&mut self, source: &str, span: Span) -> Result<()> {
         self.push_opener(
-            Mark { byte: source.as_bytes()[span.start as usize], depth: 0, origin: TYPED },
+            Mark { byte: source.as_bytes()[span.start as usize], depth: 0, origin: span.start },
             self.out.len(),
-            span.start,
         )?;
         self.push_plain(&source[span.range()])
     }
@@ -194,8 +190,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// Feeds in the closer at `span`. If it closes what was opened at `opened_at`, that is known to be `call`.
     #[inline(never)]
     pub fn close(&mut self, call: &Call, opened_at: u32, source: &str, span: Span) -> Result<()> {
-        let kind = Mark { byte: source.as_bytes()[span.start as usize], depth: 0, origin: TYPED }.kind();
-        let number = self.innermost[kind] as usize;
+        let number = self.innermost[kind_of(source.as_bytes()[span.start as usize])] as usize;
         if let Some(&opener) =
             self.openers.get(number).filter(|opener| opener.typed_at == opened_at && opener.depth == 0)
             && self.tainted.last().is_none_or(|last| last.end <= opener.at)
@@ -212,11 +207,15 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
     #[inline(never)]
     pub fn feed_typed(&mut self, source: &str, Range { mut start, end }: Range<usize>) -> Result<()> {
-        while let (len, Some(mark)) =
-            copy_to_mark(&source[start..end], (0, TYPED), &mut self.singles, &mut self.out, &mut self.runtime.meter)?
-        {
+        while let (len, Some(mark)) = copy_to_mark(
+            &source[start..end],
+            (0, |at| (start + at) as u32),
+            &mut self.singles,
+            &mut self.out,
+            &mut self.runtime.meter,
+        )? {
             start += len;
-            self.on_mark(mark, Span::new(start - len.min(2), start))?;
+            self.on_mark(mark, Span { start: mark.origin, end: start as u32 })?;
         }
         Ok(())
     }
@@ -227,7 +226,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         loop {
             let Runtime { heap, meter, .. } = &mut *self.runtime;
             let (len, Some(mark)) =
-                copy_to_mark(heap.text(text), (depth, place.start), &mut self.singles, &mut self.out, meter)?
+                copy_to_mark(heap.text(text), (depth, |_| place.start), &mut self.singles, &mut self.out, meter)?
             else {
                 return Ok(());
             };
@@ -238,22 +237,22 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
     fn on_mark(&mut self, mark: Mark, place: Span) -> Result<()> {
         if let b'{' | b'<' = mark.byte {
-            self.push_opener(mark, self.out.len() - 2, place.start.min(mark.origin))
+            self.push_opener(mark, self.out.len() - 2)
         } else {
             self.on_closer(mark, place)
         }
     }
 
     #[inline]
-    fn push_opener(&mut self, mark: Mark, at: usize, typed_at: u32) -> Result<()> {
+    fn push_opener(&mut self, mark: Mark, at: usize) -> Result<()> {
         self.runtime.meter.allocate_items::<Opener>(1)?;
-        self.openers.push(Opener { at: at as u32, typed_at, depth: mark.depth, before: self.innermost });
-        self.innermost[mark.kind()] = self.openers.len() as u32 - 1;
+        self.openers.push(Opener { at: at as u32, typed_at: mark.origin, depth: mark.depth, before: self.innermost });
+        self.innermost[kind_of(mark.byte)] = self.openers.len() as u32 - 1;
         Ok(())
     }
 
     fn on_closer(&mut self, mark: Mark, place: Span) -> Result<()> {
-        let kind = mark.kind();
+        let kind = kind_of(mark.byte);
         let number = self.innermost[kind] as usize;
         let Some(&opener) = self.openers.get(number) else { return Ok(()) };
         let (place, depth) =

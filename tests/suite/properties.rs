@@ -33,7 +33,7 @@ const MOVES: &str = "{{getvar:m}}¦{{getvar:m}}¦{{setvar:c:{{getvar:m}}}}¦{{se
     <<{{getvar:m}}>>¦{¦ ";
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 10_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_compiled_template_agrees_with_the_scanner(text in soup(MARKS, 14), marked in select(&["none", "gold", "user_name"][..])) {

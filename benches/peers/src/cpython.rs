@@ -15,11 +15,15 @@ pub struct Worker(RefCell<(ChildStdin, BufReader<ChildStdout>)>);
 fn source(workload: &'static Workload) -> String {
     python_function(&match (python_body(workload.name), workload.name) {
         (Some(body), _) => body.into(),
-        (_, "fstring") => "return f\"{v['user_name']} has {v['hp']}/{v['max_hp']} HP in {v['stats']['place']['town']}\"".into(),
+        (_, "fstring") => {
+            "return f\"{v['user_name']} has {v['hp']}/{v['max_hp']} HP in {v['stats']['place']['town']}\"".into()
+        }
         (_, "regex") => r"return CLOCK.sub(r'\1h\2', v['chat_last_user_message'])".into(),
         _ => {
             let (assignments, pieces) = workload.python_pieces();
-            let pieces = pieces.into_iter().map(|piece| if piece.starts_with('"') { piece } else { format!("f\"{{{piece}}}\"") });
+            let pieces = pieces
+                .into_iter()
+                .map(|piece| if piece.starts_with('"') { piece } else { format!("f\"{{{piece}}}\"") });
             format!("{assignments}return {}", pieces.collect::<Vec<_>>().join(" "))
         }
     })

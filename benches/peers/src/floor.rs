@@ -20,7 +20,9 @@ impl Data {
         match json {
             serde_json::Value::String(text) => Self::Text(text.clone()),
             serde_json::Value::Array(items) => Self::List(items.iter().map(Self::new).collect()),
-            serde_json::Value::Object(map) => Self::Map(map.iter().map(|(key, value)| (key.clone(), Self::new(value))).collect()),
+            serde_json::Value::Object(map) => {
+                Self::Map(map.iter().map(|(key, value)| (key.clone(), Self::new(value))).collect())
+            }
             number => Self::Number(number.as_i64().unwrap()),
         }
     }
@@ -53,10 +55,16 @@ fn digits(number: i64) -> String {
 pub fn timers(workload: &'static Workload) -> Timers {
     let variables = leak(Data::new(workload.variables));
     let run: Box<dyn Fn(&Data) -> String> = match workload.name {
-        "arith" => Box::new(|v| digits((v.get("hp").number() * 100 / v.get("max_hp").number() + v.get("level").number() * 3 - 7).rem_euclid(50))),
+        "arith" => Box::new(|v| {
+            digits(
+                (v.get("hp").number() * 100 / v.get("max_hp").number() + v.get("level").number() * 3 - 7)
+                    .rem_euclid(50),
+            )
+        }),
         "condition" => Box::new(|v| {
             let is_low = (v.get("hp").number() as f64) < v.get("max_hp").number() as f64 / 2.0;
-            if is_low && v.get("level").number() >= 5 && v.get("mood").text() != "calm" { "True" } else { "False" }.into()
+            if is_low && v.get("level").number() >= 5 && v.get("mood").text() != "calm" { "True" } else { "False" }
+                .into()
         }),
         "path" => Box::new(|v| if v.is_trusted() { "close" } else { "distant" }.into()),
         "builtins" => Box::new(|v| {
@@ -66,7 +74,13 @@ pub fn timers(workload: &'static Workload) -> Timers {
         }),
         "statements" => Box::new(|v| {
             let hp = v.get("hp").number() - 15;
-            let state = if hp <= 0 { "down" } else if hp < 30 { "hurt" } else { "fine" };
+            let state = if hp <= 0 {
+                "down"
+            } else if hp < 30 {
+                "hurt"
+            } else {
+                "fine"
+            };
             [black_box(state), ":", itoa::Buffer::new().format(hp)].concat()
         }),
         "regex" => {
@@ -75,7 +89,9 @@ pub fn timers(workload: &'static Workload) -> Timers {
         }
         "keywords" => {
             let words = ["smuggler", "tariff", "lighthouse"].map(Finder::new);
-            Box::new(move |v| words.iter().any(|word| word.find(v.get("chat_history_text").text().as_bytes()).is_some()).to_string())
+            Box::new(move |v| {
+                words.iter().any(|word| word.find(v.get("chat_history_text").text().as_bytes()).is_some()).to_string()
+            })
         }
         _ => {
             let (parts, room) = (workload.parts(), workload.jinja.len());

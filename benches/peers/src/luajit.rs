@@ -11,13 +11,19 @@ fn source(workload: &'static Workload) -> String {
         "condition" => "return v.hp < v.max_hp / 2 and v.level >= 5 and v.mood ~= 'calm' and 'True' or 'False'",
         "path" => "return v.stats.trust[1] >= 30 and 'close' or 'distant'",
         "fstring" => "return v.user_name .. ' has ' .. v.hp .. '/' .. v.max_hp .. ' HP in ' .. v.stats.place.town",
-        "builtins" => "local dice, most, sum = v.stats.dice, -math.huge, 0 \
-             for i = 1, #dice do most = math.max(most, dice[i]); sum = sum + dice[i] end return most + sum + #v.mood + tonumber(v.gold)",
-        "statements" => "local hp, state = v.hp - 15 if hp <= 0 then state = 'down' elseif hp < 30 then state = 'hurt' else state = 'fine' end \
-             v.state = state return state .. ':' .. hp",
+        "builtins" => {
+            "local dice, most, sum = v.stats.dice, -math.huge, 0 \
+             for i = 1, #dice do most = math.max(most, dice[i]); sum = sum + dice[i] end return most + sum + #v.mood + tonumber(v.gold)"
+        }
+        "statements" => {
+            "local hp, state = v.hp - 15 if hp <= 0 then state = 'down' elseif hp < 30 then state = 'hurt' else state = 'fine' end \
+             v.state = state return state .. ':' .. hp"
+        }
         "regex" => "return (v.chat_last_user_message:gsub('(%d+):(%d+)', '%1h%2'))",
-        "keywords" => "local h = v.chat_history_text \
-             return (h:find('smuggler', 1, true) or h:find('tariff', 1, true) or h:find('lighthouse', 1, true)) and 'true' or 'false'",
+        "keywords" => {
+            "local h = v.chat_history_text \
+             return (h:find('smuggler', 1, true) or h:find('tariff', 1, true) or h:find('lighthouse', 1, true)) and 'true' or 'false'"
+        }
         _ => &concatenation(workload),
     };
     format!("local v = ... {body}")
@@ -46,10 +52,12 @@ fn concatenation(workload: &'static Workload) -> String {
 fn convert(lua: &Lua, json: &serde_json::Value) -> Value {
     match json {
         serde_json::Value::String(text) => Value::String(lua.create_string(text).unwrap()),
-        serde_json::Value::Array(items) => Value::Table(lua.create_sequence_from(items.iter().map(|item| convert(lua, item))).unwrap()),
-        serde_json::Value::Object(map) => {
-            Value::Table(lua.create_table_from(map.iter().map(|(key, value)| (key.as_str(), convert(lua, value)))).unwrap())
+        serde_json::Value::Array(items) => {
+            Value::Table(lua.create_sequence_from(items.iter().map(|item| convert(lua, item))).unwrap())
         }
+        serde_json::Value::Object(map) => Value::Table(
+            lua.create_table_from(map.iter().map(|(key, value)| (key.as_str(), convert(lua, value)))).unwrap(),
+        ),
         number => Value::Number(number.as_f64().unwrap()),
     }
 }
@@ -57,7 +65,8 @@ fn convert(lua: &Lua, json: &serde_json::Value) -> Value {
 pub fn timers(workload: &'static Workload) -> Timers {
     // Separate states, so that the garbage of cold runs does not slow the warm ones.
     let (source, warm, cold) = (source(workload), leak(Lua::new()), leak(Lua::new()));
-    let (function, variables) = (warm.load(&source).into_function().unwrap(), [warm, cold].map(|lua| leak(convert(lua, workload.variables))));
+    let (function, variables) =
+        (warm.load(&source).into_function().unwrap(), [warm, cold].map(|lua| leak(convert(lua, workload.variables))));
     let text = |value: Value| match value {
         Value::Integer(number) => itoa::Buffer::new().format(number).into(),
         other => String::from(&*other.as_string().unwrap().to_str().unwrap()),

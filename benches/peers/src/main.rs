@@ -51,7 +51,8 @@ fn leak<T>(value: T) -> &'static T {
 }
 
 fn hognose(workload: &'static Workload) -> Timers {
-    let (engine, variables) = (leak(hognose::Engine::new()), leak(hognose::Variables::from_serialize(workload.variables).unwrap()));
+    let (engine, variables) =
+        (leak(hognose::Engine::new()), leak(hognose::Variables::from_serialize(workload.variables).unwrap()));
     if workload.is_template {
         let template = engine.template(workload.source).unwrap();
         vec![
@@ -70,7 +71,8 @@ fn hognose(workload: &'static Workload) -> Timers {
 fn minijinja(workload: &'static Workload) -> Timers {
     // starlark turns on a feature of serde_json under which its numbers serialise as maps.
     let variables = hognose::Value::from_serialize(workload.variables).unwrap();
-    let (environment, context) = (leak(jinja::environment()), leak(minijinja::Value::from(minijinja::value::Serde(variables))));
+    let (environment, context) =
+        (leak(jinja::environment()), leak(minijinja::Value::from(minijinja::value::Serde(variables))));
     let template = environment.template_from_str(&workload.jinja).unwrap();
     vec![
         timer(Mode::Warm, move || template.render(context.clone()).unwrap()),

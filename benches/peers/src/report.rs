@@ -16,7 +16,11 @@ struct Row<'a> {
 
 impl Row<'_> {
     fn fastest_peer(&self) -> &Entry {
-        self.entries.iter().filter(|entry| ![OURS, FLOOR].contains(&entry.engine)).min_by(|a, b| a.nanos.total_cmp(&b.nanos)).unwrap()
+        self.entries
+            .iter()
+            .filter(|entry| ![OURS, FLOOR].contains(&entry.engine))
+            .min_by(|a, b| a.nanos.total_cmp(&b.nanos))
+            .unwrap()
     }
 
     fn lead(&self) -> f64 {
@@ -60,7 +64,9 @@ pub fn print(entries: &[Entry]) {
 pub fn chart(entries: &[Entry]) -> String {
     const UNIT: f64 = 64.0;
     const LONGEST: f64 = 3.2;
-    let mut svg = String::from(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 840 350" font-family="sans-serif" font-size="13">"#);
+    let mut svg = String::from(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 840 350" font-family="sans-serif" font-size="13">"#,
+    );
     svg += "\n<rect width=\"840\" height=\"350\" fill=\"white\"/>\n";
     for (left, mode) in [(90.0, Mode::Warm), (510.0, Mode::Cold)] {
         let rows = rows(entries, mode);

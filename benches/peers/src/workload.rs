@@ -15,7 +15,13 @@ pub fn all() -> &'static [Workload] {
     let of_kind = |kind| {
         file[kind].as_object().unwrap().iter().map(move |(name, source)| {
             let (source, variables) = (source.as_str().unwrap(), &file["variables"]);
-            Workload { name, source, is_template: kind == "templates", variables, jinja: jinja::translate(name, source, variables) }
+            Workload {
+                name,
+                source,
+                is_template: kind == "templates",
+                variables,
+                jinja: jinja::translate(name, source, variables),
+            }
         })
     };
     of_kind("expressions").chain(of_kind("templates")).collect::<Vec<_>>().leak()
@@ -24,7 +30,10 @@ pub fn all() -> &'static [Workload] {
 /// A piece of a template. Comments are gone, and a variable that the template sets is a local.
 pub enum Part {
     Text(String),
-    Variable { path: Vec<&'static str>, is_number: bool },
+    Variable {
+        path: Vec<&'static str>,
+        is_number: bool,
+    },
     Upper(&'static str),
     Set(&'static str, &'static str),
     Local(&'static str),
@@ -34,7 +43,9 @@ pub enum Part {
 
 impl Workload {
     pub fn parts(&'static self) -> Vec<Part> {
-        let tag = regex::Regex::new(r"\{#.*?#\}|\{% set (\w+) = '(\w+)' %\}|\{\{ (?:'(.*?)' if stats.trust\[0\] >= 30 else '(.*?)'|(\w+)\|upper|([\w.]+)) \}\}");
+        let tag = regex::Regex::new(
+            r"\{#.*?#\}|\{% set (\w+) = '(\w+)' %\}|\{\{ (?:'(.*?)' if stats.trust\[0\] >= 30 else '(.*?)'|(\w+)\|upper|([\w.]+)) \}\}",
+        );
         let (source, mut parts, mut done) = (self.jinja.strip_suffix('\n').unwrap_or(&self.jinja), Vec::new(), 0);
         for found in tag.unwrap().captures_iter(source) {
             parts.push(Part::Text(source[done..found.get_match().start()].into()));
@@ -87,9 +98,13 @@ pub fn python_body(name: &str) -> Option<&'static str> {
         "condition" => "return str(v['hp'] < v['max_hp'] / 2 and v['level'] >= 5 and v['mood'] != 'calm')",
         "path" => "return 'close' if v['stats']['trust'][0] >= 30 else 'distant'",
         "builtins" => "return str(max(v['stats']['dice']) + sum(v['stats']['dice']) + len(v['mood']) + int(v['gold']))",
-        "statements" => "hp = v['hp'] - 15\nif hp <= 0:\n    state = 'down'\nelif hp < 30:\n    state = 'hurt'\nelse:\n    state = 'fine'\n\
-             writes['state'] = state\nreturn state + ':' + str(hp)",
-        "keywords" => "h = v['chat_history_text']\nreturn 'true' if 'smuggler' in h or 'tariff' in h or 'lighthouse' in h else 'false'",
+        "statements" => {
+            "hp = v['hp'] - 15\nif hp <= 0:\n    state = 'down'\nelif hp < 30:\n    state = 'hurt'\nelse:\n    state = 'fine'\n\
+             writes['state'] = state\nreturn state + ':' + str(hp)"
+        }
+        "keywords" => {
+            "h = v['chat_history_text']\nreturn 'true' if 'smuggler' in h or 'tariff' in h or 'lighthouse' in h else 'false'"
+        }
         _ => return None,
     })
 }

@@ -99,6 +99,7 @@ impl Parser<'_, '_> {
     fn choice(&mut self) -> Result<Tree> {
         let mut options = vec![self.sequence(self.depth == 0)?];
         while self.cursor.eat("|") {
+            self.meter.charge(1)?;
             options.push(self.sequence(false)?);
         }
         Ok(if options.len() == 1 { options.remove(0) } else { Tree::new(Node::Choice(options)) })
@@ -107,6 +108,7 @@ impl Parser<'_, '_> {
     fn sequence(&mut self, is_first: bool) -> Result<Tree> {
         let mut items = Vec::new();
         while !matches!(self.cursor.peek(), None | Some('|' | ')')) {
+            self.meter.charge(1)?;
             if self.cursor.eat("(") {
                 let group = self.group(is_first && items.is_empty())?;
                 items.extend(group);
@@ -229,6 +231,7 @@ impl Parser<'_, '_> {
         let mut class = ClassBuilder::default();
         class.negated = self.cursor.eat("^");
         loop {
+            self.meter.charge(1)?;
             let at = self.cursor.at();
             let low = self.class_member(&mut class, start)?;
             if !self.cursor.rest.starts_with("-]") && self.cursor.eat("-") {

@@ -22,6 +22,7 @@ pub(crate) fn parse_replacement(
     meter.charge_scan(source.len())?;
     let (mut cursor, mut written) = (Cursor::new(source), 0);
     while let Some(backslash) = cursor.rest.bytes().position(|byte| byte == b'\\') {
+        meter.charge(1)?;
         let start = cursor.at() + backslash;
         cursor.rest = &cursor.rest[backslash + 1..];
         let insert = if cursor.eat("g<") {

@@ -49,16 +49,17 @@ fn words(letter: char) -> &'static [&'static str] {
     }
 }
 
-fn parse_layout(layout: &str, pieces: &mut Vec<Piece>) -> Result<()> {
+fn parse_layout(layout: &str, pieces: &mut Vec<Piece>, meter: &mut Meter) -> Result<()> {
     let mut chars = layout.chars().peekable();
     while let Some(c) = chars.next() {
+        meter.charge(1)?;
         match chars.next_if(|_| c == '%') {
             None if is_space(c) && pieces.last() == Some(&Piece::Space) => {}
             None if is_space(c) => pieces.push(Piece::Space),
             None | Some('%') => pieces.push(Piece::Literal(c)),
-            Some('c') => parse_layout("%a %b %d %H:%M:%S %Y", pieces)?,
-            Some('x') => parse_layout("%m/%d/%y", pieces)?,
-            Some('X') => parse_layout("%H:%M:%S", pieces)?,
+            Some('c') => parse_layout("%a %b %d %H:%M:%S %Y", pieces, meter)?,
+            Some('x') => parse_layout("%m/%d/%y", pieces, meter)?,
+            Some('X') => parse_layout("%H:%M:%S", pieces, meter)?,
             Some('z') => fail!(Value, "%z is not supported, because dates and times have no zone"),
             Some(letter) if shapes(letter).is_empty() && words(letter).is_empty() => {
                 fail!(Value, "{letter:?} is a bad directive in format {}", Quoted(layout))
@@ -120,10 +121,10 @@ fn read<'a>(
 }
 
 pub(crate) fn strptime(text: &str, layout: &str, meter: &mut Meter) -> Result<DateTime> {
-    meter.charge(32 + 4 * layout.len())?;
+    meter.charge(32 + layout.len())?;
     meter.borrow(layout.len() * size_of::<Piece>())?;
     let (mut pieces, mut found) = (Vec::new(), Vec::new());
-    parse_layout(layout, &mut pieces)?;
+    parse_layout(layout, &mut pieces, meter)?;
     match read(&pieces, text, &mut found, meter)? {
         Some("") => assemble(&found),
         Some(left) => fail!(Value, "unconverted data remains: {}", Quoted(left)),
