@@ -9,9 +9,9 @@ use std::time::Instant;
 use hognose::{Engine, Variables};
 use serde_json::json;
 
-/// The least time of each of two jobs, run in turn.
-fn least_times(rounds: usize, mut jobs: [&mut dyn FnMut(); 2]) -> [f64; 2] {
-    let mut least = [f64::MAX; 2];
+/// The least time of each of the jobs, run in turn.
+fn least_times<const N: usize>(rounds: usize, mut jobs: [&mut dyn FnMut(); N]) -> [f64; N] {
+    let mut least = [f64::MAX; N];
     for _ in 0..rounds {
         for (job, least) in jobs.iter_mut().zip(&mut least) {
             let started = Instant::now();
@@ -68,21 +68,30 @@ fn unread_variables() {
     println!("\nA warm run over 50,000 variables takes {:.2}x its time over 50.", times[1] / times[0]);
 }
 
-fn threads() {
+/// A job of running every workload, on an engine and variables of its own.
+fn workloads() -> impl Fn() + Sync {
     let all: serde_json::Value = serde_json::from_str(include_str!("workloads.json")).unwrap();
     let (engine, variables) = (Engine::new(), Variables::from_serialize(&all["variables"]).unwrap());
     let sources = |kind: &str| all[kind].as_object().unwrap().values().map(|source| source.as_str().unwrap());
     let programs: Vec<_> = sources("expressions").map(|source| engine.compile(source).unwrap()).collect();
     let templates: Vec<_> = sources("templates").map(|source| engine.template(source).unwrap()).collect();
-    let work = || {
+    move || {
         for _ in 0..2000 {
             (0..5).flat_map(|_| &programs).for_each(|program| drop(black_box(program.eval(&variables).unwrap())));
             templates.iter().for_each(|template| drop(black_box(template.render(&variables).unwrap())));
         }
-    };
-    let on = |count| std::thread::scope(|scope| (0..count).for_each(|_| drop(scope.spawn(work))));
-    let times = least_times(60, [&mut || on(1), &mut || on(2)]);
-    println!("Two threads that share an engine reach {:.2}x the throughput of one.", 2.0 * times[0] / times[1]);
+    }
+}
+
+/// Two threads that share nothing show what the machine allows, which is little if they share a core.
+fn threads() {
+    let (one, other) = (workloads(), workloads());
+    let on = |jobs: &[_]| std::thread::scope(|scope| jobs.iter().for_each(|job: &&_| drop(scope.spawn(*job))));
+    let times = least_times(100, [&mut || on(&[&one]), &mut || on(&[&one, &one]), &mut || on(&[&one, &other])]);
+    let [_, sharing, apart] = times.map(|time| 2.0 * times[0] / time);
+    println!(
+        "Two threads reach {sharing:.2}x the throughput of one if they share an engine, and {apart:.2}x if they share nothing."
+    );
 }
 
 fn main() {

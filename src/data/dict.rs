@@ -92,16 +92,16 @@ impl<'a> DictRef<'a> {
 /// and through `hashbrown` it took three times the instructions.
 pub(super) type Index = Box<[u32]>;
 
-/// Brings `index` up to date after an entry was pushed.
+/// Brings `index` up to date after an entry was pushed. It is made large enough for `expected` entries at once.
 #[inline]
-pub(super) fn index_last(entries: &[Entry], index: &mut Index) {
+pub(super) fn index_last(entries: &[Entry], index: &mut Index, expected: usize) {
     const FREE: u32 = u32::MAX;
     if entries.len() <= UNINDEXED {
         return;
     }
     let mut indexed = entries.len() - 1;
     if entries.len() * 2 > index.len() {
-        (*index, indexed) = (vec![FREE; (entries.len() * 2).next_power_of_two()].into(), 0);
+        (*index, indexed) = (vec![FREE; (entries.len().max(expected) * 2).next_power_of_two()].into(), 0);
     }
     for (at, entry) in entries.iter().enumerate().skip(indexed) {
         let mut slots = ((entry.hash >> 32) as usize..).map(|slot| slot & (index.len() - 1));
@@ -131,7 +131,7 @@ impl Dict {
     #[inline]
     pub fn push(&mut self, entry: Entry) {
         self.entries.push(entry);
-        index_last(&self.entries, &mut self.index);
+        index_last(&self.entries, &mut self.index, 0);
     }
 
     #[inline]

@@ -125,6 +125,13 @@ impl Builder {
         Val::Big(Id::in_document(self.document.bigs.len() - 1))
     }
 
+    /// Makes room for `bytes` of text, and for a dict of `entries`.
+    pub fn reserve(&mut self, bytes: usize, entries: usize) {
+        self.document.text.reserve(bytes);
+        self.document.entries.reserve(entries);
+        self.pending.reserve(2 * entries);
+    }
+
     /// About how much memory the document will take apart from its text, once all that is open has closed.
     pub fn structure_bytes(&self) -> usize {
         let Document { items, entries, lists, dicts, bigs, .. } = &self.document;
@@ -173,7 +180,7 @@ impl Builder {
                 repeated.value = value;
             } else {
                 document.entries.push(Entry { hash, key, value });
-                index_last(&document.entries[start..], &mut index);
+                index_last(&document.entries[start..], &mut index, pairs.len());
             }
         }
         self.pending.truncate(mark);

@@ -47,7 +47,8 @@ impl Reader<'_> {
         if self.json.len() > MOST_BYTES {
             return Err(error!(Request, "the JSON is larger than 2 GiB"));
         }
-        self.builder.document.text.reserve(self.json.len());
+        // A small request then needs no buffer to grow.
+        self.builder.reserve(self.json.len(), (self.json.len() / 8).min(24));
         let root = self.value(0)?;
         match self.peek() {
             None => Ok(root),

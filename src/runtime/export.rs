@@ -198,6 +198,7 @@ impl Runtime<'_> {
         }
         let (entries, error) = self.surviving_changes(allowance);
         let changes = Value::build(|builder| {
+            builder.reserve(16 * entries.len(), entries.len());
             entries.iter().for_each(|entry| self.heap.export_entry(entry, builder));
             builder.dict(0)
         });

@@ -7,6 +7,8 @@ KIND is one of the functions listed in KINDS, or `all`. Most cases are made of p
 errors: whether source, a spec or a pattern is refused matters as much as what it gives.
 """
 
+import contextlib
+import io
 import json
 import os
 import random
@@ -244,7 +246,8 @@ def cases(makers, count):
     while count:
         request = R.choice(makers)()
         try:
-            expect = model.expected(request)
+            with contextlib.redirect_stdout(io.StringIO()):  # The DEBUG flag of `re` prints.
+                expect = model.expected(request)
             case = json.dumps({"request": request, "expect": expect}, ensure_ascii=False)
             case.encode()
         except (model.Unspecified, ValueError):
