@@ -4,6 +4,7 @@
 mod counting;
 
 use std::hint::black_box;
+use std::process::Command;
 use std::time::Instant;
 
 use hognose::{Engine, Variables};
@@ -26,12 +27,14 @@ fn table(count: usize) -> serde_json::Value {
     (0..count).map(|n| (format!("v{n:05}"), json!(n))).collect()
 }
 
-fn growth() {
+type Shape = fn(usize) -> serde_json::Value;
+
+/// The requests whose size is varied, by name.
+fn shapes() -> [(&'static str, Shape); 6] {
     fn each(count: usize, piece: fn(usize) -> String) -> String {
         (0..count).map(piece).collect()
     }
-    type Shape = fn(usize) -> serde_json::Value;
-    let shapes: [(&str, Shape); 6] = [
+    [
         (
             "macros",
             |n| json!({"text": "{{user}} says {{upper:hi}}. ".repeat(n / 2), "variables": {"user_name": "Mara"}}),
@@ -44,19 +47,34 @@ fn growth() {
             |n| json!({"messages": vec![json!({"content": "{{incvar:v00007}}"}); n], "variables": table(n)}),
         ),
         ("statements with distinct locals", |n| json!({"code": each(n, |n| format!("a{n:05} = 1\n"))})),
-    ];
+    ]
+}
+
+/// Answers one request, and prints the time and the peak memory that took.
+fn measure(shape: usize, count: usize) {
+    let (engine, request) = (Engine::new(), shapes()[shape].1(count).to_string());
+    let started = Instant::now();
+    let (peak, response) = counting::peak_of(|| engine.handle(&request));
+    println!("{} {peak}", started.elapsed().as_secs_f64());
+    assert!(!response.contains("Error"));
+}
+
+/// Each run has a process of its own. Within one, the allocator keeps the small request's pages and gives back the
+/// large one's, so only the large one would pay for page faults.
+fn growth() {
+    let run = |shape: usize, count: usize| -> Vec<f64> {
+        let output = Command::new(std::env::current_exe().unwrap())
+            .args(["measure", &shape.to_string(), &count.to_string()])
+            .output()
+            .unwrap();
+        assert!(output.status.success());
+        String::from_utf8(output.stdout).unwrap().split_whitespace().map(|figure| figure.parse().unwrap()).collect()
+    };
     println!("| From 5,000 to 50,000 | Time | Memory |\n|---|--:|--:|");
-    for (name, shape) in shapes {
-        let [small, large] = [5_000, 50_000].map(|count| shape(count).to_string());
-        // A new engine each time, so that nothing comes from a cache. The small request is run ten times, for a
-        // like share of the machine's noise.
-        let run = |request: &str| assert!(!black_box(Engine::new().handle(request)).contains("Error"));
-        let times = least_times(25, [&mut || (0..10).for_each(|_| run(&small)), &mut || run(&large)]);
-        // A new thread has no buffers to reuse.
-        let memory = [&small, &large].map(|request| {
-            std::thread::scope(|scope| scope.spawn(|| counting::peak_of(|| run(request)).0).join().unwrap())
-        });
-        println!("| {name} | {:.1}x | {:.1}x |", 10.0 * times[1] / times[0], memory[1] as f64 / memory[0] as f64);
+    for (shape, (name, _)) in shapes().into_iter().enumerate() {
+        let runs: Vec<_> = (0..15).map(|_| [run(shape, 5_000), run(shape, 50_000)]).collect();
+        let least = |size: usize, figure: usize| runs.iter().map(|pair| pair[size][figure]).fold(f64::MAX, f64::min);
+        println!("| {name} | {:.1}x | {:.1}x |", least(1, 0) / least(0, 0), least(1, 1) / least(0, 1));
     }
 }
 
@@ -95,6 +113,9 @@ fn threads() {
 }
 
 fn main() {
+    if let [_, _, shape, count] = &std::env::args().collect::<Vec<_>>()[..] {
+        return measure(shape.parse().unwrap(), count.parse().unwrap());
+    }
     growth();
     unread_variables();
     threads();

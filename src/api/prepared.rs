@@ -11,7 +11,6 @@ use crate::options::Settings;
 use crate::runtime::Runtime;
 use crate::template::{self, Compiled, Diagnostics, Source};
 
-#[expect(clippy::large_enum_variant, reason = "there is one for each request, and a box would slow preparing it")]
 pub(super) enum Work {
     Code(Code),
     Text(Compiled),

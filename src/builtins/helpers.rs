@@ -10,7 +10,7 @@ use crate::error::{Quoted, Result, fail};
 use crate::meter::{Meter, Writer};
 use crate::path::Path;
 use crate::runtime::Runtime;
-use crate::semantics::text::{self, is_decimal, is_space, strip, stripped};
+use crate::semantics::text::{self, is_space, strip, stripped};
 use crate::semantics::time::{DateTime, strftime, strptime};
 use crate::semantics::{int, numerals};
 
@@ -52,9 +52,9 @@ pub(super) fn legacy_roll(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 
 /// A whole number of any script's digits, perhaps with a sign, and nothing else.
 fn whole_number(text: &str, meter: &mut Meter) -> Result<Option<BigInt>> {
-    meter.charge_scan(text.len())?;
-    let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
-    if digits.chars().all(is_decimal) { numerals::parse_int(text, 10, meter) } else { Ok(None) }
+    // What `int` takes beyond that is underscores, and blanks around it.
+    meter.charge_bulk(text.len())?;
+    if text.contains('_') || text.trim().len() < text.len() { Ok(None) } else { numerals::parse_int(text, 10, meter) }
 }
 
 pub(crate) struct Dice {
@@ -67,9 +67,10 @@ impl Dice {
     /// Reads `NdM+K`, with the count held to 1..50 and the sides to 2..1000.
     pub fn parse(text: &str, meter: &mut Meter) -> Result<Option<Self>> {
         meter.charge_scan(text.len())?;
-        let Some((count, rest)) = text.split_once(['d', 'D']) else { return Ok(None) };
-        let (count, rest) = (stripped(count), stripped(rest));
-        let (sides, bonus) = rest.split_at(rest.rfind(['+', '-']).filter(|&at| at > 0).unwrap_or(rest.len()));
+        let Some(at) = memchr::memchr2(b'd', b'D', text.as_bytes()) else { return Ok(None) };
+        let (count, rest) = (stripped(&text[..at]), stripped(&text[at + 1..]));
+        let (sides, bonus) =
+            rest.split_at(memchr::memrchr2(b'+', b'-', rest.as_bytes()).filter(|&at| at > 0).unwrap_or(rest.len()));
         let amount = bonus.get(1..).map_or("0", |amount| amount.trim_start_matches(is_space));
         let mut read = |text| whole_number(text, meter);
         let (Some(count), Some(sides), Some(amount)) =

@@ -1,5 +1,7 @@
 //! `re`, and the methods of a match.
 
+use num_bigint::BigInt;
+
 use super::{Args, call, integer, text};
 use crate::data::{Id, Text, Val};
 use crate::error::{Result, fail};
@@ -11,9 +13,13 @@ fn search<T>(
     [pattern, subject, flags]: [Val; 3],
     work: impl FnOnce(&mut Runtime, &mut Search) -> Result<T>,
 ) -> Result<T> {
-    let pattern = (text(pattern, "the pattern")?, integer::<i32>(flags.or(Val::Int(0)))? as u32);
-    // As in Python, a bad pattern is reported before a subject of the wrong type.
-    runtime.search(pattern, text(subject, "the text to search"), work)
+    let (pattern, flags) = (text(pattern, "the pattern")?, flags.or(Val::Int(0)));
+    let bits = match flags {
+        Val::Big(id) => (runtime.heap.big(id) & BigInt::from(u32::MAX)).try_into().unwrap_or_default(),
+        _ => integer::<i64>(flags)? as u32,
+    };
+    // As in Python, a bad pattern is reported before flags that are too large, or a subject of the wrong type.
+    runtime.search((pattern, bits), integer::<i32>(flags).and_then(|_| text(subject, "the text to search")), work)
 }
 
 pub(super) fn first(runtime: &mut Runtime, args: &Args, anchored: bool) -> Result<Val> {

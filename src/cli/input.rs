@@ -106,7 +106,12 @@ pub fn read(path: Option<&Path>, limits: &Limits) -> Result<Input, Failure> {
         .or_else(|| bytes.iter().position(|&byte| byte == 0));
     if let Some(at) = bad {
         let line = 1 + bytes[..at].iter().filter(|&&byte| byte == b'\n').count();
-        return Err(input.unusable(format_args!("line {line} is not UTF-8 text; save the file as UTF-8")));
+        let problem = if bytes[at] == 0 {
+            "holds a null character, so this is not a text file"
+        } else {
+            "is not UTF-8 text; save the file as UTF-8"
+        };
+        return Err(input.unusable(format_args!("line {line} {problem}")));
     }
     input.text = String::from_utf8(bytes).unwrap_or_default();
     if input.text.contains('\r') {

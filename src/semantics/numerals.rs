@@ -18,8 +18,15 @@ fn in_ascii<'a>(text: &'a str, meter: &mut Meter) -> Result<Option<Cow<'a, str>>
     if text.is_ascii() {
         return Ok(Some(Cow::Borrowed(text)));
     }
-    meter.charge(text.len())?;
-    Ok(text.chars().map(|c| if c.is_ascii() { Some(c) } else { char::from_digit(decimal_value(c)?, 10) }).collect())
+    let mut ascii = String::with_capacity(text.len());
+    for c in text.chars() {
+        meter.charge(1)?;
+        let Some(c) = Some(c).filter(char::is_ascii).or_else(|| char::from_digit(decimal_value(c)?, 10)) else {
+            return Ok(None);
+        };
+        ascii.push(c);
+    }
+    Ok(Some(Cow::Owned(ascii)))
 }
 
 /// Whether every underscore stands between two digits.
@@ -62,11 +69,15 @@ pub(crate) fn parse_int(text: &str, base: u32, meter: &mut Meter) -> Result<Opti
     };
     let significant = digits.trim_start_matches(['0', '_']);
     let old_octal = base == 0 && prefixed == 0 && digits.starts_with('0') && !significant.is_empty();
-    let well_formed = digits.chars().all(|c| c == '_' || c.is_digit(radix));
-    if digits.is_empty() || old_octal || !well_formed || !underscores_fit(digits, u8::is_ascii_alphanumeric) {
+    let (mut well_formed, mut underscores) = (!digits.is_empty() && !old_octal, 0);
+    meter.in_stretches(digits.len(), |stretch| {
+        underscores += digits[stretch.clone()].matches('_').count();
+        well_formed &= digits[stretch].bytes().all(|byte| byte == b'_' || char::from(byte).is_digit(radix));
+    })?;
+    if !well_formed || underscores > 0 && !underscores_fit(digits, u8::is_ascii_alphanumeric) {
         return Ok(None);
     }
-    let count = |digits: &str| digits.bytes().filter(|&byte| byte != b'_').count();
+    let count = |digits: &str| digits.len() - if underscores > 0 { digits.matches('_').count() } else { 0 };
     if radix.is_power_of_two() {
         if count(significant).saturating_sub(1) as u64 * u64::from(radix.ilog2()) > INTEGER_BITS {
             return Err(integer_too_large());
