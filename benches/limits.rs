@@ -52,14 +52,24 @@ fn past_the_end(by_cancel: bool, wait: Duration) {
         .build();
     let mut late = Vec::new();
     for text in oversized::requests(RAISED_MEMORY, REQUEST_BYTES) {
-        let (cancel, (done, is_done)) = (Cancel::new(), std::sync::mpsc::channel::<()>());
-        let request = engine.read_request(&text).cancel_on(&cancel);
-        let canceller =
-            std::thread::spawn(move || is_done.recv_timeout(wait).ok().or_else(|| by_cancel.then(|| cancel.cancel())));
-        let started = Instant::now();
-        let response = engine.respond(&request);
-        late.push((started.elapsed().saturating_sub(wait), start_of(&text)));
-        drop((response, done.send(()), canceller.join()));
+        let attempt = || {
+            let (cancel, (done, is_done)) = (Cancel::new(), std::sync::mpsc::channel::<()>());
+            let request = engine.read_request(&text).cancel_on(&cancel);
+            let canceller = std::thread::spawn(move || {
+                is_done.recv_timeout(wait).ok().or_else(|| by_cancel.then(|| cancel.cancel()))
+            });
+            let (started, response) = (Instant::now(), engine.respond(&request));
+            let past = started.elapsed().saturating_sub(wait);
+            drop((response, done.send(()), canceller.join()));
+            past
+        };
+        // A slow ending is taken twice more, and the middle time counts, so that a stall of the machine does not.
+        let mut times = vec![attempt()];
+        if times[0] > Duration::from_millis(50) {
+            times.extend([attempt(), attempt()]);
+            times.sort();
+        }
+        late.push((times[times.len() / 2], start_of(&text)));
     }
     late.sort();
     println!("The longest past {} at {wait:?}:", if by_cancel { "a cancel" } else { "the deadline" });

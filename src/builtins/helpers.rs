@@ -10,7 +10,7 @@ use crate::error::{Quoted, Result, fail};
 use crate::meter::{Meter, Writer};
 use crate::path::Path;
 use crate::runtime::Runtime;
-use crate::semantics::text::{self, is_space, strip, stripped};
+use crate::semantics::text::{self, is_space, stripped};
 use crate::semantics::time::{DateTime, strftime, strptime};
 use crate::semantics::{int, numerals};
 
@@ -204,13 +204,7 @@ pub(crate) fn add_to(runtime: &mut Runtime, path: Path, amount: Val) -> Result<V
     let held = runtime.find(path)?;
     let mut read = |value| -> Result<(Val, Option<f64>)> {
         let text: Text = runtime.text_or_empty(value)?;
-        let whole = runtime.heap.text(text);
-        runtime.meter.charge_scan(if whole.starts_with(is_space) || whole.ends_with(is_space) {
-            whole.len()
-        } else {
-            0
-        })?;
-        let kept = text.slice(strip(whole, 0..whole.len()));
+        let kept = text.slice(text::strip_paying(runtime.heap.text(text), &mut runtime.meter)?);
         Ok((Val::Str(kept), number_in(runtime, Val::Str(kept))?))
     };
     let total = match (read(held)?, read(Some(amount))?) {

@@ -28,6 +28,16 @@ pub(crate) fn strip(text: &str, range: Range<usize>) -> Range<usize> {
     start..start + rest.trim_end_matches(is_space).len()
 }
 
+/// As [`strip`], for a text of any length: it pays for each blank as it goes.
+pub(crate) fn strip_paying(text: &str, meter: &mut Meter) -> Result<Range<usize>> {
+    let mut paid = Ok(());
+    let mut is_paid_space =
+        |c| is_space(c) && paid.is_ok() && meter.charge(1).map_err(|error| paid = Err(error)).is_ok();
+    let rest = text.trim_start_matches(&mut is_paid_space);
+    let (start, len) = (text.len() - rest.len(), rest.trim_end_matches(is_paid_space).len());
+    paid.map(|()| start..start + len)
+}
+
 #[inline]
 pub(crate) fn stripped(text: &str) -> &str {
     text.trim_matches(is_space)
