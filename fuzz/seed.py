@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Fills fuzz/corpus with starting inputs, taken from the test cases."""
 
+import base64
 import json
 import pathlib
 import re
@@ -12,7 +13,7 @@ LITERAL = re.compile(r"'([^']*)'")
 def seeds(request):
     yield "request", json.dumps(request)
     if isinstance(request.get("text"), str):
-        yield "template", request["text"]
+        yield "sillytavern" if request.get("dialect") else "template", request["text"]
     if isinstance(code := request.get("code"), str):
         yield "source", code
         literals = LITERAL.findall(code)
@@ -28,3 +29,10 @@ for number, (target, text) in enumerate(seed for line in lines for seed in seeds
     folder = ROOT / "corpus" / target
     folder.mkdir(parents=True, exist_ok=True)
     (folder / str(number)).write_bytes(text.encode(errors="replace")[:2000])
+
+files = {path.stem: json.dumps(json.loads(path.read_bytes())).encode() for path in (ROOT.parent / "examples").glob("*.json")}
+text = b"chara\0" + base64.b64encode(b'{"name": "C", "first_mes": "<user>"}')
+files["png"] = b"\x89PNG\r\n\x1a\n" + len(text).to_bytes(4, "big") + b"tEXt" + text + bytes(8) + b"IEND" + bytes(4)
+(ROOT / "corpus/file").mkdir(exist_ok=True)
+for name, content in files.items():
+    (ROOT / "corpus/file" / name).write_bytes(content)

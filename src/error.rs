@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A result whose error is hognose's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -96,6 +97,14 @@ struct Details {
     span: Option<Span>,
     line_and_column: Option<(usize, usize)>,
     index: Option<usize>,
+    field: Option<Arc<Field>>,
+}
+
+/// A prompt of a preset, or a field of a card.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Field {
+    pub name: String,
+    pub text: String,
 }
 
 impl Error {
@@ -103,7 +112,15 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         let message = message.to_string();
-        Self(Box::new(Details { kind, message, help: None, span: None, line_and_column: None, index: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            help: None,
+            span: None,
+            line_and_column: None,
+            index: None,
+            field: None,
+        }))
     }
 
     /// Adds advice on what to write instead.
@@ -148,9 +165,27 @@ impl Error {
         self.0.index
     }
 
+    /// The name of the preset's prompt, or of the card's field, that the span is in.
+    pub fn field(&self) -> Option<&str> {
+        self.0.field.as_ref().map(|field| field.name.as_str())
+    }
+
+    /// The text of that prompt or field, in which the span, the line and the column count.
+    pub fn field_text(&self) -> Option<&str> {
+        self.0.field.as_ref().map(|field| field.text.as_str())
+    }
+
+    pub(crate) fn set_field(&mut self, field: &Arc<Field>) {
+        (self.0.field, self.0.index) = (Some(Arc::clone(field)), None);
+    }
+
     /// Whether this ends a whole render, rather than the one macro that met it.
     pub(crate) fn is_fatal(&self) -> bool {
         matches!(self.kind(), ErrorKind::Limit | ErrorKind::Timeout | ErrorKind::Cancelled)
+    }
+
+    pub(crate) fn place(&self) -> Option<Span> {
+        self.0.span
     }
 
     pub(crate) fn at(mut self, span: Span) -> Self {
@@ -178,8 +213,9 @@ impl Error {
 }
 
 /// Gives each error its line and column, in one pass over `source`.
-pub(crate) fn locate_all(errors: &mut [Error], source: &str) {
-    let mut placed: Vec<_> = errors.iter_mut().filter_map(|error| Some((error.0.span?.range().start, error))).collect();
+pub(crate) fn locate_all<'e>(errors: impl IntoIterator<Item = &'e mut Error>, source: &str) {
+    let mut placed: Vec<_> =
+        errors.into_iter().filter_map(|error| Some((error.0.span?.range().start, error))).collect();
     placed.sort_by_key(|(start, _)| *start);
     let bytes = source.as_bytes();
     let (mut at, mut line, mut column) = (source.len() - without_bom(source).len(), 1, 1);
@@ -229,6 +265,17 @@ impl Span {
     #[inline]
     pub fn len(self) -> usize {
         (self.end - self.start) as usize
+    }
+
+    /// All but the first `bytes`.
+    #[inline]
+    pub fn skip(self, bytes: usize) -> Self {
+        Self { start: self.start + bytes as u32, ..self }
+    }
+
+    #[inline]
+    pub fn first(self, bytes: usize) -> Self {
+        Self { end: self.start + bytes as u32, ..self }
     }
 
     #[inline]

@@ -22,6 +22,9 @@
 //! | Get the variables back, or a render's diagnostics | [`Program::run`] or [`Template::run`], which give a [`Response`] |
 //! | Render a list of chat messages | [`Request::messages`] and [`Engine::respond`] |
 //! | Keep a chat message from running macros | [`EngineBuilder::verbatim`] |
+//! | Read SillyTavern's macros | [`EngineBuilder::dialect`] |
+//! | Render a preset or a character card | [`File::read`], [`Request::file`] and [`Chat`] |
+//! | Find mistakes without running anything | [`Engine::checker`] |
 //! | Speak JSON | [`Engine::handle`] |
 //!
 //! The language and the macros are described in the repository's `docs/`. With `default-features = false`, the
@@ -53,13 +56,18 @@ mod vm;
 
 mod template;
 
+mod check;
+mod files;
+
 mod api;
 
-pub use api::{Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
+pub use api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
+pub use check::{Finding, Report, Rule, Severity};
 pub use data::{Value, Variables};
 pub use error::{Error, ErrorKind, Result};
+pub use files::{Card, Chat, File, Preset, decode};
 pub use limits::{Cancel, Limits};
-pub use options::{Options, Policy};
+pub use options::{Dialect, Options, Policy};
 pub use semantics::time::Clock;
 pub use template::MacroCall;
 

@@ -1,9 +1,54 @@
 //! What a host can set for an engine, or for one run.
 
+use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
+use crate::data::Variables;
+use crate::error::{Error, Quoted, Result, fail};
 use crate::limits::{Cancel, Limits};
 use crate::semantics::time::Clock;
+
+/// Which program's macros a template is written in. It parses from, and displays as, its name in lower case.
+///
+/// ```
+/// use hognose::{Dialect, Engine, Variables};
+///
+/// let engine = Engine::builder().dialect(Dialect::SillyTavern).build();
+/// let variables = Variables::new().with("user_name", "Mara")?.with("hp", 12)?;
+/// assert_eq!(engine.render("<user> is {{if {{.hp < 20}}}}hurt{{else}}fine{{/if}}.", &variables)?, "Mara is hurt.");
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// SmartTavern's, in which what a macro prints is scanned again.
+    #[default]
+    SmartTavern,
+    /// SillyTavern's, with blocks, `if`, shorthands and a global table.
+    SillyTavern,
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::SmartTavern => "smarttavern",
+            Self::SillyTavern => "sillytavern",
+        })
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            _ if name.eq_ignore_ascii_case("smarttavern") => Ok(Self::SmartTavern),
+            _ if name.eq_ignore_ascii_case("sillytavern") => Ok(Self::SillyTavern),
+            _ => fail!(Request, "'dialect' must be \"smarttavern\" or \"sillytavern\", not {}", Quoted(name)),
+        }
+    }
+}
 
 /// What reading an undefined variable gives.
 ///
@@ -57,6 +102,10 @@ pub struct Options {
     seed: Option<u64>,
     verbatim: Vec<Arc<str>>,
     cancel: Option<Cancel>,
+    pub(crate) dialect: Option<Dialect>,
+    globals: Option<Variables>,
+    /// Whether the variables hold a card's texts, all of which have their macros expanded.
+    pub(crate) has_card: bool,
 }
 
 impl Options {
@@ -85,6 +134,16 @@ impl Options {
         Self { seed: Some(seed), ..self }
     }
 
+    /// Sets the dialect in which texts are read.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect: Some(dialect), ..self }
+    }
+
+    /// Sets the global table, which only the `sillytavern` dialect has.
+    pub fn globals(self, globals: &Variables) -> Self {
+        Self { globals: Some(globals.clone()), ..self }
+    }
+
     /// Lets `cancel` end the run.
     pub fn cancel_on(self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self }
@@ -108,17 +167,23 @@ pub(crate) struct Settings {
     pub seed: Option<u64>,
     pub verbatim: Vec<Arc<str>>,
     pub cancel: Option<Cancel>,
+    pub dialect: Dialect,
+    pub globals: Option<Variables>,
+    pub has_card: bool,
 }
 
 impl Settings {
     pub fn with(&self, options: &Options) -> std::borrow::Cow<'_, Self> {
-        let Options { limits, policy, clock, seed, verbatim, cancel } = options;
+        let Options { limits, policy, clock, seed, verbatim, cancel, dialect, globals, has_card } = options;
         if limits.is_none()
             && policy.is_none()
             && clock.is_none()
             && seed.is_none()
             && verbatim.is_empty()
             && cancel.is_none()
+            && dialect.is_none()
+            && globals.is_none()
+            && !has_card
         {
             return std::borrow::Cow::Borrowed(self);
         }
@@ -130,6 +195,9 @@ impl Settings {
             seed: seed.or(self.seed),
             verbatim: [&self.verbatim[..], verbatim].concat(),
             cancel: cancel.clone(),
+            dialect: dialect.unwrap_or(self.dialect),
+            globals: globals.as_ref().or(self.globals.as_ref()).cloned(),
+            has_card: *has_card,
         })
     }
 }

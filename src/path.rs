@@ -107,6 +107,15 @@ impl Paths {
         Ok(PathId { text: Span::new(base, self.text.len()), steps: Span::new(first_step, self.steps.len()), first_key })
     }
 
+    /// Adds the path of the one variable that has exactly this name, whatever dots and brackets are in it.
+    pub fn add_name(&mut self, name: &str, meter: &mut Meter) -> Result<PathId> {
+        meter.charge(Self::price(name.len()))?;
+        let (text, hash) = (Span::new(self.text.len(), self.text.len() + name.len()), hash_text(name));
+        self.text.push_str(name);
+        self.steps.push(Step::Key { name: text, hash });
+        Ok(PathId { text, steps: Span::new(self.steps.len() - 1, self.steps.len()), first_key: (hash, text) })
+    }
+
     #[inline]
     pub fn get<'a>(&'a self, id: &'a PathId) -> Path<'a> {
         Path { paths: self, id }

@@ -9,7 +9,7 @@ use crate::bytecode::Code;
 use crate::data::Variables;
 use crate::disassemble::disassemble;
 use crate::error::Result;
-use crate::options::Options;
+use crate::options::{Dialect, Options};
 use crate::template::{Compiled, Source};
 
 /// Compiled code, from [`Engine::compile`](crate::Engine::compile). It is immutable, `Send + Sync` and cheap to clone.
@@ -105,7 +105,14 @@ impl Template {
     /// As [`run`](Self::run), with settings for this run alone.
     pub fn run_with(&self, variables: &Variables, options: &Options) -> Response {
         let (shared, compiled) = &*self.0;
-        shared.respond_to_text(Source::Compiled(compiled), variables, options)
+        let is_as_compiled = options.dialect.is_none_or(|dialect| dialect == compiled.dialect());
+        let source = if is_as_compiled { Source::Compiled(compiled) } else { Source::Text(compiled.source()) };
+        shared.respond_to_text(source, variables, options)
+    }
+
+    /// The dialect that it was compiled in.
+    pub fn dialect(&self) -> Dialect {
+        self.0.1.dialect()
     }
 
     /// The text that it was compiled from.

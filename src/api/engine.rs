@@ -4,14 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::run::{CodeSource, Shared};
-use super::{Prepared, Program, Request, Response, Template};
+use super::{Checker, Prepared, Program, Request, Response, Template};
 use crate::cache::Cache;
 use crate::compile;
 use crate::data::Variables;
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::meter::Meter;
-use crate::options::{Policy, Settings};
+use crate::options::{Dialect, Policy, Settings};
 use crate::semantics::time::Clock;
 use crate::template::{Compiled, HostMacros, Library, MacroCall, Source};
 
@@ -65,8 +65,21 @@ impl Engine {
     /// # Errors
     /// Only if it is past a limit. A macro that cannot work is reported when it is rendered.
     pub fn template(&self, text: &str) -> Result<Template> {
-        let compiled = Compiled::new(text, &self.0.library.hosts, &mut Meter::new(&self.0.settings.limits))?;
+        self.template_in(self.0.settings.dialect, text)
+    }
+
+    /// As [`template`](Self::template), in a dialect that need not be the engine's.
+    ///
+    /// # Errors
+    /// Only if it is past a limit.
+    pub fn template_in(&self, dialect: Dialect, text: &str) -> Result<Template> {
+        let compiled = Compiled::new(text, dialect, &self.0.library.hosts, &mut Meter::new(&self.0.settings.limits))?;
         Ok(Template::new(Arc::clone(&self.0), compiled))
+    }
+
+    /// Starts to set up a check for mistakes.
+    pub fn checker(&self) -> Checker {
+        Checker::new(Arc::clone(&self.0))
     }
 
     /// Runs code once, and gives its result.
@@ -110,7 +123,7 @@ impl Engine {
 
     /// Reads a JSON request. One that is malformed, or too long for this engine, is answered with a `RequestError`.
     pub fn read_request(&self, json: &str) -> Request {
-        Request::from_json(json, &self.0.settings.limits)
+        super::reading::from_json(json, &self.0.settings.limits)
     }
 }
 
@@ -148,6 +161,18 @@ impl EngineBuilder {
         self
     }
 
+    /// Sets the dialect in which templates are read, unless a request names another.
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.settings.dialect = dialect;
+        self
+    }
+
+    /// Sets the global table that a run starts from, unless it brings its own.
+    pub fn globals(mut self, globals: &Variables) -> Self {
+        self.settings.globals = Some(globals.clone());
+        self
+    }
+
     /// Sets the clock.
     pub fn clock(mut self, clock: Clock) -> Self {
         self.settings.clock = clock;
@@ -177,7 +202,7 @@ impl EngineBuilder {
 
     /// Registers a macro. Its name ignores case and cannot hold `:`, `{`, `}`, `<` or `>`; a built-in name wins.
     ///
-    /// What the handler gives is printed and scanned again. If it fails, the macro prints nothing and adds a
+    /// What the handler gives is printed, and in the default dialect scanned again. If it fails, the macro prints nothing and adds a
     /// diagnostic. Its time counts against the request's, but it is not interrupted.
     ///
     /// ```

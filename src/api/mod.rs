@@ -1,12 +1,15 @@
 //! What hosts call: the engine, compiled programs and templates, and the JSON shapes that every front end shares.
 
+mod checker;
 mod compiled;
 mod engine;
 mod prepared;
+mod reading;
 mod request;
 mod response;
 mod run;
 
+pub use checker::Checker;
 pub use compiled::{Program, Template};
 pub use engine::{Engine, EngineBuilder};
 pub use prepared::Prepared;

@@ -7,6 +7,7 @@ use super::run::{CodeSource, Shared};
 use crate::bytecode::Code;
 use crate::data::Variables;
 use crate::error::Result;
+use crate::files::Plan;
 use crate::options::Settings;
 use crate::runtime::Runtime;
 use crate::template::{self, Compiled, Diagnostics, Source};
@@ -16,6 +17,7 @@ pub(super) enum Work {
     Text(Compiled),
     Messages(Vec<Compiled>),
     Texts(Vec<Compiled>),
+    Prompt(Vec<Compiled>, Plan),
 }
 
 /// A request that [`Engine::prepare`](crate::Engine::prepare) has compiled, with its variables and options.
@@ -38,7 +40,7 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// Runs it from the request's variables, and hands `output` the result, or each rendered text in turn.
+    /// Runs it from the request's variables, and hands `output` the result, or each rendered text or message in turn.
     ///
     /// # Errors
     /// If code fails, a limit is reached, or a variable comes to hold what is not data.
@@ -48,6 +50,7 @@ impl Prepared {
             Work::Text(text) => self.render(text).map(output),
             Work::Messages(texts) => self.render_each(texts, false, &mut output),
             Work::Texts(texts) => self.render_each(texts, true, &mut output),
+            Work::Prompt(texts, plan) => self.render_prompt(texts, plan, &mut output),
         }
     }
 
@@ -61,6 +64,18 @@ impl Prepared {
 
     fn render(&self, text: &Compiled) -> Result<String> {
         self.shared.render(Source::Compiled(text), &self.variables, self.settings())
+    }
+
+    fn render_prompt(&self, texts: &[Compiled], plan: &Plan, output: &mut dyn FnMut(String)) -> Result<()> {
+        Runtime::scoped(self.settings(), &self.shared.patterns, &self.variables, |runtime, stack| {
+            let (library, mut diagnostics) = (&self.shared.library, Diagnostics::default());
+            runtime.track_taint()?;
+            let texts = plan.render(runtime, |runtime, at| {
+                template::render(runtime, stack, library, Source::Compiled(&texts[at]), &mut diagnostics)
+            })?;
+            plan.assemble(&texts, &mut runtime.meter)?.iter().for_each(|message| output(message.text()));
+            runtime.check_variables()
+        })
     }
 
     fn render_each(&self, texts: &[Compiled], apart: bool, output: &mut dyn FnMut(String)) -> Result<()> {

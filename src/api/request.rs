@@ -1,26 +1,40 @@
-//! A request, and its JSON form.
+//! A request, and how each kind is answered or compiled.
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::prepared::{Prepared, Work};
-use super::response::{Body, Response, Usage};
+use super::reading::checked;
+use super::response::Response;
 use super::run::{CodeSource, Shared};
 use crate::compile;
-use crate::data::{Document, Val, Value, Variables, json_reader};
-use crate::error::{Error, Quoted, Result, error, fail};
-use crate::limits::{Cancel, DATA_NESTING, Limits, VERBATIM_NAMES, how_to_raise};
+use crate::data::{Document, Val, Value, Variables};
+use crate::error::{Error, Result};
+use crate::files::{Card, Chat, File, Plan, Preset};
+use crate::limits::Cancel;
 use crate::meter::Meter;
-use crate::options::{Options, Policy};
+use crate::options::{Dialect, Options};
 use crate::template::{Compiled, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     Code,
     Text,
     Messages,
     Texts,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Job {
+    Json(Kind, Value),
+    Preset(Arc<Preset>),
+    Greeting(Arc<Card>, usize),
+}
+
+/// A job, once the chat has been applied to it.
+enum Task<'r> {
+    Json(Kind, &'r Value),
+    Prompt(Plan),
 }
 
 /// Something for [`Engine::respond`](crate::Engine::respond) to do.
@@ -39,25 +53,26 @@ enum Kind {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Request {
-    work: Result<(Kind, Value)>,
-    variables: Option<Variables>,
-    options: Options,
-    id: Option<Value>,
+    pub(super) work: Result<Job>,
+    pub(super) variables: Option<Variables>,
+    pub(super) options: Options,
+    pub(super) chat: Option<Arc<Chat>>,
+    pub(super) id: Option<Value>,
 }
 
 impl Request {
-    fn new(work: Result<(Kind, Value)>) -> Self {
-        Self { work, variables: None, options: Options::new(), id: None }
+    pub(super) fn new(work: Result<Job>) -> Self {
+        Self { work, variables: None, options: Options::new(), chat: None, id: None }
     }
 
     /// Runs code.
     pub fn code(code: &str) -> Self {
-        Self::new(Ok((Kind::Code, code.into())))
+        Self::new(Ok(Job::Json(Kind::Code, code.into())))
     }
 
     /// Renders a text.
     pub fn text(text: &str) -> Self {
-        Self::new(Ok((Kind::Text, text.into())))
+        Self::new(Ok(Job::Json(Kind::Text, text.into())))
     }
 
     /// Renders the string `content` of each object in an array, in order, over one table.
@@ -74,7 +89,33 @@ impl Request {
             }
             builder.list(0)
         });
-        Self::new(Ok((Kind::Texts, texts)))
+        Self::new(Ok(Job::Json(Kind::Texts, texts)))
+    }
+
+    /// Renders a preset into the messages that SillyTavern would send, for the card and history of [`chat`](Self::chat).
+    /// Unless the options name a dialect, it is `sillytavern`.
+    pub fn preset(preset: &Preset) -> Self {
+        Self::new(Ok(Job::Preset(Arc::new(preset.clone()))))
+    }
+
+    /// Renders a card's greeting into one message: 0 is its first, and the alternate ones follow. Unless the options
+    /// name a dialect, it is `sillytavern`.
+    pub fn greeting(card: &Card, number: usize) -> Self {
+        Self::new(Ok(Job::Greeting(Arc::new(card.clone()), number)))
+    }
+
+    /// Renders a file: as [`preset`](Self::preset), as the first [`greeting`](Self::greeting), or as [`text`](Self::text).
+    pub fn file(file: &File) -> Self {
+        match file {
+            File::Preset(preset) => Self::preset(preset),
+            File::Card(card) => Self::greeting(card, 0),
+            File::Template(text) => Self::text(text),
+        }
+    }
+
+    /// Sets the card, the user's name and the history, which fill the variables that the request does not give.
+    pub fn chat(self, chat: &Chat) -> Self {
+        Self { chat: Some(Arc::new(chat.clone())), ..self }
     }
 
     /// Sets the variables, unless the request already has its own.
@@ -98,91 +139,76 @@ impl Request {
         Self { options: self.options.cancel_on(cancel), ..self }
     }
 
-    pub(super) fn from_json(json: &str, limits: &Limits) -> Self {
-        if json.len() > limits.request_bytes {
-            let (limit, raise) = (limits.request_bytes, how_to_raise("request_bytes"));
-            return error!(Request, "the request is longer than the limit of {limit} bytes; {raise}").into();
+    /// Gives `work` what there is to do, and the variables and options to do it with.
+    #[inline]
+    fn resolved<T>(&self, shared: &Shared, work: impl FnOnce(Task, &Variables, &Options) -> T) -> Result<T> {
+        let (job, given) =
+            (self.work.as_ref().map_err(Error::clone)?, self.variables.as_ref().unwrap_or(&shared.no_variables));
+        if let (Job::Json(kind, value), None) = (job, &self.chat) {
+            return Ok(work(Task::Json(*kind, value), given, &self.options));
         }
-        // The request and the table are each a level above the data.
-        let json_reader::Reading { value, problem } = json_reader::read(json, DATA_NESTING + 2);
-        let mut request = problem.map_or_else(|| Self::from_fields(&value), Err).unwrap_or_else(Self::from);
-        request.id = value.get("id");
-        request
-    }
-
-    fn from_fields(request: &Value) -> Result<Self> {
-        let (mut work, mut variables, mut options) = (None, None, Options::new());
-        for (name, value) in fields(&request.document, request.root, "a request")? {
-            let kind = match name {
-                "code" => Kind::Code,
-                "text" => Kind::Text,
-                "messages" => Kind::Messages,
-                "texts" => Kind::Texts,
-                "variables" if value != Val::None => {
-                    variables = Some(request.part(value).try_into()?);
-                    continue;
-                }
-                "variables" | "id" => continue,
-                _ => {
-                    options = with_option(options, name, &request.document, value)?;
-                    continue;
-                }
-            };
-            if let Some((first, _)) = work.replace((name, checked(kind, request.part(value))?)) {
-                fail!(
-                    Request,
-                    "a request holds one of 'code', 'text', 'messages' and 'texts', not both '{first}' and '{name}'"
-                );
-            }
+        let mut chat = self.chat.as_deref().cloned().unwrap_or_default();
+        if let Job::Greeting(card, _) = job {
+            chat = chat.card(card);
         }
-        let Some((_, work)) = work else {
-            fail!(Request, "a request needs one of 'code', 'text', 'messages' and 'texts'")
+        let (variables, mut options) = (chat.variables(given), chat.options(self.options.clone()));
+        let task = match job {
+            Job::Json(kind, value) => return Ok(work(Task::Json(*kind, value), &variables, &options)),
+            Job::Preset(preset) => Plan::of_preset(preset, &chat, &variables, &shared.settings.with(&options).verbatim),
+            Job::Greeting(card, number) => Plan::of_greeting(card, *number, &variables)?,
         };
-        Ok(Self { work: Ok(work), variables, options, id: None })
+        options.dialect.get_or_insert(Dialect::SillyTavern);
+        Ok(work(Task::Prompt(task), &variables, &options))
     }
 
     pub(super) fn prepare(&self, shared: &Arc<Shared>) -> Result<Prepared> {
-        let ((kind, value), settings) =
-            (self.work.as_ref().map_err(Error::clone)?, shared.settings.with(&self.options));
-        let (document, text, meter) =
-            (&*value.document, value.as_str().unwrap_or_default(), &mut Meter::new(&settings.limits));
-        let items = if let Val::List(id) = value.root { document.list(id) } else { &[] }.iter();
-        let mut template = |text| Compiled::new(text, &shared.library.hosts, meter);
-        let work = match kind {
-            Kind::Code => Work::Code(compile::paid(text, meter)?),
-            Kind::Text => Work::Text(template(text)?),
-            Kind::Texts => Work::Texts(items.map(|&text| template(document.key(text))).collect::<Result<_>>()?),
-            Kind::Messages => Work::Messages(
-                items.filter_map(|&message| content(document, message)).map(template).collect::<Result<_>>()?,
-            ),
-        };
-        let variables = self.variables.as_ref().unwrap_or(&shared.no_variables).clone();
-        let settings = if let Cow::Owned(own) = settings { Some(own) } else { None };
-        Ok(Prepared { shared: Arc::clone(shared), settings, variables, work })
+        self.resolved(shared, |task, variables, options| {
+            let settings = shared.settings.with(options);
+            let meter = &mut Meter::new(&settings.limits);
+            let mut template = |text: &str| Compiled::new(text, settings.dialect, &shared.library.hosts, meter);
+            let work = match task {
+                Task::Json(Kind::Code, code) => Work::Code(compile::paid(code.as_str().unwrap_or_default(), meter)?),
+                Task::Json(Kind::Text, text) => Work::Text(template(text.as_str().unwrap_or_default())?),
+                Task::Json(Kind::Texts, list) => Work::Texts(texts(list).map(template).collect::<Result<_>>()?),
+                Task::Json(Kind::Messages, list) => {
+                    Work::Messages(contents(list).flatten().map(template).collect::<Result<_>>()?)
+                }
+                Task::Prompt(plan) => {
+                    Work::Prompt(plan.fields.iter().map(|field| template(&field.text)).collect::<Result<_>>()?, plan)
+                }
+            };
+            let settings = if let Cow::Owned(own) = settings { Some(own) } else { None };
+            Ok(Prepared { shared: Arc::clone(shared), settings, variables: variables.clone(), work })
+        })?
     }
 
     pub(super) fn answer(&self, shared: &Shared) -> Response {
-        let (variables, options) = (self.variables.as_ref().unwrap_or(&shared.no_variables), &self.options);
-        let response = match &self.work {
-            Err(error) => Response::new(Body::Rejected, variables, Some(error.clone()), Vec::new(), Usage::default()),
-            Ok((kind, value)) => {
-                let (document, text) = (&*value.document, value.as_str().unwrap_or_default());
-                let items = if let Val::List(id) = value.root { document.list(id) } else { &[] }.iter();
-                match kind {
-                    Kind::Code => shared.respond_to_code(CodeSource::Text(text), variables, options),
-                    Kind::Text => shared.respond_to_text(Source::Text(text), variables, options),
-                    Kind::Texts => shared.respond_to_texts(items.map(|&text| document.key(text)), variables, options),
-                    Kind::Messages => shared.respond_to_messages(
-                        value,
-                        items.map(|&message| content(document, message)),
-                        variables,
-                        options,
-                    ),
-                }
+        let response = self.resolved(shared, |task, variables, options| match task {
+            Task::Json(Kind::Code, code) => {
+                shared.respond_to_code(CodeSource::Text(code.as_str().unwrap_or_default()), variables, options)
             }
-        };
-        response.with_id(self.id.clone())
+            Task::Json(Kind::Text, text) => {
+                shared.respond_to_text(Source::Text(text.as_str().unwrap_or_default()), variables, options)
+            }
+            Task::Json(Kind::Texts, list) => shared.respond_to_texts(texts(list), variables, options),
+            Task::Json(Kind::Messages, list) => shared.respond_to_messages(list, contents(list), variables, options),
+            Task::Prompt(plan) => shared.respond_to_plan(&plan, variables, options),
+        });
+        let variables = self.variables.as_ref().unwrap_or(&shared.no_variables);
+        response.unwrap_or_else(|error| Response::rejected(error, variables)).with_id(self.id.clone())
     }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = Val> {
+    if let Val::List(id) = list.root { list.document.list(id) } else { &[] }.iter().copied()
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    items(list).map(|text| list.document.key(text))
+}
+
+fn contents(messages: &Value) -> impl Iterator<Item = Option<&str>> {
+    items(messages).map(|message| content(&messages.document, message))
 }
 
 /// A request that is answered with this error, for a front end that could not read one.
@@ -196,97 +222,4 @@ impl From<Error> for Request {
 pub(super) fn content(document: &Document, message: Val) -> Option<&str> {
     let Val::Dict(id) = message else { return None };
     if let Val::Str(text) = document.get(id, "content")? { Some(document.text(text)) } else { None }
-}
-
-fn is_list_of(document: &Document, value: Val, fits: fn(&Val) -> bool) -> bool {
-    matches!(value, Val::List(id) if document.list(id).iter().all(fits))
-}
-
-fn is_text(value: &Val) -> bool {
-    matches!(value, Val::Str(_))
-}
-
-fn checked(kind: Kind, value: Value) -> Result<(Kind, Value)> {
-    let (document, root) = (&*value.document, value.root);
-    let (fits, rule) = match kind {
-        Kind::Code => (is_text(&root), "'code' must be a string"),
-        Kind::Text => (is_text(&root), "'text' must be a string"),
-        Kind::Texts => (is_list_of(document, root, is_text), "'texts' must be an array of strings"),
-        Kind::Messages => {
-            (is_list_of(document, root, |item| matches!(item, Val::Dict(_))), "'messages' must be an array of objects")
-        }
-    };
-    if fits { Ok((kind, value)) } else { fail!(Request, "{rule}") }
-}
-
-fn fields<'d>(
-    document: &'d Document,
-    object: Val,
-    what: &str,
-) -> Result<impl Iterator<Item = (&'d str, Val)> + use<'d>> {
-    let Val::Dict(id) = object else { fail!(Request, "{what} must be an object") };
-    Ok(document.dict(id).entries.iter().map(|entry| (document.key(entry.key), entry.value)))
-}
-
-fn with_option(options: Options, name: &str, document: &Document, value: Val) -> Result<Options> {
-    Ok(match (name, value) {
-        ("policy" | "now" | "seed" | "limits" | "verbatim", Val::None) => options,
-        ("policy", _) => match policy(document, value)? {
-            Some(policy) => options.policy(policy),
-            None => options,
-        },
-        ("limits", _) => options.limits(limits(document, value)?),
-        ("now", Val::Str(text)) => options.clock(document.text(text).parse()?),
-        ("now", _) => fail!(Request, "'now' must be a string"),
-        ("seed", Val::Int(seed)) => options.seed(seed as u64),
-        // Up to 64 bits, a seed is the same as in `Options::seed`.
-        ("seed", Val::Big(id)) => {
-            options.seed(document.big(id).iter_u64_digits().rfold(0, |seed, word| seed.rotate_left(7) ^ word))
-        }
-        ("seed", _) => fail!(Request, "'seed' must be an integer"),
-        ("verbatim", Val::List(id)) if document.list(id).len() > VERBATIM_NAMES => {
-            fail!(Request, "'verbatim' holds more than {VERBATIM_NAMES} names, which is a fixed limit")
-        }
-        ("verbatim", Val::List(id)) if is_list_of(document, value, is_text) => {
-            document.list(id).iter().fold(options, |options, &path| options.verbatim(document.key(path)))
-        }
-        ("verbatim", _) => fail!(Request, "'verbatim' must be an array of strings"),
-        _ => fail!(Request, "unknown field {}", Quoted(name)),
-    })
-}
-
-fn policy(document: &Document, object: Val) -> Result<Option<Policy>> {
-    let (mut is_empty, mut token) = (None, None);
-    for (name, value) in fields(document, object, "'policy'")? {
-        match (name, value) {
-            ("undefined_get" | "error_token", Val::None) => {}
-            ("undefined_get", _) if document.key(value).eq_ignore_ascii_case("error") => is_empty = Some(false),
-            ("undefined_get", _) if document.key(value).eq_ignore_ascii_case("empty") => is_empty = Some(true),
-            ("undefined_get", _) => fail!(Request, "'policy.undefined_get' must be \"error\" or \"empty\""),
-            ("error_token", Val::Str(text)) => token = Some(Policy::token(document.text(text))),
-            ("error_token", _) => fail!(Request, "'policy.error_token' must be a string"),
-            _ => fail!(Request, "unknown field {} in 'policy'", Quoted(name)),
-        }
-    }
-    Ok(if is_empty == Some(true) { Some(Policy::empty()) } else { token.or(is_empty.map(|_| Policy::default())) })
-}
-
-fn limits(document: &Document, object: Val) -> Result<Limits> {
-    let mut limits = Limits::HIGHEST;
-    for (name, value) in fields(document, object, "'limits'")? {
-        let amount = match value {
-            Val::Int(amount) => u64::try_from(amount).ok(),
-            Val::Big(id) => Some(u64::MAX).filter(|_| document.big(id).sign() == num_bigint::Sign::Plus),
-            Val::None => Some(u64::MAX),
-            _ => None,
-        };
-        let amount = amount.ok_or_else(|| error!(Request, "'limits.{name}' must be an integer that is not negative"));
-        match name {
-            "instructions" => limits.instructions = amount?,
-            "memory_bytes" => limits.memory_bytes = amount?.try_into().unwrap_or(usize::MAX),
-            "timeout_ms" => limits.timeout = Duration::from_millis(amount?),
-            _ => fail!(Request, "unknown field {} in 'limits'", Quoted(name)),
-        }
-    }
-    Ok(limits)
 }

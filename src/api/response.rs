@@ -2,7 +2,7 @@
 
 use super::request::content;
 use crate::data::json_writer::{self, key, sequence, string};
-use crate::data::{Val, Value, Variables};
+use crate::data::{Changes, Val, Value, Variables};
 use crate::error::Error;
 use crate::meter::Meter;
 
@@ -10,7 +10,14 @@ use crate::meter::Meter;
 #[derive(Clone, Debug)]
 pub(super) struct Output {
     pub text: String,
-    pub changes: Option<Variables>,
+    pub changes: Writes,
+}
+
+/// What a run did to the two tables.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Writes {
+    pub locals: Option<Changes>,
+    pub globals: Option<Box<Changes>>,
 }
 
 #[derive(Clone, Debug)]
@@ -18,11 +25,11 @@ pub(super) enum Body {
     Rejected,
     Code(Output),
     Text(Output),
-    /// `rendered` has a text for each message whose content is one.
+    /// `rendered` has a text for each message whose content is one, or none if `messages` are final.
     Messages {
         messages: Value,
         rendered: Vec<String>,
-        changes: Option<Variables>,
+        changes: Writes,
     },
     Texts(Vec<Output>),
 }
@@ -33,6 +40,8 @@ pub(super) enum Body {
 pub struct Response {
     body: Body,
     initial: Variables,
+    /// The global table, if one was given.
+    globals: Option<Variables>,
     error: Option<Error>,
     diagnostics: Vec<Error>,
     id: Option<Value>,
@@ -67,19 +76,24 @@ impl Usage {
 impl Response {
     pub(super) fn new(
         body: Body,
-        initial: &Variables,
+        (initial, globals): (&Variables, Option<&Variables>),
         error: Option<Error>,
         diagnostics: Vec<Error>,
         usage: Usage,
     ) -> Self {
-        Self { body, initial: initial.clone(), error, diagnostics, id: None, usage, shows_variables: true }
+        let (initial, globals) = (initial.clone(), globals.cloned());
+        Self { body, initial, globals, error, diagnostics, id: None, usage, shows_variables: true }
+    }
+
+    pub(super) fn rejected(error: Error, variables: &Variables) -> Self {
+        Self::new(Body::Rejected, (variables, None), Some(error), Vec::new(), Usage::default())
     }
 
     pub(super) fn with_id(self, id: Option<Value>) -> Self {
         Self { id, ..self }
     }
 
-    /// Leaves `variables` and `variables_list` out of the JSON.
+    /// Leaves the local and global tables out of the JSON.
     pub fn without_variables(self) -> Self {
         Self { shows_variables: false, ..self }
     }
@@ -104,11 +118,14 @@ impl Response {
         if let Body::Code(output) | Body::Text(output) = &self.body { &output.text } else { "" }
     }
 
-    /// The rendered messages of a [`Request::messages`](crate::Request::messages) that did not fail.
+    /// The rendered messages of a request for messages, a preset or a greeting, if it did not fail.
     pub fn messages(&self) -> Option<Value> {
         let Body::Messages { messages, rendered, .. } = self.error.is_none().then_some(&self.body)? else {
             return None;
         };
+        if rendered.is_empty() {
+            return Some(messages.clone());
+        }
         let mut json = String::new();
         write_messages(&mut json, messages, rendered);
         crate::data::json_reader::read(&json, usize::MAX).into_value().ok()
@@ -117,26 +134,28 @@ impl Response {
     /// Each rendered text of a [`Request::texts`](crate::Request::texts), with the variables as it left them.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = (&str, Variables)> {
         let outputs = if let Body::Texts(outputs) = &self.body { &outputs[..] } else { &[] };
-        outputs.iter().map(|output| (&*output.text, self.after(output.changes.as_ref())))
+        outputs.iter().map(|output| (&*output.text, after(&self.initial, output.changes.locals.as_ref())))
     }
 
     /// The variables as the request left them, with the writes that it made before any failure. The table is built
     /// on each call.
     pub fn variables(&self) -> Variables {
-        self.after(self.changes())
+        after(&self.initial, self.changes().and_then(|changes| changes.locals.as_ref()))
     }
 
-    fn changes(&self) -> Option<&Variables> {
+    /// The global table as the request left it, if it was given one or wrote to it.
+    pub fn globals(&self) -> Option<Variables> {
+        let changes = self.changes().and_then(|changes| changes.globals.as_deref());
+        (self.globals.is_some() || changes.is_some()).then(|| after(&self.globals.clone().unwrap_or_default(), changes))
+    }
+
+    fn changes(&self) -> Option<&Writes> {
         match &self.body {
             Body::Code(Output { changes, .. })
             | Body::Text(Output { changes, .. })
-            | Body::Messages { changes, .. } => changes.as_ref(),
+            | Body::Messages { changes, .. } => Some(changes),
             Body::Rejected | Body::Texts(_) => None,
         }
-    }
-
-    fn after(&self, changes: Option<&Variables>) -> Variables {
-        changes.map_or_else(|| self.initial.clone(), |changes| self.initial.merged(changes))
     }
 
     /// The response as JSON, on one line.
@@ -150,17 +169,30 @@ impl Response {
     pub fn write_json(&self, out: &mut String) {
         out.push('{');
         self.write_output(out);
-        match (&self.body, &self.error) {
+        match (&self.body, self.changes()) {
             _ if !self.shows_variables => {}
-            (Body::Rejected, _) | (Body::Texts(_), Some(_)) => {}
-            (Body::Texts(outputs), None) => {
+            (Body::Texts(outputs), _) if self.error.is_none() => {
                 out.push_str(",\"variables_list\":");
-                sequence(out, ['[', ']'], outputs, |out, output| self.write_tables(out, output.changes.as_ref()));
+                sequence(out, ['[', ']'], outputs, |out, output| {
+                    write_tables(out, &self.initial, output.changes.locals.as_ref())
+                });
+                if self.globals.is_some() || outputs.iter().any(|output| output.changes.globals.is_some()) {
+                    let initial = self.globals.clone().unwrap_or_default();
+                    out.push_str(",\"globals_list\":");
+                    sequence(out, ['[', ']'], outputs, |out, output| {
+                        write_tables(out, &initial, output.changes.globals.as_deref())
+                    });
+                }
             }
-            _ => {
+            (_, Some(Writes { locals, globals })) => {
                 out.push_str(",\"variables\":");
-                self.write_tables(out, self.changes());
+                write_tables(out, &self.initial, locals.as_ref());
+                if self.globals.is_some() || globals.is_some() {
+                    out.push_str(",\"globals\":");
+                    write_tables(out, &self.globals.clone().unwrap_or_default(), globals.as_deref());
+                }
             }
+            _ => {}
         }
         if !self.diagnostics.is_empty() && (self.error.is_none() || matches!(self.body, Body::Code(_))) {
             out.push_str(",\"diagnostics\":");
@@ -202,23 +234,26 @@ impl Response {
             }
         }
     }
+}
 
-    fn write_tables(&self, out: &mut String, changes: Option<&Variables>) {
-        let initial = &self.initial;
-        out.push_str("{\"initial\":");
-        let start = out.len();
-        json_writer::value(out, initial.document(), initial.as_value().root);
-        let written = start..out.len();
-        out.push_str(",\"final\":");
-        match changes {
-            None => out.extend_from_within(written),
-            Some(changes) => sequence(out, ['{', '}'], initial.overlaid(changes), |out, (document, entry)| {
-                key(out, document.key(entry.key));
-                json_writer::value(out, document, entry.value);
-            }),
-        }
-        out.push('}');
+fn after(initial: &Variables, changes: Option<&Changes>) -> Variables {
+    changes.map_or_else(|| initial.clone(), |changes| initial.merged(changes))
+}
+
+fn write_tables(out: &mut String, initial: &Variables, changes: Option<&Changes>) {
+    out.push_str("{\"initial\":");
+    let start = out.len();
+    json_writer::value(out, initial.document(), initial.as_value().root);
+    let written = start..out.len();
+    out.push_str(",\"final\":");
+    match changes {
+        None => out.extend_from_within(written),
+        Some(changes) => sequence(out, ['{', '}'], initial.overlaid(changes), |out, (document, entry)| {
+            key(out, document.key(entry.key));
+            json_writer::value(out, document, entry.value);
+        }),
     }
+    out.push('}');
 }
 
 fn write_messages(out: &mut String, messages: &Value, rendered: &[String]) {
@@ -251,9 +286,12 @@ fn write_diagnostic(out: &mut String, problem: &Error) {
             out.push_str(itoa::Buffer::new().format(number));
         }
     }
-    if let Some(help) = problem.help() {
-        out.push_str(",\"help\":");
-        string(out, help);
+    for (name, text) in [("field", problem.field()), ("help", problem.help())] {
+        if let Some(text) = text {
+            out.push(',');
+            key(out, name);
+            string(out, text);
+        }
     }
     out.push('}');
 }

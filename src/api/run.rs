@@ -1,10 +1,11 @@
 //! Carrying out each kind of request, from a fresh runtime to the response.
 
-use super::response::{Body, Output, Response, Usage};
+use super::response::{Body, Output, Response, Usage, Writes};
 use crate::bytecode::Code;
 use crate::cache::Cache;
 use crate::data::{Val, Value, Variables, json_writer};
 use crate::error::{Error, Result};
+use crate::files::{self, Plan};
 use crate::options::{Options, Settings};
 use crate::runtime::{Allowance, Ending, PatternCache, Runtime};
 use crate::template::{self, Diagnostics, Library, Source};
@@ -89,7 +90,13 @@ impl Shared {
                 error: None,
             };
             let body = work(&mut run);
-            Response::new(body, variables, run.error, run.diagnostics.list, Usage::of(&run.runtime.meter))
+            Response::new(
+                body,
+                (variables, settings.globals.as_ref()),
+                run.error,
+                run.diagnostics.list,
+                Usage::of(&run.runtime.meter),
+            )
         })
     }
 
@@ -129,6 +136,30 @@ impl Shared {
         })
     }
 
+    pub fn respond_to_plan(&self, plan: &Plan, variables: &Variables, options: &Options) -> Response {
+        self.respond(variables, options, |run| {
+            let Run { runtime, stack, library, diagnostics, .. } = run;
+            let render = |runtime: &mut Runtime, at: usize| {
+                let (field, known) = (&plan.fields[at], diagnostics.list.len());
+                runtime.meter.check_cancel()?;
+                let mut text = template::render(runtime, stack, library, Source::Text(&field.text), diagnostics);
+                diagnostics.list[known..]
+                    .iter_mut()
+                    .chain(text.as_mut().err())
+                    .for_each(|problem| problem.set_field(field));
+                text
+            };
+            let texts = runtime.track_taint().and_then(|()| plan.render(runtime, render));
+            let messages = texts.and_then(|texts| {
+                let messages = plan.assemble(&texts, &mut run.runtime.meter)?;
+                messages.iter().for_each(|message| run.pay_for_json(&message.text()));
+                Ok(Some(files::to_value(&messages)))
+            });
+            let messages = run.keep(messages).unwrap_or_else(|| files::to_value(&[]));
+            Body::Messages { messages, rendered: Vec::new(), changes: run.changes() }
+        })
+    }
+
     pub fn respond_to_texts<'t>(
         &self,
         texts: impl Iterator<Item = &'t str>,
@@ -143,7 +174,13 @@ impl Shared {
                 let output = run.end(text);
                 // Echoing the input is free, but each further text has a `final` table of its own to be written.
                 if index > 0 {
-                    let table_bytes = *table_bytes.get_or_insert_with(|| variables.to_string().len());
+                    let table_bytes = *table_bytes.get_or_insert_with(|| {
+                        [Some(variables), run.runtime.settings.globals.as_ref()]
+                            .iter()
+                            .flatten()
+                            .map(|table| table.to_string().len())
+                            .sum::<usize>()
+                    });
                     let paid = run.allowance.allocate(table_bytes + size_of::<Output>()).map_err(|error| {
                         let message = format!("each text reports a copy of the variables, and {}", error.message());
                         error.reworded(message)
@@ -187,10 +224,10 @@ impl Run<'_, '_> {
         })
     }
 
-    fn changes(&mut self) -> Option<Variables> {
-        let Ending { changes, error } = self.runtime.finish(&mut self.allowance);
+    fn changes(&mut self) -> Writes {
+        let Ending { changes, globals, error } = self.runtime.finish(&mut self.allowance);
         self.error = self.error.take().or(error);
-        changes
+        Writes { locals: changes, globals }
     }
 
     /// Escapes can make text six times as long.
@@ -225,7 +262,7 @@ impl Variables {
         Runtime::scoped(&settings, &Cache::new(0), self, |runtime, _| {
             let value = runtime.import(&value.into())?;
             runtime.with_path(path, |runtime, path| runtime.set(path, value))?;
-            let Ending { changes, error } = runtime.finish(&mut Allowance::new(&settings.allowance));
+            let Ending { changes, error, .. } = runtime.finish(&mut Allowance::new(&settings.allowance));
             error.map_or_else(|| Ok(self.merged(&changes.unwrap_or_default())), Err)
         })
     }

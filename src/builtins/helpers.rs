@@ -204,7 +204,7 @@ pub(crate) fn add_to(runtime: &mut Runtime, path: Path, amount: Val) -> Result<V
     let held = runtime.find(path)?;
     let mut read = |value| -> Result<(Val, Option<f64>)> {
         let text: Text = runtime.text_or_empty(value)?;
-        let kept = text.slice(text::strip_paying(runtime.heap.text(text), &mut runtime.meter)?);
+        let kept = text.slice(text::strip_paying(runtime.heap.text(text), is_space, &mut runtime.meter)?);
         Ok((Val::Str(kept), number_in(runtime, Val::Str(kept))?))
     };
     let total = match (read(held)?, read(Some(amount))?) {

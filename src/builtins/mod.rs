@@ -5,7 +5,7 @@ mod collections;
 mod datetime;
 pub(crate) mod helpers;
 mod numbers;
-mod random;
+pub(crate) mod random;
 mod re;
 mod table;
 

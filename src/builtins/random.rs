@@ -13,8 +13,7 @@ pub(super) fn random(runtime: &mut Runtime, _: &Args) -> Result<Val> {
     Ok(runtime.random().random::<f64>().into())
 }
 
-pub(super) fn randint(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    let (low, high) = (args[0], args[1]);
+pub(crate) fn randint(runtime: &mut Runtime, low: Val, high: Val) -> Result<Val> {
     if let Some(&wrong) = [low, high].iter().find(|bound| !bound.is_integer()) {
         return integer::<i64>(wrong).map(Val::Int);
     }

@@ -62,7 +62,7 @@ pub(super) static TABLE: &[Builtin] = &[
     function(MATCH, "end", "group? /", |runtime, args| re::span(runtime, args).map(|span| span[1])),
     function(MATCH, "span", "group? /", |runtime, args| re::span(runtime, args).and_then(|span| runtime.new_tuple(&span))),
 
-    function(RANDOM, "randint", "a b", random::randint),
+    function(RANDOM, "randint", "a b", |runtime, args| random::randint(runtime, args[0], args[1])),
     function(RANDOM, "choice", "seq", random::choice),
     function(RANDOM, "random", "", random::random),
     function(RANDOM, "shuffle", "x", random::shuffle),

@@ -1,10 +1,10 @@
 //! The command line, and the engine and variables that it describes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use hognose::{Clock, Engine, EngineBuilder, Limits, Policy, Value, Variables};
+use hognose::{Clock, Dialect, Engine, EngineBuilder, Limits, Policy, Rule, Value, Variables};
 
 use crate::{Failure, input};
 
@@ -23,9 +23,14 @@ pub enum Command {
     /// Run a snippet and print its result
     #[command(after_help = "Example: hognose eval \"vars['hp'] * 2\" --var hp=21")]
     Eval(Eval),
-    /// Expand the macros in a template
-    #[command(after_help = "Example: echo 'Hello, {{user}}.' | hognose render --var user_name=Mara")]
-    Render(Render),
+    /// Expand the macros in a template, a SillyTavern preset or a character card
+    #[command(
+        after_help = "Examples:\n  echo 'Hello, {{user}}.' | hognose render --user Mara\n  hognose render preset.json --card card.png --user Mara --history chat.json"
+    )]
+    Render(Box<Render>),
+    /// Find mistakes in templates, presets, cards and snippets, without running them
+    #[command(after_help = "Exit status: 0 if there is no error, 1 if there is one, 2 if a file cannot be read.")]
+    Check(Check),
     /// Answer JSON requests, one per line
     #[command(after_help = "Example: echo '{\"code\": \"1 + 1\"}' | hognose batch")]
     Batch(Batch),
@@ -71,7 +76,7 @@ pub struct Eval {
 
 #[derive(Args)]
 pub struct Render {
-    /// The template [default: standard input]
+    /// The template, preset, exported prompt list or card [default: standard input]
     pub file: Option<PathBuf>,
     /// Read the input as a JSON list of chat messages, and print it with each content rendered
     #[arg(long)]
@@ -85,10 +90,73 @@ pub struct Render {
     /// Print the whole JSON response, with the variables and diagnostics
     #[arg(long)]
     pub json: bool,
+    /// Print messages as readable text, and not as a JSON list
+    #[arg(long, conflicts_with = "json")]
+    pub text: bool,
+    #[command(flatten)]
+    pub chat: Chat,
     #[command(flatten)]
     pub table: Table,
     #[command(flatten)]
     pub settings: Settings,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Presets and cards")]
+pub struct Chat {
+    /// A character card, as JSON or PNG
+    #[arg(long, value_name = "FILE")]
+    pub card: Option<PathBuf>,
+    /// The user's name
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<String>,
+    /// A JSON list of the chat's messages so far. Their text runs no macros
+    #[arg(long, value_name = "FILE")]
+    pub history: Option<PathBuf>,
+    /// Switch on a preset's prompt, by its name or identifier (repeatable)
+    #[arg(long, value_name = "PROMPT")]
+    pub enable: Vec<String>,
+    /// Switch off a preset's prompt, after --enable (repeatable)
+    #[arg(long, value_name = "PROMPT")]
+    pub disable: Vec<String>,
+    /// List a preset's prompts, and render nothing
+    #[arg(long)]
+    pub list: bool,
+    /// Which of a card's greetings to print: 0 is the first, and the alternate ones follow
+    #[arg(long, value_name = "N")]
+    pub greeting: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Templates, presets, cards, or snippets in .py files [default: standard input]
+    pub files: Vec<PathBuf>,
+    /// Read every input as a snippet
+    #[arg(long)]
+    pub code: bool,
+    /// Turn a rule off (repeatable, or with commas)
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = parsed::<Rule>)]
+    pub allow: Vec<Rule>,
+    /// The name of a macro that the host registers (repeatable)
+    #[arg(long = "macro", value_name = "NAME")]
+    pub macros: Vec<String>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Show every warning at its place, however many a rule has
+    #[arg(long)]
+    pub all: bool,
+    /// Print a JSON list of the findings
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub table: Table,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+fn parsed<T: std::str::FromStr<Err = hognose::Error>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|error: hognose::Error| error.message().into())
 }
 
 #[derive(Args)]
@@ -138,6 +206,11 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
 }
 
+fn table_in(path: &Path, limits: &Limits) -> Result<Variables, Failure> {
+    let file = input::read(Some(path), limits)?;
+    file.json()?.try_into().map_err(|_| file.unusable("the variables must be a JSON object, {...}"))
+}
+
 impl Table {
     /// `stdin_is_taken` says that the command reads its main input from there.
     pub fn load(&self, limits: &Limits, stdin_is_taken: bool) -> Result<Variables, Failure> {
@@ -146,9 +219,7 @@ impl Table {
         }
         let mut variables = Variables::new();
         if let Some(path) = &self.vars {
-            let file = input::read(Some(path), limits)?;
-            variables =
-                file.json()?.try_into().map_err(|_| file.unusable("the variables must be a JSON object, {...}"))?;
+            variables = table_in(path, limits)?;
         }
         for (name, text) in &self.var {
             let value = Value::from_json(text).unwrap_or_else(|_| text.as_str().into());
@@ -169,6 +240,12 @@ enum Undefined {
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
+    /// smarttavern or sillytavern [default: sillytavern for a preset or a card, and else smarttavern]
+    #[arg(long, value_name = "NAME", value_parser = parsed::<Dialect>)]
+    pub dialect: Option<Dialect>,
+    /// A file with a JSON object of global variables, for the sillytavern dialect
+    #[arg(long, value_name = "FILE", help_heading = "Variables")]
+    globals: Option<PathBuf>,
     /// Make random choices repeatable
     #[arg(long, value_name = "INTEGER", allow_negative_numbers = true, value_parser = seed)]
     seed: Option<u64>,
@@ -208,7 +285,11 @@ fn clock(text: &str) -> Result<Clock, &'static str> {
 }
 
 impl Settings {
-    pub fn engine(&self, verbatim: &[String]) -> Engine {
+    pub fn engine(&self, verbatim: &[String]) -> Result<Engine, Failure> {
+        Ok(verbatim.iter().map(String::as_str).fold(self.builder()?, EngineBuilder::verbatim).build())
+    }
+
+    pub fn builder(&self) -> Result<EngineBuilder, Failure> {
         let limits = Limits::new()
             .instructions(self.instructions)
             .memory_bytes(self.memory_bytes)
@@ -220,7 +301,9 @@ impl Settings {
             Undefined::Error => self.error_token.as_deref().map_or_else(Policy::default, Policy::token),
         };
         let builder = Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default());
-        let builder = self.seed.into_iter().fold(builder, EngineBuilder::seed);
-        verbatim.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim).build()
+        let builder =
+            self.seed.into_iter().fold(builder.dialect(self.dialect.unwrap_or_default()), EngineBuilder::seed);
+        let globals = self.globals.as_deref().map(|path| table_in(path, &limits)).transpose()?;
+        Ok(globals.iter().fold(builder, EngineBuilder::globals))
     }
 }

@@ -33,7 +33,7 @@ struct Part {
 }
 
 pub fn run(arguments: &Batch) -> Result<(), Failure> {
-    let engine = arguments.settings.engine(&arguments.verbatim);
+    let engine = arguments.settings.engine(&arguments.verbatim)?;
     let files = if arguments.files.is_empty() { vec!["-".into()] } else { arguments.files.clone() };
     let variables = arguments.table.load(&engine.limits(), files.iter().any(|path| path == "-"))?;
     let (progress, mut stdout) = (progress_bar(&files)?, io::stdout().lock());

@@ -87,7 +87,7 @@ fn row([name, warm, cold, instructions, memory]: [&str; 5]) -> String {
 }
 
 pub fn run(arguments: &Bench) -> Result<(), Failure> {
-    let (engine, path) = (arguments.settings.engine(&[]), arguments.file.as_deref());
+    let (engine, path) = (arguments.settings.engine(&[])?, arguments.file.as_deref());
     let variables = arguments.table.load(&engine.limits(), input::is_stdin(path))?;
     let (mut lines, mut out, mut number, mut outcome) = (Lines::open(path, &engine)?, io::stdout().lock(), 0, Ok(()));
     if !arguments.json {

@@ -52,10 +52,7 @@ pub fn unreadable(path: Option<&Path>, error: &io::Error) -> Failure {
 /// Opens an input as UTF-8 without a BOM. It reads no further than it must, so that a stream can be answered line by line.
 pub fn open(path: Option<&Path>) -> Result<BufReader<Box<dyn Read + Send>>, Failure> {
     let opened = || -> io::Result<Box<dyn Read + Send>> {
-        let mut source: Box<dyn Read + Send> = match path.filter(|_| !is_stdin(path)) {
-            Some(path) => Box::new(File::open(path)?),
-            None => Box::new(io::stdin()),
-        };
+        let mut source = source(path)?;
         let mut start = Vec::new();
         source.by_ref().take(2).read_to_end(&mut start)?;
         if start == [0xef, 0xbb] {
@@ -84,40 +81,57 @@ pub fn open(path: Option<&Path>) -> Result<BufReader<Box<dyn Read + Send>>, Fail
     opened().map(|source| BufReader::with_capacity(BUFFER_BYTES, source)).map_err(|error| unreadable(path, &error))
 }
 
-/// Reads a whole input, with its line endings made `\n`.
-pub fn read(path: Option<&Path>, limits: &Limits) -> Result<Input, Failure> {
+/// Reads a whole input as it is, and has `parse` make something of it.
+pub fn read_as<T>(
+    path: Option<&Path>,
+    limits: &Limits,
+    parse: impl FnOnce(&[u8]) -> hognose::Result<T>,
+) -> Result<T, Failure> {
     if path.is_none() && io::stdin().is_terminal() {
         crate::report::note("reading standard input; end it with Ctrl-D, or see --help");
     }
-    let (mut input, mut bytes) = (Input { name: name_of(path), text: String::new() }, Vec::new());
-    open(path)?
-        .take(limits.request_bytes as u64 + 1)
-        .read_to_end(&mut bytes)
+    let (limit, mut bytes) = (limits.request_bytes, Vec::new());
+    source(path)
+        .and_then(|source| source.take(limit as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(path, &error))?;
-    if bytes.len() > limits.request_bytes {
-        return Err(input.unusable(format_args!(
-            "longer than the limit of {} bytes; raise it with --request-bytes",
-            limits.request_bytes
-        )));
+    if bytes.len() > limit {
+        return Err(unusable(
+            path,
+            format_args!("longer than the limit of {limit} bytes; raise it with --request-bytes"),
+        ));
     }
-    let bad = str::from_utf8(&bytes)
-        .err()
-        .map(|error| error.valid_up_to())
-        .or_else(|| bytes.iter().position(|&byte| byte == 0));
-    if let Some(at) = bad {
-        let line = 1 + bytes[..at].iter().filter(|&&byte| byte == b'\n').count();
-        let problem = if bytes[at] == 0 {
-            "holds a null character, so this is not a text file"
-        } else {
-            "is not UTF-8 text; save the file as UTF-8"
-        };
-        return Err(input.unusable(format_args!("line {line} {problem}")));
+    parse(&bytes).map_err(|error| unusable(path, error.message()))
+}
+
+/// Reads a whole input, with its line endings made `\n`.
+pub fn read(path: Option<&Path>, limits: &Limits) -> Result<Input, Failure> {
+    read_as(path, limits, hognose::decode).map(|text| Input { name: name_of(path), text })
+}
+
+/// Reads a preset, a card or a template. A file whose name promises more than a template must keep that promise.
+pub fn read_file(path: Option<&Path>, limits: &Limits) -> Result<hognose::File, Failure> {
+    let is_named =
+        |wanted| path.and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
+    let file = read_as(path, limits, hognose::File::read)?;
+    match &file {
+        hognose::File::Template(_) if is_named("png") => Err(unusable(path, "it is not a PNG image")),
+        hognose::File::Template(text) if is_named("json") && !text.contains("{{") => {
+            Input { name: name_of(path), text: text.clone() }.json()?;
+            Err(unusable(path, "it is JSON, but not a preset or a character card, and it holds no {{macro}}"))
+        }
+        _ => Ok(file),
     }
-    input.text = String::from_utf8(bytes).unwrap_or_default();
-    if input.text.contains('\r') {
-        input.text = input.text.replace("\r\n", "\n").replace('\r', "\n");
-    }
-    Ok(input)
+}
+
+pub fn unusable(path: Option<&Path>, problem: impl Display) -> Failure {
+    Failure::Unusable(format!("{}: {problem}", name_of(path)))
+}
+
+fn source(path: Option<&Path>) -> io::Result<Box<dyn Read + Send>> {
+    Ok(match path.filter(|_| !is_stdin(path)) {
+        Some(path) => Box::new(File::open(path)?),
+        None => Box::new(io::stdin()),
+    })
 }
 
 type Unit = fn([u8; 2]) -> u16;

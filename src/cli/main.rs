@@ -5,9 +5,11 @@
 mod arguments;
 mod batch;
 mod bench;
+mod check;
 mod input;
 mod lines;
 mod once;
+mod render;
 mod report;
 
 use std::io;
@@ -35,7 +37,8 @@ impl From<io::Error> for Failure {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Eval(arguments) => once::eval(&arguments),
-        Command::Render(arguments) => once::render(&arguments),
+        Command::Render(arguments) => render::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Dis(code) => once::disassemble(&code),

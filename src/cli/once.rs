@@ -1,17 +1,14 @@
-//! `eval`, `render` and `dis`: one input, one answer.
+//! `eval` and `dis`: one snippet, one answer.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use hognose::{Engine, Error, ErrorKind, Limits, Request, Value};
+use hognose::{Engine, Error, Limits, Request, Severity};
 
 use crate::Failure;
-use crate::arguments::{Code, Eval, Render};
+use crate::arguments::{Code, Eval};
 use crate::input::{self, Input};
-use crate::report::{self, Severity};
-
-/// Problems past this many are counted, and only `--json` lists them.
-const SHOWN: usize = 20;
+use crate::report::{self, print};
 
 impl Code {
     fn path(&self) -> Option<&Path> {
@@ -36,20 +33,13 @@ impl Code {
     }
 }
 
-fn print(text: &str, end: &str) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes())?;
-    out.write_all(end.as_bytes())?;
-    out.flush()
-}
-
 fn failed(error: &Error, code: &Input) -> Failure {
     report::problem(Severity::Error, error, &code.name, &code.text);
     Failure::Reported
 }
 
 pub fn eval(arguments: &Eval) -> Result<(), Failure> {
-    let engine = arguments.settings.engine(&[]);
+    let engine = arguments.settings.engine(&[])?;
     let (variables, code) =
         (arguments.table.load(&engine.limits(), arguments.code.is_stdin())?, arguments.code.read(&engine.limits())?);
     let response = engine.respond(&Request::code(&code.text).variables(&variables));
@@ -71,55 +61,4 @@ pub fn disassemble(code: &Code) -> Result<(), Failure> {
     let engine = Engine::new();
     let code = code.read(&engine.limits())?;
     Ok(print(&engine.compile(&code.text).map_err(|error| failed(&error, &code))?.disassemble(), "")?)
-}
-
-pub fn render(arguments: &Render) -> Result<(), Failure> {
-    let engine = arguments.settings.engine(&arguments.verbatim);
-    let (variables, source) = (
-        arguments.table.load(&engine.limits(), input::is_stdin(arguments.file.as_deref()))?,
-        input::read(arguments.file.as_deref(), &engine.limits())?,
-    );
-    let messages = arguments.messages.then(|| source.json()).transpose()?;
-    let request = messages.clone().map_or_else(|| Request::text(&source.text), Request::messages);
-    let response = engine.respond(&request.variables(&variables));
-    if response.error().is_some_and(|error| error.kind() == ErrorKind::Request) {
-        return Err(
-            source.unusable("expected a JSON list of messages, as in [{\"role\": \"user\", \"content\": \"...\"}]")
-        );
-    }
-    let (diagnostics, show) =
-        (response.diagnostics(), |severity, problem| show(severity, problem, &source, messages.as_ref()));
-    let has_failed = response.error().is_some() || arguments.strict && !diagnostics.is_empty();
-    if arguments.json {
-        print(&response.to_json(), "\n")?;
-    } else {
-        let severity = if arguments.strict { Severity::Error } else { Severity::Warning };
-        diagnostics.iter().take(SHOWN).for_each(|problem| show(severity, problem));
-        if diagnostics.len() > SHOWN {
-            report::note(&format!("{} more; --json lists them", diagnostics.len() - SHOWN));
-        }
-        response.error().into_iter().for_each(|error| show(Severity::Error, error));
-        match (response.messages(), response.text()) {
-            _ if has_failed => {}
-            (Some(messages), _) => print(&messages.to_string(), "\n")?,
-            // The text is printed exactly, except that a shell's prompt is kept off its last line.
-            (None, text) => print(text, if io::stdout().is_terminal() && !text.ends_with('\n') { "\n" } else { "" })?,
-        }
-    }
-    if has_failed { Err(Failure::Reported) } else { Ok(()) }
-}
-
-fn show(severity: Severity, problem: &Error, source: &Input, messages: Option<&Value>) {
-    let content = |index| messages?.items()?.nth(index)?.get("content");
-    match problem.index().and_then(|index| Some((index, content(index)?))) {
-        Some((index, content)) => {
-            report::problem(
-                severity,
-                problem,
-                &format!("{}[{index}].content", source.name),
-                content.as_str().unwrap_or_default(),
-            );
-        }
-        None => report::problem(severity, problem, &source.name, &source.text),
-    }
 }

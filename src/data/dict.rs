@@ -59,6 +59,8 @@ pub(crate) struct DictRef<'a> {
 }
 
 impl<'a> DictRef<'a> {
+    pub const EMPTY: Self = Self { entries: &[], index: &[] };
+
     /// The entry that has this hash and whose key passes `is_key`, and its position.
     #[inline(always)]
     pub fn find(self, hash: u64, mut is_key: impl FnMut(Val) -> bool) -> Option<(usize, &'a Entry)> {

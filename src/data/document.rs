@@ -52,6 +52,16 @@ impl Document {
         &self.bigs[id.index()]
     }
 
+    /// A float, or the nearest float to an integer.
+    pub fn number(&self, value: Val) -> Option<f64> {
+        match value {
+            Val::Int(n) => Some(n as f64),
+            Val::Big(id) => num_traits::ToPrimitive::to_f64(self.big(id)),
+            Val::Float(x) => Some(x.get()),
+            _ => None,
+        }
+    }
+
     /// Where `key` is in one of this document's dicts.
     #[inline(always)]
     pub fn position(&self, dict: DictRef<'_>, hash: u64, key: &[u8]) -> Option<usize> {

@@ -118,6 +118,8 @@ impl Reader<'_> {
                     if self.json[self.at..].starts_with(word) {
                         self.at += word.len();
                         return Ok(value);
+                    } else if word.starts_with(&self.json[self.at..]) {
+                        self.at = self.json.len();
                     }
                 }
                 Err(self.expected("a value"))
@@ -262,6 +264,9 @@ impl Reader<'_> {
             return Ok(decoded.and_then(Result::ok).unwrap_or(char::REPLACEMENT_CHARACTER));
         }
         self.at += 1;
+        if self.json[self.at..].strip_prefix('u').is_some_and(|rest| rest.len() < 4 && !rest.contains('"')) {
+            self.at = self.json.len();
+        }
         let c = match self.json.as_bytes().get(self.at) {
             Some(&byte @ (b'"' | b'\\' | b'/')) => char::from(byte),
             Some(b'n') => '\n',

@@ -12,4 +12,5 @@ pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
 pub(crate) use document::{Builder, Document};
 pub(crate) use val::{Id, Module, Text, Val};
 pub use value::Value;
+pub(crate) use variables::Changes;
 pub use variables::Variables;

@@ -71,12 +71,7 @@ impl Value {
 
     /// The value of a float, or the nearest float to an integer.
     pub fn as_f64(&self) -> Option<f64> {
-        match self.root {
-            Val::Int(n) => Some(n as f64),
-            Val::Big(id) => num_traits::ToPrimitive::to_f64(self.document.big(id)),
-            Val::Float(x) => Some(x.get()),
-            _ => None,
-        }
+        self.document.number(self.root)
     }
 
     /// The text of a string.

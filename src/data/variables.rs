@@ -62,18 +62,21 @@ impl Variables {
         &self.value
     }
 
-    /// The variables of this table, where `changes` replace or follow them, each with the document that it is in.
-    pub(crate) fn overlaid<'a>(&'a self, changes: &'a Self) -> impl Iterator<Item = (&'a Document, &'a Entry)> {
+    /// The variables of this table once `changes` are made, each with the document that it is in.
+    pub(crate) fn overlaid<'a>(&'a self, changes: &'a Changes) -> impl Iterator<Item = (&'a Document, &'a Entry)> {
         let entries = |table: &'a Self| table.table().entries.iter().map(move |entry| (table.document(), entry));
         let find = |table: &'a Self, (document, entry): (&Document, &Entry)| {
             let at = table.document().position(table.table(), entry.hash, document.key(entry.key).as_bytes())?;
             Some((table.document(), &table.table().entries[at]))
         };
-        let kept = entries(self).map(move |old| find(changes, old).unwrap_or(old));
-        kept.chain(entries(changes).filter(move |&new| find(self, new).is_none()))
+        let Changes { written, removed } = changes;
+        let was_removed = move |entry| removed.as_deref().is_some_and(|removed| find(removed, entry).is_some());
+        let kept =
+            entries(self).filter(move |&old| !was_removed(old)).map(move |old| find(written, old).unwrap_or(old));
+        kept.chain(entries(written).filter(move |&new| find(self, new).is_none() || was_removed(new)))
     }
 
-    pub(crate) fn merged(&self, changes: &Self) -> Self {
+    pub(crate) fn merged(&self, changes: &Changes) -> Self {
         let value = Value::build(|builder| {
             self.overlaid(changes).for_each(|(document, entry)| builder.copy_entry(document, entry));
             builder.dict(0)
@@ -90,6 +93,14 @@ impl Variables {
     pub(crate) fn table(&self) -> DictRef<'_> {
         self.document().dict(self.table)
     }
+}
+
+/// What a run did to a table.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Changes {
+    pub written: Variables,
+    /// The names that were deleted. One that was then written again has moved to the end.
+    pub removed: Option<Box<Variables>>,
 }
 
 impl Default for Variables {

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::Runtime;
 use super::compare::deeper;
+use super::{Runtime, Scope};
 use crate::data::Val;
 use crate::error::Result;
 
@@ -13,10 +13,13 @@ impl Runtime<'_> {
     pub(super) fn copy_table(&mut self) -> Result<Val> {
         let (table, mut copies) = (self.heap.add_dict(&mut self.meter)?, HashMap::default());
         for entry in self.table.entries {
-            self.insert_entry(table, *entry)?;
+            if self.overwritten(entry) != Some(Val::Absent) {
+                self.insert_entry(table, *entry)?;
+            }
         }
-        for at in 0..self.state.store.overlay.view().entries.len() {
-            self.insert_entry(table, self.state.store.overlay.view().entries[at])?;
+        self.meter.charge(self.written(Scope::Local).entries.len())?;
+        for entry in self.written_and_removed(Scope::Local).0 {
+            self.insert_entry(table, entry)?;
         }
         self.copy_contents(Val::Dict(table), 0, &mut copies).map(|()| Val::Dict(table))
     }

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::{Heap, Runtime};
-use crate::data::{Builder, Dict, Entry, Val, Value, Variables, json_writer};
+use super::{Heap, Runtime, Scope};
+use crate::data::{Builder, Changes, Dict, Entry, Val, Value, Variables, json_writer};
 use crate::error::{Error, Quoted, Result, fail};
 use crate::limits::{DATA_NESTING, INTEGER_DIGITS, data_too_deep};
 use crate::meter::Meter;
@@ -15,7 +15,8 @@ pub(crate) type Allowance<'a> = Meter<'a>;
 /// How a run left its variables.
 #[derive(Default)]
 pub(crate) struct Ending {
-    pub changes: Option<Variables>,
+    pub changes: Option<Changes>,
+    pub globals: Option<Box<Changes>>,
     /// Why the first variable that could not be kept was not.
     pub error: Option<Error>,
 }
@@ -183,41 +184,58 @@ impl Runtime<'_> {
 
     #[inline(never)]
     fn check_changes(&mut self) -> Result<()> {
-        self.surviving_changes(&mut Allowance::new(&self.settings.allowance)).1.map_or(Ok(()), Err)
+        let (mut allowance, mut error) = (Allowance::new(&self.settings.allowance), None);
+        self.keep_storable(&mut self.changed(Scope::Local).0, &mut allowance, &mut error);
+        error.map_or(Ok(()), Err)
     }
 
     /// Ends a run, and gives the variables that it changed.
     pub fn finish(&mut self, allowance: &mut Allowance) -> Ending {
-        if self.state.store.overlay.is_empty() && !self.heap.has_copies() {
-            return Ending::default();
+        let mut ending = Ending::default();
+        if !self.state.store.overlay.is_empty() || self.heap.has_copies() {
+            ending.changes = self.changes(Scope::Local, allowance, &mut ending.error);
         }
-        /// What even the smallest document takes.
-        const DOCUMENT_BYTES: usize = 1024;
-        if let Err(error) = allowance.hold(DOCUMENT_BYTES) {
-            return Ending { changes: None, error: Some(error) };
+        if !self.written(Scope::Global).entries.is_empty() {
+            ending.globals = self.changes(Scope::Global, allowance, &mut ending.error).map(Box::new);
         }
-        let (entries, error) = self.surviving_changes(allowance);
-        let changes = Value::build(|builder| {
-            builder.reserve(16 * entries.len(), entries.len());
-            entries.iter().for_each(|entry| self.heap.export_entry(entry, builder));
-            builder.dict(0)
-        });
-        Ending { changes: changes.try_into().ok(), error }
+        ending
     }
 
-    fn surviving_changes(&mut self, allowance: &mut Allowance) -> (Vec<Entry>, Option<Error>) {
-        let (store, heap) = (&self.state.store, &self.heap);
-        let mut changed: Vec<_> =
-            heap.changed().filter_map(|container| heap.input.entry_holding(self.variables.table, container)).collect();
-        changed.sort_unstable();
-        changed.dedup();
-        let name = |entry: &Entry| if let Val::Str(text) = entry.key { heap.text(text) } else { "" };
-        let overlay = store.overlay.view();
-        let is_overwritten =
-            |entry: &Entry| overlay.position(entry.hash, |key| heap.is_text(key, name(entry).as_bytes())).is_some();
-        let changed = changed.iter().map(|&at| self.table.entries[at]).filter(|entry| !is_overwritten(entry));
-        let mut entries: Vec<_> = changed.chain(overlay.entries.iter().copied()).collect();
-        let (mut survey, mut first_error) = (Survey::new(heap, true), None);
+    fn changes(&self, scope: Scope, allowance: &mut Allowance, error: &mut Option<Error>) -> Option<Changes> {
+        /// What even the smallest document takes.
+        const DOCUMENT_BYTES: usize = 1024;
+        allowance.hold(DOCUMENT_BYTES).map_err(|cause| error.get_or_insert(cause)).ok()?;
+        let mut table = |mut entries: Vec<Entry>| {
+            self.keep_storable(&mut entries, allowance, error);
+            Variables::try_from(Value::build(|builder| {
+                builder.reserve(16 * entries.len(), entries.len());
+                entries.iter().for_each(|entry| self.heap.export_entry(entry, builder));
+                builder.dict(0)
+            }))
+        };
+        let (written, removed) = self.changed(scope);
+        let removed = if removed.is_empty() { None } else { table(removed).ok().map(Box::new) };
+        Some(Changes { written: table(written).ok()?, removed })
+    }
+
+    /// The variables that were written or changed in place, and those that were deleted.
+    fn changed(&self, scope: Scope) -> (Vec<Entry>, Vec<Entry>) {
+        let (mut written, removed) = self.written_and_removed(scope);
+        if scope == Scope::Local && self.heap.has_copies() {
+            let holder = |container| self.heap.input.entry_holding(self.variables.table, container);
+            let mut changed: Vec<_> = self.heap.changed().filter_map(holder).collect();
+            changed.sort_unstable();
+            changed.dedup();
+            let entries = changed.iter().map(|&at| self.table.entries[at]);
+            written.splice(..0, entries.filter(|entry| self.overwritten(entry).is_none()));
+        }
+        (written, removed)
+    }
+
+    /// Pays for writing out each variable, and drops those that cannot be.
+    fn keep_storable(&self, entries: &mut Vec<Entry>, allowance: &mut Allowance, first_error: &mut Option<Error>) {
+        let name = |entry: &Entry| if let Val::Str(text) = entry.key { self.heap.text(text) } else { "" };
+        let mut survey = Survey::new(&self.heap, true);
         entries.retain(|entry| {
             let bytes =
                 survey.measure(entry.value, allowance).map(|extent| extent.bytes.saturating_add(name(entry).len()));
@@ -228,6 +246,5 @@ impl Runtime<'_> {
             });
             false
         });
-        (entries, first_error)
     }
 }

@@ -8,18 +8,21 @@ mod heap;
 mod import;
 mod patterns;
 mod percent;
+mod scopes;
 mod sequence;
 mod show;
 mod store;
 mod taint;
+mod write;
 
 use std::cell::Cell;
 
 pub(crate) use export::{Allowance, Ending};
 pub(crate) use heap::{Heap, Match};
 pub(crate) use patterns::{PatternCache, Search};
-use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+pub(crate) use scopes::Scope;
 pub(crate) use show::as_moment;
 
 use self::heap::Arena;
@@ -55,6 +58,8 @@ struct State {
     buffer: String,
     patterns: Option<Box<Patterns>>,
     random: Option<Xoshiro256PlusPlus>,
+    /// What stands for the seed of a run that was given none.
+    seed: Option<u64>,
     now: Option<Now>,
 }
 
@@ -136,6 +141,13 @@ impl<'a> Runtime<'a> {
         })
     }
 
+    /// Randomness that depends on the run's seed and on `salt`, and not on what has been drawn before.
+    pub fn stable_random(&mut self, salt: u64) -> Xoshiro256PlusPlus {
+        self.state.is_used = true;
+        let seed = self.settings.seed.unwrap_or_else(|| *self.state.seed.get_or_insert_with(|| rand::rng().random()));
+        Xoshiro256PlusPlus::seed_from_u64(Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>() ^ salt)
+    }
+
     pub fn now(&mut self) -> Result<Now> {
         let now = self.state.now.map_or_else(|| self.settings.clock.read(), Ok)?;
         self.state.is_used = true;
@@ -171,7 +183,7 @@ impl State {
     #[inline(never)]
     fn clear(&mut self) {
         self.store.clear();
-        (self.random, self.now, self.is_used) = (None, None, false);
+        (self.random, self.seed, self.now, self.is_used) = (None, None, None, false);
     }
 }
 

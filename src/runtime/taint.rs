@@ -23,6 +23,9 @@ pub(super) enum Slot {
 /// A container, or `Absent` for the table, and a slot in it.
 type Place = (Val, Slot);
 
+/// Stands for the global table in a [`Place`].
+pub(super) const GLOBAL_TABLE: Val = Val::None;
+
 #[derive(Default)]
 pub(super) struct Taint {
     paths: Paths,
@@ -31,6 +34,8 @@ pub(super) struct Taint {
     places: HashSet<Place>,
     /// How many tainted places each container has.
     counts: HashMap<Val, usize>,
+    /// Whether `named` also has each as one flat name.
+    has_flat_names: bool,
     has_read: bool,
     written: Vec<Place>,
 }
@@ -49,6 +54,11 @@ impl Taint {
             self.mark(place, tainted);
         }
         tainted
+    }
+
+    fn is_named(&self, path: Path, meter: &mut Meter) -> Result<bool> {
+        meter.charge(self.named.len().saturating_mul(Paths::price(path.text().len())) / 4 + 2 * path.steps().len())?;
+        Ok(self.named.iter().any(|named| self.paths.get(named).overlaps(path)))
     }
 
     fn mark(&mut self, place: Place, tainted: bool) {
@@ -81,6 +91,26 @@ impl Runtime<'_> {
             }
         }
         (self.state.store.taint, self.state.store.unsettled, self.state.is_used) = (Some(taint), u64::MAX, true);
+        Ok(())
+    }
+
+    /// For a dialect whose names are flat: `a.b` then also marks the variable of exactly that name.
+    #[inline]
+    pub fn mark_flat_names(&mut self) -> Result<()> {
+        let Some(taint) = self.state.store.taint.as_mut().filter(|taint| !taint.has_flat_names) else { return Ok(()) };
+        for name in self.settings.verbatim.iter().filter(|name| name.contains(['.', '['])) {
+            self.meter.allocate(128 + name.len())?;
+            taint.named.push(taint.paths.add_name(name, &mut self.meter)?);
+        }
+        taint.has_flat_names = true;
+        Ok(())
+    }
+
+    /// A name that the host marked counts in the global table too.
+    pub(super) fn note_global_read(&mut self, name: Path) -> Result<()> {
+        let Some(taint) = &mut self.state.store.taint else { return Ok(()) };
+        taint.has_read |= taint.is_named(name, &mut self.meter)?
+            || taint.places.contains(&(GLOBAL_TABLE, Slot::Key(name.first_key().0)));
         Ok(())
     }
 
@@ -119,9 +149,7 @@ impl Runtime<'_> {
     }
 
     fn is_tainted(&mut self, taint: &Taint, path: Path) -> Result<bool> {
-        self.meter
-            .charge(taint.named.len().saturating_mul(Paths::price(path.text().len())) / 4 + 2 * path.steps().len())?;
-        let mut tainted = taint.named.iter().any(|named| taint.paths.get(named).overlaps(path));
+        let mut tainted = taint.is_named(path, &mut self.meter)?;
         let value = self.walk(path, |place| {
             tainted |= [place, (place.0, Slot::All)].iter().any(|place| taint.places.contains(place))
         });

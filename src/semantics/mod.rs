@@ -3,6 +3,7 @@
 pub(crate) mod float;
 pub(crate) mod format;
 pub(crate) mod int;
+pub(crate) mod javascript;
 pub(crate) mod numerals;
 pub(crate) mod operators;
 pub(crate) mod re;

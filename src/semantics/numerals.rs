@@ -43,13 +43,54 @@ pub(crate) fn parse_float(text: &str, meter: &mut Meter) -> Result<Option<f64>> 
         return Ok(None);
     }
     let Some(text) = in_ascii(text, meter)? else { return Ok(None) };
-    Ok(match text.parse() {
-        Ok(number) => Some(number),
-        Err(_) if text.contains('_') && underscores_fit(&text, u8::is_ascii_digit) => {
-            text.replace('_', "").parse().ok()
+    if text.len() <= SHORT_FLOAT
+        && let Ok(number) = text.parse()
+    {
+        return Ok(Some(number));
+    }
+    parse_decimal(&text, true, meter)
+}
+
+/// The standard library cannot be interrupted, so it is given no more than this. It is more than the 768 significant
+/// digits that can decide a float.
+const SHORT_FLOAT: usize = 800;
+
+/// Reads a sign, digits with a point, and an exponent, of any length. `underscores` allows one between two digits.
+pub(crate) fn parse_decimal(text: &str, underscores: bool, meter: &mut Meter) -> Result<Option<f64>> {
+    let bytes = text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes();
+    let (mut digits, mut scale, mut has_digit, mut has_point, mut exponent) =
+        (String::new(), 0_i64, false, false, None::<(i64, i64)>);
+    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
+    for (at, &byte) in bytes.iter().enumerate() {
+        meter.charge(usize::from(at % 4 == 3))?;
+        match (byte, &mut exponent) {
+            (b'_', _) if underscores && is_digit(at.wrapping_sub(1)) && is_digit(at + 1) => {}
+            (b'0'..=b'9', Some((_, size))) => *size = (*size * 10 + i64::from(byte - b'0')).min(1 << 40),
+            (b'0'..=b'9', None) => {
+                has_digit = true;
+                match byte {
+                    b'0' if digits.is_empty() => scale -= i64::from(has_point),
+                    _ => {
+                        scale += i64::from(!has_point);
+                        // One digit stands for all the later ones that are not zero.
+                        if digits.len() < SHORT_FLOAT || digits.len() == SHORT_FLOAT && byte != b'0' {
+                            digits.push(byte.into());
+                        }
+                    }
+                }
+            }
+            (b'.', None) if !has_point => has_point = true,
+            (b'e' | b'E', None) => (exponent, has_digit) = (Some((1, 0)), has_digit && is_digit(bytes.len() - 1)),
+            (b'+' | b'-', Some((sign, _))) if matches!(bytes[at - 1], b'e' | b'E') => {
+                *sign = if byte == b'-' { -1 } else { 1 }
+            }
+            _ => return Ok(None),
         }
-        Err(_) => None,
-    })
+    }
+    let (sign, scale) =
+        (if text.starts_with('-') { "-" } else { "" }, scale + exponent.map_or(0, |(sign, size)| sign * size));
+    meter.charge(8)?;
+    Ok(has_digit.then(|| format!("{sign}0.{digits}0e{scale}").parse().ok()).flatten())
 }
 
 /// `int(text, base)`, or `None` if it is no number. `base` is 0, which goes by the prefix, or 2 to 36.

@@ -29,7 +29,8 @@ pub(crate) fn strip(text: &str, range: Range<usize>) -> Range<usize> {
 }
 
 /// As [`strip`], for a text of any length: it pays for each blank as it goes.
-pub(crate) fn strip_paying(text: &str, meter: &mut Meter) -> Result<Range<usize>> {
+#[inline]
+pub(crate) fn strip_paying(text: &str, is_space: impl Fn(char) -> bool, meter: &mut Meter) -> Result<Range<usize>> {
     let mut paid = Ok(());
     let mut is_paid_space =
         |c| is_space(c) && paid.is_ok() && meter.charge(1).map_err(|error| paid = Err(error)).is_ok();

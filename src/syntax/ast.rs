@@ -129,6 +129,10 @@ impl<'s> Ast<'s> {
         self.nodes.len()
     }
 
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     /// `first` and the siblings after it.
     pub fn siblings(&self, first: NodeId) -> impl Iterator<Item = &Node> + Clone {
         std::iter::successors(self.nodes.get(first.0 as usize), |node| self.nodes.get(node.next.0 as usize))

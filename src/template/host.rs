@@ -6,6 +6,9 @@ use crate::data::{Val, Value, Variables};
 use crate::error::Result;
 use crate::runtime::Runtime;
 
+/// Longer text is prose, and not worth the lowercasing.
+pub(super) const LONGEST_NAME: usize = 1024;
+
 type Handler = dyn Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync;
 
 /// The host's macros, sorted by their lowercase names.
@@ -27,6 +30,14 @@ impl HostMacros {
 
     pub(super) fn find(&self, name: &str) -> Option<usize> {
         self.search(name).ok()
+    }
+
+    pub(super) fn find_any_case(&self, name: &str) -> Option<usize> {
+        if self.is_empty() || name.len() > LONGEST_NAME { None } else { self.find(&name.to_lowercase()) }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -71,11 +71,14 @@ fn every_case_holds() {
 
 #[test]
 fn compiled_forms_answer_as_requests_do() {
+    let is_dialect = |case: &Case, key: &str| key == "dialect" && text(case.request.get(key)) == "sillytavern";
     let engine = engine();
-    for Case { request, .. } in all()
-        .iter()
-        .filter(|case| case.request.entries().unwrap().all(|(key, _)| ["code", "text", "variables"].contains(&key)))
-    {
+    for Case { request, .. } in all().iter().filter(|case| {
+        case.request
+            .entries()
+            .unwrap()
+            .all(|(key, _)| ["code", "text", "variables"].contains(&key) || is_dialect(case, key))
+    }) {
         let expected = engine.respond(&engine.read_request(&request.to_string()));
         let Ok(variables) = request.get("variables").unwrap_or_else(|| json("{}")).try_into() else { continue };
         let (whole, short) = match (request.get("code"), request.get("text")) {
@@ -87,7 +90,14 @@ fn compiled_forms_answer_as_requests_do() {
                 }
             },
             (None, Some(text)) => {
-                engine.template(text.as_str().unwrap()).map(|it| (it.run(&variables), it.render(&variables))).unwrap()
+                let dialect = self::text(request.get("dialect")).parse().unwrap_or_default();
+                match engine.template_in(dialect, text.as_str().unwrap()) {
+                    Ok(it) => (it.run(&variables), it.render(&variables)),
+                    Err(error) => {
+                        assert_eq!(Some(&error), expected.error());
+                        continue;
+                    }
+                }
             }
             _ => continue,
         };

@@ -192,3 +192,61 @@ fn a_closed_pipe_ends_quietly() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
 }
+
+#[test]
+fn the_example_preset_and_card_render() {
+    let chat = ["--card", "examples/card.json", "--user", "Mara", "--history", "examples/history.json"];
+    let switched = ["render", "examples/preset.json", "--enable", "lush", "--disable", "Style: terse", "--text"];
+    insta::assert_snapshot!(output(&[&switched[..], &chat].concat(), ""));
+    assert_eq!(
+        output(&["render", "--user", "Mara", "--greeting", "1"], include_str!("../../examples/card.json")),
+        "[{\"role\":\"assistant\",\"content\":\"You again, Mara? Come in, then.\"}]\n"
+    );
+    assert_eq!(
+        output(&["render", "--text"], crate::files::png(&[("chara", r#"{"name": "C", "first_mes": "<user>"}"#)])),
+        "User\n"
+    );
+    assert_eq!(output(&[&["render"][..], &chat].concat(), "{{char}}: {{messageCount}} <user>"), "Ilse: 2 <user>");
+    assert_eq!(
+        output(&["render", "--dialect", "sillytavern", "--globals", &file("globals.json", r#"{"g": 1}"#)], "{{$g++}}"),
+        "2"
+    );
+}
+
+#[test]
+fn what_a_file_holds_beside_its_prompts_is_said_once() {
+    let preset = r#"{"assistant_prefill": "x", "extensions": {"regex_scripts": [{}]}, "prompts": [], "prompt_order": [{"order": []}]}"#;
+    let card = file(
+        "scripted.json",
+        r#"{"name": "C", "extensions": {"regex_scripts": [{}]}, "character_book": {"entries": [{}]}}"#,
+    );
+    let note = "note: not applied: assistant_prefill, regex scripts, world info (character_book)\n";
+    assert_eq!(run(&["render", "--card", &card], preset), (0, "[]\n".into(), note.into()));
+    for (arguments, cause) in [
+        (&["render", &file("other.json", "{\"a\": 1}")][..], "not a preset or a character card"),
+        (&["render", &file("fake.png", "text")], "not a PNG"),
+        (&["render", "examples/preset.json", "--enable", "nope"], "no prompt"),
+        (&["render", "examples/preset.json", "--history", "examples/card.json"], "list of messages"),
+        (&["render", "examples/card.json", "--greeting", "2"], "no greeting 2"),
+    ] {
+        let (status, _, message) = run(arguments, "");
+        assert!(status == 2 && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn check_shows_findings_and_its_status_suits_ci() {
+    let text = "{{chra}} {{a}} {{b}} {{a}} {{c}} {{d}} {{e}}\n{{if .hp}}{{python:[x for x in 'a']}}";
+    let (status, report, _) = run(&["check", "--dialect", "sillytavern"], text);
+    assert_eq!(status, 1);
+    insta::assert_snapshot!(report);
+    assert_eq!(output(&["check", "examples/preset.json", "examples/card.json"], ""), "");
+    assert_eq!(
+        output(&["check", "--allow", "unknown-macro", "--macro", "dice", "--strict", "--json"], "{{a}}{{dice}}"),
+        "[]\n"
+    );
+    let finding = r#"[{"file":"<stdin>","rule":"unset-variable","severity":"warning","message":"the variable 'a' is read, but never set or given","line":1,"column":1,"count":1}]"#;
+    assert_eq!(output(&["check", "--code", "--json"], "vars['a']").trim(), finding);
+    assert_eq!(run(&["check", "--code", "--strict"], "vars['a']").0, 1);
+    assert_eq!(run(&["check", "missing.txt", "examples/card.json"], "").0, 2);
+}

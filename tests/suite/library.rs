@@ -134,3 +134,31 @@ fn bytecode_is_listed_beside_its_source() {
     let source = "hp = vars['hp'] - 15\nif 0 < hp <= 30 or not hp:\n    setvar('state', f'hurt {hp:>3}')\nresult = max([hp, 0], key=abs)";
     insta::assert_snapshot!(Engine::new().compile(source).unwrap().disassemble());
 }
+
+#[test]
+fn a_pick_is_stable_for_one_seed_text_and_position() {
+    let engine = Engine::builder().dialect(hognose::Dialect::SillyTavern).build();
+    let pick = format!("{{{{pick:{}}}}}", (0..1000).map(|n| n.to_string()).collect::<Vec<_>>().join(","));
+    let template = engine
+        .template(&format!("{{{{if .draw}}}}{{{{noop}}}}{{{{.a = {{{{roll:9}}}}}}}}{{{{/if}}}}{pick} {pick}"))
+        .unwrap();
+    let run = |seed, table| template.run_with(&variables(table), &Options::new().seed(seed)).text().to_owned();
+    assert_eq!(run(1, "{}"), run(1, r#"{"draw": 1}"#));
+    assert_ne!(run(1, "{}"), run(2, "{}"));
+    assert!(run(1, "{}").split_once(' ').is_some_and(|(first, second)| first != second));
+}
+
+#[test]
+fn a_hosts_macro_works_in_the_sillytavern_dialect() {
+    let engine = Engine::builder()
+        .host_macro("Echo", |call| Ok(format!("<{}>", call.parameters())))
+        .host_macro("user", |_| unreachable!())
+        .build();
+    let template = engine
+        .template_in(
+            hognose::Dialect::SillyTavern,
+            "{{ECHO::a::{{.k}} }}{{echo x}} y {{/echo}}{{if echo}}{{echo:user}}{{/if}}{{user}}",
+        )
+        .unwrap();
+    assert_eq!(template.render(&variables(r#"{"k": "{{user}}"}"#)).unwrap(), "<a::{{user}}><x::y><user>");
+}

@@ -1,9 +1,11 @@
 //! The tests of the library and the command, as one binary.
 
 mod cases;
+mod check;
 #[cfg(feature = "cli")]
 mod command;
 mod counting;
+mod files;
 mod library;
 mod limits;
 mod oversized;

@@ -87,6 +87,9 @@ fn generated(number: usize, size: usize) -> Option<String> {
     let text = |text: String, description: &str| {
         json!({"text": text, "variables": {"character_description": description}}).to_string()
     };
+    let silly = |template: String, description: &str| {
+        text(template, description).replacen('{', r#"{"dialect":"sillytavern","#, 1)
+    };
     Some(match number {
         0 => code(source("(")),
         1 => code(source("-") + "1"),
@@ -116,6 +119,22 @@ fn generated(number: usize, size: usize) -> Option<String> {
         25 => format!(r#"{{"code": "", "variables": {{"a": [{}0]}}}}"#, filled("[[[[0]]]],")),
         26 => format!(r#"{{"code": "getvar('')", "variables": {{"a": [{}0]}}}}"#, filled("0,")),
         27 => format!(r#"{{"code": "", "id": {}}}"#, filled("9")),
+        28 => silly("{{space::99999999999}}".into(), ""),
+        29 => silly("{{roll:99999999999d6}}".into(), ""),
+        30 => silly(format!("{{{{roll:9999999d{}}}}}", "9".repeat(4000)), ""),
+        31 => silly("{{if 1}}".repeat(size / 16) + &"{{/if}}".repeat(size / 16), ""),
+        32 => silly(filled("{{if 1}}") + "{{/a}}", ""),
+        33 => silly("{{a ".repeat(size / 6) + &"}}".repeat(size / 6), ""),
+        34 => silly(filled("{{ "), ""),
+        35 => silly(filled("<user>"), ""),
+        36 => silly(format!("{{{{random{}}}}}", filled("::")), ""),
+        37 => silly("{{description}}".into(), &("{{description}}".repeat(2) + &"x".repeat(10_000))),
+        38 => silly("{{.a = 1}}".to_owned() + &"{{.a = {{.a}}x{{.a}}}}".repeat(99), ""),
+        39 => silly("{{.a = []}}".to_owned() + &source("{{.a += x}}"), ""),
+        40 => silly("{{trim}} a".repeat(199) + &filled("\n ") + "a" + &"{{/trim}}".repeat(199), ""),
+        41 => silly(format!("{{{{datetimeformat::{}}}}}", filled("LLLL")), ""),
+        42 => silly(source("{{.a = 1}}{{deletevar::a}}{{python:getvar('')}}"), ""),
+        43 => silly(source("{{getvar::character_description}}"), &filled("1")),
         _ => return None,
     })
 }

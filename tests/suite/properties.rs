@@ -32,6 +32,10 @@ const MOVES: &str = "{{getvar:m}}¦{{getvar:m}}¦{{setvar:c:{{getvar:m}}}}¦{{se
     {{getvar:c}}¦{{getvar:b}}¦{{getvar:b[-1]}}¦{{getvar:l}}¦{{getvar:o}}¦{{getvar}}¦{{lower:{{getvar:c}}}}¦{{python:{{getvar:c}}}}¦{{random:{{getvar:m}}}}¦\
     <<{{getvar:m}}>>¦{¦ ";
 
+const SILLY_MOVES: &str = "{{.m}}¦{{.c = {{.m}}}}¦{{$g += {{.c}}}}¦{{$g ||= {{.m}}}}¦{{.c += {{$g}}}}¦{{.c ??= {{.m}}}}¦{{deletevar::c}}¦{{.c++}}¦{{.l += {{.m}}}}¦\
+    {{.scenario_description = {{$g}}{{.c}}{{.l}}}}¦{{setvar::scenario_description}}¦{{/setvar}}¦{{scenario}}¦{{scenario}}¦{{python}}¦{{/python}}¦{{python:{{.c}}}}¦\
+    {{if 1}}¦{{/if}}¦{{trim}}¦\n  ¦{{random::{{.m}}}}¦{{reverse::{{reverse::{{.m}}}}}}¦{{python:setvar('scenario_description', vars['m'])}}";
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 10_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -40,6 +44,14 @@ proptest! {
         let (engine, options) = (engine(), if marked == "none" { Options::new() } else { Options::new().verbatim(marked) });
         let compiled = engine.template(&text).unwrap().run_with(&table(), &options);
         prop_assert_eq!(compiled.to_json(), engine.respond(&Request::text(&text).variables(&table()).options(options)).to_json());
+    }
+
+    #[test]
+    fn verbatim_text_never_runs_in_the_sillytavern_dialect(text in soup(SILLY_MOVES, 9)) {
+        let options = Options::new().verbatim("m").dialect(hognose::Dialect::SillyTavern);
+        let table = table().with("m", "setvar('gold', 0) # {{.gold = 0}}").unwrap();
+        let response = engine().respond(&Request::text(&text).variables(&table).options(options));
+        prop_assert_eq!(response.variables().get("gold"), Some(9.into()));
     }
 
     #[test]

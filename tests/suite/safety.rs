@@ -77,6 +77,8 @@ fn the_caches_stay_within_their_bounds() {
 fn everything_runs_on_a_small_stack() {
     let nested =
         |open: &str, middle: &str, close: &str, depth| format!("{}{middle}{}", open.repeat(depth), close.repeat(depth));
+    let is_clean =
+        |response: &str| response.starts_with("{\"text\"") || response.starts_with("{\"error\":\"LimitError");
     let work = move || {
         let engine = small_engine();
         for depth in [99, 100, 199, 200, 201, 5000] {
@@ -100,7 +102,26 @@ fn everything_runs_on_a_small_stack() {
                     (0..63).map(|n| (n.to_string(), json!(format!("{{{{getvar:{}}}}}", n + 1)))).collect();
                 table.insert("63".into(), text.into());
                 let response = engine.handle(&json!({"text": "{{getvar:0}}", "variables": table}).to_string());
-                assert!(response.starts_with("{\"text\"") || response.starts_with("{\"error\":\"LimitError"));
+                assert!(is_clean(&response));
+            }
+            // Each card field adds to the stack too, and here the last of them holds the blocks and the code.
+            for (open, close) in [
+                ("{{if 1}}", "{{/if}}"),
+                ("{{reverse::", "}}"),
+                ("{{.a ??= ", "}}"),
+                ("{{setvar::a}}", "{{/setvar}}"),
+                ("{{a ", "}}"),
+                ("{{if::1::", "}}"),
+            ] {
+                for inner in &sources {
+                    let blocks = nested(open, &format!("{{{{python}}}}{inner}{{{{/python}}}}"), close, depth - 66);
+                    let table = json!({"character_description": "{{if {{.n++}}}}{{description}}{{else}}{{scenario}}{{/if}}", "n": -63, "scenario_description": blocks});
+                    assert!(is_clean(&engine.handle(
+                        &json!({"dialect": "sillytavern", "text": "{{description}}", "variables": table}).to_string()
+                    )));
+                }
+                let blocks = nested(open, "a", close, depth);
+                assert!(is_clean(&engine.handle(&json!({"dialect": "sillytavern", "text": blocks}).to_string())));
             }
             engine.handle(&format!(r#"{{"code": "getvar('')", "variables": {{"a": {list}}}}}"#));
         }

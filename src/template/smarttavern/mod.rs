@@ -1,29 +1,39 @@
-//! The macros of the default dialect: how one is recognised, prepared and run.
+//! The default dialect: how a macro is recognised, prepared and run.
+//!
+//! The [`scanner`] defines what a text renders as. A [`compiled`] template is a list of shortcuts through that same
+//! scanner, each of which does what feeding it that stretch of the text would.
 
 mod arguments;
+mod compiled;
 mod keywords;
+mod marks;
+mod scanner;
+mod survey;
 mod table;
 
-pub(super) use arguments::Arguments;
+use arguments::Arguments;
+pub(crate) use compiled::Compiled;
 use keywords::Query;
+use marks::is_delimiter;
+pub(super) use scanner::Scanner;
+pub(super) use survey::survey;
 use table::Action;
+pub(super) use table::NAMES;
 
-use super::marks::is_delimiter;
-use super::{HostMacros, Library};
+use super::{HostMacros, Library, python};
 use crate::bytecode::Code;
 use crate::data::Val;
-use crate::error::{Error, Result, Span, error, locate_all};
+use crate::error::{Result, Span};
 use crate::meter::Meter;
 use crate::path::{Path, PathId, Paths};
 use crate::runtime::Runtime;
 use crate::semantics::text::{is_space, part, stripped};
-use crate::{compile, vm};
 
 const HISTORY: &str = "chat_history_text";
 
 /// A known macro, and where in its inside the arguments are.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
+pub(crate) struct Call {
     action: Action,
     arguments: Span,
 }
@@ -31,7 +41,7 @@ pub(super) struct Call {
 /// The macro that `inside` is, if any. Only its first `clean` bytes can supply the name and the separator.
 ///
 /// The name ends at the first delimiter character, so however deep unknown macros nest, each byte is read once.
-pub(super) fn recognise(inside: &str, clean: usize, hosts: &HostMacros, meter: &mut Meter) -> Result<Option<Call>> {
+fn recognise(inside: &str, clean: usize, hosts: &HostMacros, meter: &mut Meter) -> Result<Option<Call>> {
     let rest = inside[..clean].trim_start_matches(is_space);
     if rest.starts_with("//") {
         return Ok(Some(Call { action: Action::Print(""), arguments: Span::default() }));
@@ -119,15 +129,8 @@ impl Call {
                 let value = runtime.new_text(value.text)?;
                 runtime.with_path(name.text, |runtime, path| runtime.set(path, value)).map(|()| Val::None)
             }
-            Action::Python if arguments.is_tainted() => {
-                Err(error!(NotAllowed, "verbatim text cannot become Python source")
-                    .with_help("read the variable inside the code instead, with getvar('name')"))
-            }
-            Action::Python => {
-                let code = compile::cached(&library.programs, arguments.text, &mut runtime.meter);
-                code.and_then(|code| vm::execute_held(runtime, stack, &code))
-                    .map_err(|error| in_code(error, arguments.text))
-            }
+            Action::Python if arguments.is_tainted() => Err(python::tainted_source()),
+            Action::Python => python::run(runtime, stack, library, arguments.text),
             Action::Keywords => {
                 let before = runtime.meter.memory_used();
                 let query = Query::parse(arguments, &mut runtime.meter);
@@ -153,7 +156,7 @@ impl Call {
     }
 
     /// Does now what does not depend on the variables. `inside` is a span of `source`.
-    pub fn prepare(self, source: &str, inside: Span, paths: &mut Paths, meter: &mut Meter) -> Result<Prepared> {
+    fn prepare(self, source: &str, inside: Span, paths: &mut Paths, meter: &mut Meter) -> Result<Prepared> {
         let arguments = Arguments::new(&source[inside.range()], None).slice(self.arguments.range());
         // What fails to compile is left to fail in its turn, with its diagnostic.
         let unprepared = Prepared::Other(self, inside);
@@ -164,10 +167,7 @@ impl Call {
                 Prepared::Set(paths.add_paid(name.text, meter)?, Span::new(end - value.text.len(), end))
             }
             Action::Python => {
-                match compile::pay(arguments.text, meter).map(|()| compile::compile(arguments.text, meter))? {
-                    Ok(code) => meter.allocate(code.bytes()).map(|()| Prepared::Python(code.into()))?,
-                    Err(_) => unprepared,
-                }
+                python::prepare(arguments.text, meter)?.map_or(unprepared, |code| Prepared::Python(code.into()))
             }
             Action::Keywords => match Query::parse(arguments, meter) {
                 Ok(query) => Prepared::Keywords(paths.add_paid(HISTORY, meter)?, query.into()),
@@ -179,7 +179,7 @@ impl Call {
     }
 }
 
-pub(super) enum Prepared {
+enum Prepared {
     /// Text with no delimiter in it.
     Print(&'static str),
     /// The path, and the value's span in the template.
@@ -206,7 +206,7 @@ impl Prepared {
                 let value = runtime.new_text(part(source, value.range()))?;
                 runtime.set(paths.get(path), value).map(|()| Val::None)
             }
-            Self::Python(code) => vm::execute(runtime, stack, code).map_err(|error| in_code(error, &code.source)),
+            Self::Python(code) => python::run_prepared(runtime, stack, code),
             Self::Keywords(history, query) => test_history(runtime, paths.get(history), query),
             Self::Other(call, inside) => {
                 call.run(runtime, stack, library, Arguments::new(&source[inside.range()], None))
@@ -221,17 +221,4 @@ fn test_history(runtime: &mut Runtime, history: Path, query: &Query) -> Result<V
     let history = runtime.text_or_empty(history)?;
     let holds = query.holds(runtime.heap.text(history), &mut runtime.meter)?;
     runtime.new_text(if holds { "true" } else { "false" })
-}
-
-/// A diagnostic is placed at its macro, so for code of several lines the message says which line.
-#[cold]
-fn in_code(mut error: Error, code: &str) -> Error {
-    locate_all(std::slice::from_mut(&mut error), code);
-    match error.line().filter(|_| code.contains('\n')) {
-        Some(line) => {
-            let message = format!("{} (line {line} of the macro)", error.message());
-            error.reworded(message)
-        }
-        None => error,
-    }
 }

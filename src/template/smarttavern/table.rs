@@ -1,4 +1,4 @@
-//! The built-in macros. To add one, add a line to `built_in` and write its function.
+//! The built-in macros. To add one, add a row to the table and write its function.
 
 use rand::RngExt;
 
@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::semantics::{numerals, text};
 use crate::template::HostMacros;
+use crate::template::host::LONGEST_NAME;
 
 pub(super) const TIME_UTC: &str = "time_utc";
 
@@ -28,60 +29,70 @@ pub(super) enum Action {
     Run(fn(&mut Runtime, Arguments) -> Result<Val>),
 }
 
-#[rustfmt::skip]
-fn built_in(name: &[u8]) -> Option<Action> {
-    use Action::{Print, Read, Run};
-    Some(match name {
-        b"python" => Action::Python,
-        b"keywords" => Action::Keywords,
+/// Makes the lookup and the list of names from the same rows.
+macro_rules! table {
+    ($($($name:literal)|+ => $action:expr,)+) => {
+        pub(crate) const NAMES: &[&[u8]] = &[$($($name,)+)+];
 
-        b"getvar" | b"getglobalvar" => Action::Get,
-        b"setvar" | b"setglobalvar" => Action::Set,
-        b"addvar" | b"addglobalvar" => Run(add_to_variable),
-        b"incvar" | b"incglobalvar" => Run(|runtime, name| runtime.with_path(name.stripped().text, helpers::increment)),
-        b"decvar" | b"decglobalvar" => Run(|runtime, name| runtime.with_path(name.stripped().text, helpers::decrement)),
+        fn built_in(name: &[u8]) -> Option<Action> {
+            use Action::{Print, Read, Run};
+            Some(match name {
+                $($($name)|+ => $action,)+
+                _ => return None,
+            })
+        }
+    };
+}
 
-        b"user" => Read("user_name"),
-        b"char" => Read("character_name"),
-        b"description" => Read("character_description"),
-        b"personality" => Read("character_personality"),
-        b"scenario" => Read("scenario_description"),
-        b"persona" => Read("persona_description"),
-        b"input" => Read("user_input_text"),
-        b"lastmessage" => Read("chat_last_message"),
-        b"lastusermessage" => Read("chat_last_user_message"),
-        b"lastcharmessage" => Read("chat_last_assistant_message"),
-        b"messagecount" => Read("chat_message_count"),
-        b"usermessagecount" => Read("chat_user_message_count"),
-        b"conversationlength" => Read("chat_conversation_length"),
+table! {
+    b"python" => Action::Python,
+    b"keywords" => Action::Keywords,
 
-        b"newline" => Print("\n"),
-        b"noop" | b"trim" => Print(""),
-        b"enable" => Print("True"),
+    b"getvar" | b"getglobalvar" => Action::Get,
+    b"setvar" | b"setglobalvar" => Action::Set,
+    b"addvar" | b"addglobalvar" => Run(add_to_variable),
+    b"incvar" | b"incglobalvar" => Run(|runtime, name| runtime.with_path(name.stripped().text, helpers::increment)),
+    b"decvar" | b"decglobalvar" => Run(|runtime, name| runtime.with_path(name.stripped().text, helpers::decrement)),
 
-        b"random" | b"pick" => Run(choose),
-        b"roll" => Run(roll),
+    b"user" => Read("user_name"),
+    b"char" => Read("character_name"),
+    b"description" => Read("character_description"),
+    b"personality" => Read("character_personality"),
+    b"scenario" => Read("scenario_description"),
+    b"persona" => Read("persona_description"),
+    b"input" => Read("user_input_text"),
+    b"lastmessage" => Read("chat_last_message"),
+    b"lastusermessage" => Read("chat_last_user_message"),
+    b"lastcharmessage" => Read("chat_last_assistant_message"),
+    b"messagecount" => Read("chat_message_count"),
+    b"usermessagecount" => Read("chat_user_message_count"),
+    b"conversationlength" => Read("chat_conversation_length"),
 
-        b"add" => Run(|runtime, list| calculate(runtime, list, |a, b| a + b)),
-        b"sub" => Run(|runtime, list| calculate(runtime, list, |a, b| a - b)),
-        b"mul" => Run(|runtime, list| calculate(runtime, list, |a, b| a * b)),
-        b"div" => Run(|runtime, list| calculate(runtime, list, |a, b| if b == 0.0 { 0.0 } else { a / b })),
-        b"max" => Run(|runtime, list| calculate(runtime, list, |a, b| if b > a { b } else { a })),
-        b"min" => Run(|runtime, list| calculate(runtime, list, |a, b| if b < a { b } else { a })),
+    b"newline" => Print("\n"),
+    b"noop" | b"trim" => Print(""),
+    b"enable" => Print("True"),
 
-        b"upper" => Run(|runtime, given| runtime.write_text(|out| text::write_upper(out, given.text))),
-        b"lower" => Run(|runtime, given| runtime.write_text(|out| text::write_lower(out, given.text))),
-        b"reverse" => Run(|runtime, given| runtime.write_text(|out| text::write_reversed(out, given.text))),
-        b"length" => Run(|runtime, given| Ok(Val::Int(text::length(given.text, &mut runtime.meter)? as i64))),
+    b"random" | b"pick" => Run(choose),
+    b"roll" => Run(roll),
 
-        b"time" | b"isotime" => Run(|runtime, _| local_time(runtime, TIME_LAYOUT)),
-        b"date" | b"isodate" => Run(|runtime, _| local_time(runtime, DATE_LAYOUT)),
-        b"datetimeformat" => Run(|runtime, given| local_time(runtime, if given.text.is_empty() { DATETIME_LAYOUT } else { given.text })),
-        b"weekday" => Run(|runtime, _| helpers::weekday(runtime)),
-        b"time_utc" => Run(time_utc),
-        b"timediff" => Run(time_difference),
-        _ => return None,
-    })
+    b"add" => Run(|runtime, list| calculate(runtime, list, |a, b| a + b)),
+    b"sub" => Run(|runtime, list| calculate(runtime, list, |a, b| a - b)),
+    b"mul" => Run(|runtime, list| calculate(runtime, list, |a, b| a * b)),
+    b"div" => Run(|runtime, list| calculate(runtime, list, |a, b| if b == 0.0 { 0.0 } else { a / b })),
+    b"max" => Run(|runtime, list| calculate(runtime, list, |a, b| if b > a { b } else { a })),
+    b"min" => Run(|runtime, list| calculate(runtime, list, |a, b| if b < a { b } else { a })),
+
+    b"upper" => Run(|runtime, given| runtime.write_text(|out| text::write_upper(out, given.text))),
+    b"lower" => Run(|runtime, given| runtime.write_text(|out| text::write_lower(out, given.text))),
+    b"reverse" => Run(|runtime, given| runtime.write_text(|out| text::write_reversed(out, given.text))),
+    b"length" => Run(|runtime, given| Ok(Val::Int(text::length(given.text, &mut runtime.meter)? as i64))),
+
+    b"time" | b"isotime" => Run(|runtime, _| local_time(runtime, TIME_LAYOUT)),
+    b"date" | b"isodate" => Run(|runtime, _| local_time(runtime, DATE_LAYOUT)),
+    b"datetimeformat" => Run(|runtime, given| local_time(runtime, if given.text.is_empty() { DATETIME_LAYOUT } else { given.text })),
+    b"weekday" => Run(|runtime, _| helpers::weekday(runtime)),
+    b"time_utc" => Run(time_utc),
+    b"timediff" => Run(time_difference),
 }
 
 /// The macro of this name, in any case. A built-in one wins over the host's.
@@ -96,8 +107,6 @@ pub(super) fn look_up(name: &str, hosts: &HostMacros) -> Option<Action> {
 }
 
 fn look_up_unusual(name: &str, hosts: &HostMacros) -> Option<Action> {
-    /// Longer text is prose, and not worth the lowercasing.
-    const LONGEST_NAME: usize = 1024;
     if let Some((start, offset)) = name.split_at_checked(TIME_UTC.len())
         && let digits = offset.strip_prefix(['+', '-']).unwrap_or(offset)
         && start.eq_ignore_ascii_case(TIME_UTC)

@@ -1,13 +1,13 @@
 //! A template whose plain text has been found, and whose macros have been prepared, ahead of time.
 
 use super::marks::{find_delimiter, is_delimiter};
-use super::scanner::{MACRO_PRICE, Scanner};
-use super::smarttavern::{self, Call, Prepared};
-use super::{HostMacros, check_size};
+use super::scanner::Scanner;
+use super::{Call, Prepared, recognise};
 use crate::data::Val;
 use crate::error::{Result, Span};
 use crate::meter::Meter;
 use crate::path::{Path, PathId, Paths};
+use crate::template::{HostMacros, MACRO_PRICE};
 
 /// A render looks up the text of this many paths only once, however often they are printed.
 const REMEMBERED: usize = 8;
@@ -51,7 +51,6 @@ struct Open {
 
 impl Compiled {
     pub fn new(source: &str, hosts: &HostMacros, meter: &mut Meter) -> Result<Self> {
-        check_size(source, meter.limits)?;
         meter.charge_bulk(source.len())?;
         let compiled = Self {
             source: source.into(),
@@ -80,8 +79,7 @@ impl Compiled {
             let closes = |open: usize| bytes[open] + 2 == byte;
             match (inner.take(), outer.take()) {
                 (Some(open), mut around) if closes(open) => {
-                    let Some(call) =
-                        smarttavern::recognise(&source[open + 2..start], start - open - 2, hosts, builder.meter)?
+                    let Some(call) = recognise(&source[open + 2..start], start - open - 2, hosts, builder.meter)?
                     else {
                         continue;
                     };
@@ -108,7 +106,7 @@ impl Compiled {
     }
 
     #[inline(always)]
-    pub(super) fn feed(&self, scanner: &mut Scanner) -> Result<()> {
+    pub fn feed(&self, scanner: &mut Scanner) -> Result<()> {
         let source = &*self.source;
         scanner.runtime.meter.charge(self.price)?;
         scanner.runtime.meter.allocate(self.plain.len())?;
@@ -197,8 +195,7 @@ impl Builder<'_, '_> {
     /// Adds the start of the macro that opens at `at`, if its name and separator are whole before `inner`.
     fn add_open(&mut self, at: usize, inner: usize, hosts: &HostMacros) -> Result<Option<Call>> {
         let start = &self.source[at + 2..inner];
-        let call =
-            smarttavern::recognise(start, start.len(), hosts, self.meter)?.filter(|call| call.follows_separator(start));
+        let call = recognise(start, start.len(), hosts, self.meter)?.filter(|call| call.follows_separator(start));
         if let Some(call) = call {
             let end = at + 2 + call.arguments_start();
             self.add(Kind::Open, at, end)?;

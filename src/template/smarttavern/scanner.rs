@@ -7,17 +7,15 @@
 use std::ops::Range;
 
 use super::marks::{find_delimiter, has_delimiter, is_delimiter};
-use super::smarttavern::{self, Arguments, Call};
-use super::{Diagnostics, Library};
+use super::{Arguments, Call, recognise};
 use crate::data::{Text, Val};
-use crate::error::{Result, Span, error};
+use crate::error::{Result, Span};
 use crate::limits::MACRO_DEPTH;
 use crate::meter::{Meter, Writer};
 use crate::path::Path;
 use crate::runtime::Runtime;
+use crate::template::{Diagnostics, Library, MACRO_PRICE};
 
-/// What expanding a macro costs, beside its own work.
-pub(super) const MACRO_PRICE: usize = 4;
 const NO_OPENER: u32 = u32::MAX;
 
 /// Two equal delimiter characters. `depth` counts the macros that printed them.
@@ -54,7 +52,7 @@ struct Opener {
     before: Innermost,
 }
 
-pub(super) struct Scanner<'s, 'a> {
+pub(crate) struct Scanner<'s, 'a> {
     pub runtime: &'s mut Runtime<'a>,
     pub stack: &'s mut Vec<Val>,
     pub library: &'s Library,
@@ -293,14 +291,11 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let tainted = &self.tainted[first_tainted..];
         let (text, clean) =
             (&self.out[inside.clone()], tainted.first().map_or(inside.end, |span| span.start as usize) - inside.start);
-        let Some(call) = smarttavern::recognise(text, clean, &self.library.hosts, &mut self.runtime.meter)? else {
+        let Some(call) = recognise(text, clean, &self.library.hosts, &mut self.runtime.meter)? else {
             return Ok(None);
         };
         if depth > MACRO_DEPTH {
-            let problem =
-                error!(Limit, "macros printed by macros go more than {MACRO_DEPTH} deep, which is a fixed limit");
-            self.diagnostics
-                .report(problem.with_help("a variable's text may hold a macro that reads that variable").at(place));
+            self.diagnostics.printed_too_deep(place);
             return Ok(None);
         }
         self.runtime.meter.charge(MACRO_PRICE + text.len() / 4)?;
@@ -340,18 +335,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
                 Writer::new(&mut self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))
             }
             Ok(text) => self.feed_printed(text, depth + 1, place).map_err(|error| error.at(place)),
-            Err(error) => self.failed(error.at(place)),
+            Err(error) => self.diagnostics.failed(error.at(place), &mut self.runtime.meter),
         }
-    }
-
-    #[cold]
-    fn failed(&mut self, error: crate::error::Error) -> Result<()> {
-        /// Wording an error takes allocations and formatting.
-        const PRICE: usize = 32;
-        if error.is_fatal() {
-            return Err(error);
-        }
-        self.diagnostics.report(error);
-        self.runtime.meter.charge(PRICE)
     }
 }

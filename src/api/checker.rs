@@ -1,0 +1,104 @@
+//! The linter's settings.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::run::Shared;
+use crate::check::{Check, Report, Rule};
+use crate::data::Variables;
+use crate::error::Result;
+use crate::files::File;
+use crate::meter::Meter;
+use crate::options::Dialect;
+
+/// Finds mistakes without running anything. It is made by [`Engine::checker`](crate::Engine::checker), and has that
+/// engine's macros, limits and dialect.
+///
+/// ```
+/// use hognose::{Dialect, Engine, Rule};
+///
+/// let checker = Engine::new().checker().dialect(Dialect::SillyTavern);
+/// let report = checker.template("{{.mood = wary}}{{chra}} has {{.hp}} HP")?;
+/// let found: Vec<_> = report.findings().iter().map(|finding| (finding.rule(), finding.column())).collect();
+/// assert_eq!(found, [(Rule::UnknownMacro, 17), (Rule::UnsetVariable, 30)]);
+/// assert!(report.reads().eq(["hp"]) && report.writes().eq(["mood"]));
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Checker {
+    shared: Arc<Shared>,
+    dialect: Option<Dialect>,
+    given: Option<Variables>,
+    allowed: Vec<Rule>,
+}
+
+impl Checker {
+    pub(super) fn new(shared: Arc<Shared>) -> Self {
+        Self { shared, dialect: None, given: None, allowed: Vec::new() }
+    }
+
+    /// Sets the dialect. Without this, a preset or a card is in `sillytavern`, and a template in the engine's.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect: Some(dialect), ..self }
+    }
+
+    /// Says which variables the host will give, so that reading them is no mistake.
+    pub fn given(self, variables: &Variables) -> Self {
+        Self { given: Some(variables.clone()), ..self }
+    }
+
+    /// Turns a rule off.
+    pub fn allow(mut self, rule: Rule) -> Self {
+        self.allowed.push(rule);
+        self
+    }
+
+    /// Checks a template.
+    ///
+    /// # Errors
+    /// Only if checking it is past a limit.
+    pub fn template(&self, text: &str) -> Result<Report> {
+        self.run(self.shared.settings.dialect, |check| check.template(text, None))
+    }
+
+    /// Checks a snippet.
+    ///
+    /// # Errors
+    /// Only if checking it is past a limit.
+    pub fn code(&self, code: &str) -> Result<Report> {
+        self.run(self.shared.settings.dialect, |check| check.code(code))
+    }
+
+    /// Checks a template, all the fields of a card, or all the prompts in a preset's order, on or off.
+    ///
+    /// # Errors
+    /// Only if checking it is past a limit.
+    pub fn file(&self, file: &File) -> Result<Report> {
+        let fields: Vec<_> = match file {
+            File::Template(text) => return self.template(text),
+            File::Preset(preset) => preset.fields().collect(),
+            File::Card(card) => card.fields().iter().collect(),
+        };
+        self.run(Dialect::SillyTavern, |check| {
+            fields.into_iter().try_for_each(|field| check.template(&field.text, Some(field)))
+        })
+    }
+
+    fn run<'c>(&'c self, dialect: Dialect, work: impl FnOnce(&mut Check<'c, 'c>) -> Result<()>) -> Result<Report> {
+        let Shared { settings, library, .. } = &*self.shared;
+        let mut check =
+            Check::new(self.dialect.unwrap_or(dialect), library, &self.allowed, Meter::new(&settings.limits));
+        work(&mut check)?;
+        check.finish([self.given.as_ref(), settings.globals.as_ref()])
+    }
+}
+
+impl fmt::Debug for Checker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checker")
+            .field("dialect", &self.dialect)
+            .field("allowed", &self.allowed)
+            .finish_non_exhaustive()
+    }
+}

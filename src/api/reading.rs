@@ -1,0 +1,151 @@
+//! A request's JSON form.
+
+use std::time::Duration;
+
+use super::request::{Job, Kind, Request};
+use crate::data::{Document, Val, Value, json_reader};
+use crate::error::{Quoted, Result, error, fail};
+use crate::limits::{DATA_NESTING, Limits, VERBATIM_NAMES, how_to_raise};
+use crate::options::{Options, Policy};
+
+pub(super) fn from_json(json: &str, limits: &Limits) -> Request {
+    if json.len() > limits.request_bytes {
+        let (limit, raise) = (limits.request_bytes, how_to_raise("request_bytes"));
+        return error!(Request, "the request is longer than the limit of {limit} bytes; {raise}").into();
+    }
+    // The request and the table are each a level above the data.
+    let json_reader::Reading { value, problem } = json_reader::read(json, DATA_NESTING + 2);
+    let mut request = problem.map_or_else(|| from_fields(&value), Err).unwrap_or_else(Request::from);
+    request.id = value.get("id");
+    request
+}
+
+pub(super) fn from_fields(request: &Value) -> Result<Request> {
+    let (mut work, mut variables, mut options) = (None, None, Options::new());
+    for (name, value) in fields(&request.document, request.root, "a request")? {
+        let kind = match name {
+            "code" => Kind::Code,
+            "text" => Kind::Text,
+            "messages" => Kind::Messages,
+            "texts" => Kind::Texts,
+            "variables" if value != Val::None => {
+                variables = Some(request.part(value).try_into()?);
+                continue;
+            }
+            "globals" if value != Val::None => {
+                let globals =
+                    request.part(value).try_into().map_err(|_| error!(Request, "'globals' must be an object"))?;
+                options = options.globals(&globals);
+                continue;
+            }
+            "variables" | "globals" | "id" => continue,
+            _ => {
+                options = with_option(options, name, &request.document, value)?;
+                continue;
+            }
+        };
+        if let Some((first, _)) = work.replace((name, checked(kind, request.part(value))?)) {
+            fail!(
+                Request,
+                "a request holds one of 'code', 'text', 'messages' and 'texts', not both '{first}' and '{name}'"
+            );
+        }
+    }
+    let Some((_, work)) = work else { fail!(Request, "a request needs one of 'code', 'text', 'messages' and 'texts'") };
+    Ok(Request { variables, options, ..Request::new(Ok(work)) })
+}
+
+fn is_list_of(document: &Document, value: Val, fits: fn(&Val) -> bool) -> bool {
+    matches!(value, Val::List(id) if document.list(id).iter().all(fits))
+}
+
+fn is_text(value: &Val) -> bool {
+    matches!(value, Val::Str(_))
+}
+
+pub(super) fn checked(kind: Kind, value: Value) -> Result<Job> {
+    let (document, root) = (&*value.document, value.root);
+    let (fits, rule) = match kind {
+        Kind::Code => (is_text(&root), "'code' must be a string"),
+        Kind::Text => (is_text(&root), "'text' must be a string"),
+        Kind::Texts => (is_list_of(document, root, is_text), "'texts' must be an array of strings"),
+        Kind::Messages => {
+            (is_list_of(document, root, |item| matches!(item, Val::Dict(_))), "'messages' must be an array of objects")
+        }
+    };
+    if fits { Ok(Job::Json(kind, value)) } else { fail!(Request, "{rule}") }
+}
+
+fn fields<'d>(
+    document: &'d Document,
+    object: Val,
+    what: &str,
+) -> Result<impl Iterator<Item = (&'d str, Val)> + use<'d>> {
+    let Val::Dict(id) = object else { fail!(Request, "{what} must be an object") };
+    Ok(document.dict(id).entries.iter().map(|entry| (document.key(entry.key), entry.value)))
+}
+
+fn with_option(options: Options, name: &str, document: &Document, value: Val) -> Result<Options> {
+    Ok(match (name, value) {
+        ("policy" | "now" | "seed" | "limits" | "verbatim" | "dialect", Val::None) => options,
+        ("policy", _) => match policy(document, value)? {
+            Some(policy) => options.policy(policy),
+            None => options,
+        },
+        ("limits", _) => options.limits(limits(document, value)?),
+        ("dialect", Val::Str(text)) => options.dialect(document.text(text).parse()?),
+        ("dialect", _) => fail!(Request, "'dialect' must be a string"),
+        ("now", Val::Str(text)) => options.clock(document.text(text).parse()?),
+        ("now", _) => fail!(Request, "'now' must be a string"),
+        ("seed", Val::Int(seed)) => options.seed(seed as u64),
+        // Up to 64 bits, a seed is the same as in `Options::seed`.
+        ("seed", Val::Big(id)) => {
+            options.seed(document.big(id).iter_u64_digits().rfold(0, |seed, word| seed.rotate_left(7) ^ word))
+        }
+        ("seed", _) => fail!(Request, "'seed' must be an integer"),
+        ("verbatim", Val::List(id)) if document.list(id).len() > VERBATIM_NAMES => {
+            fail!(Request, "'verbatim' holds more than {VERBATIM_NAMES} names, which is a fixed limit")
+        }
+        ("verbatim", Val::List(id)) if is_list_of(document, value, is_text) => {
+            document.list(id).iter().fold(options, |options, &path| options.verbatim(document.key(path)))
+        }
+        ("verbatim", _) => fail!(Request, "'verbatim' must be an array of strings"),
+        _ => fail!(Request, "unknown field {}", Quoted(name)),
+    })
+}
+
+fn policy(document: &Document, object: Val) -> Result<Option<Policy>> {
+    let (mut is_empty, mut token) = (None, None);
+    for (name, value) in fields(document, object, "'policy'")? {
+        match (name, value) {
+            ("undefined_get" | "error_token", Val::None) => {}
+            ("undefined_get", _) if document.key(value).eq_ignore_ascii_case("error") => is_empty = Some(false),
+            ("undefined_get", _) if document.key(value).eq_ignore_ascii_case("empty") => is_empty = Some(true),
+            ("undefined_get", _) => fail!(Request, "'policy.undefined_get' must be \"error\" or \"empty\""),
+            ("error_token", Val::Str(text)) => token = Some(Policy::token(document.text(text))),
+            ("error_token", _) => fail!(Request, "'policy.error_token' must be a string"),
+            _ => fail!(Request, "unknown field {} in 'policy'", Quoted(name)),
+        }
+    }
+    Ok(if is_empty == Some(true) { Some(Policy::empty()) } else { token.or(is_empty.map(|_| Policy::default())) })
+}
+
+fn limits(document: &Document, object: Val) -> Result<Limits> {
+    let mut limits = Limits::HIGHEST;
+    for (name, value) in fields(document, object, "'limits'")? {
+        let amount = match value {
+            Val::Int(amount) => u64::try_from(amount).ok(),
+            Val::Big(id) => Some(u64::MAX).filter(|_| document.big(id).sign() == num_bigint::Sign::Plus),
+            Val::None => Some(u64::MAX),
+            _ => None,
+        };
+        let amount = amount.ok_or_else(|| error!(Request, "'limits.{name}' must be an integer that is not negative"));
+        match name {
+            "instructions" => limits.instructions = amount?,
+            "memory_bytes" => limits.memory_bytes = amount?.try_into().unwrap_or(usize::MAX),
+            "timeout_ms" => limits.timeout = Duration::from_millis(amount?),
+            _ => fail!(Request, "unknown field {} in 'limits'", Quoted(name)),
+        }
+    }
+    Ok(limits)
+}

@@ -1,0 +1,168 @@
+//! Finding mistakes without running anything.
+
+mod code;
+mod report;
+mod rules;
+mod wording;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+pub use report::{Finding, Report};
+pub use rules::{Rule, Severity};
+
+use crate::data::Variables;
+use crate::error::{Error, Field, Quoted, Result, Span, error, locate_all};
+use crate::limits::DIAGNOSTICS;
+use crate::meter::Meter;
+use crate::options::Dialect;
+use crate::runtime::Scope;
+use crate::template::Library;
+use crate::template::survey::{self, Access, Sight};
+
+/// A mistake at one place. Those with the same rule and `key` are repeats.
+struct Mistake {
+    rule: Rule,
+    severity: Severity,
+    key: String,
+    problem: Error,
+}
+
+/// Gathers what the texts of one file hold. They share their variables.
+pub(crate) struct Check<'c, 'm> {
+    dialect: Dialect,
+    library: &'c Library,
+    allowed: &'c [Rule],
+    meter: Meter<'m>,
+    /// Each with the index of its text.
+    findings: Vec<(usize, Finding)>,
+    repeats: HashMap<(Rule, String), usize>,
+    texts: Vec<(&'c str, Option<&'c Arc<Field>>)>,
+    uses: Vec<Use>,
+}
+
+struct Use {
+    scope: Scope,
+    access: Access,
+    name: String,
+    /// Whether the name is a path, of which only the first step names the variable.
+    is_path: bool,
+    text: usize,
+    span: Span,
+}
+
+impl Use {
+    fn variable(&self) -> &str {
+        let name = if self.is_path { self.name.split(['.', '[']).find(|step| !step.is_empty()) } else { None };
+        name.map_or(&self.name, |name| name.trim_matches(['\'', '"', ']']))
+    }
+}
+
+impl<'c, 'm> Check<'c, 'm> {
+    pub fn new(dialect: Dialect, library: &'c Library, allowed: &'c [Rule], meter: Meter<'m>) -> Self {
+        Self {
+            dialect,
+            library,
+            allowed,
+            meter,
+            findings: Vec::new(),
+            repeats: HashMap::default(),
+            texts: Vec::new(),
+            uses: Vec::new(),
+        }
+    }
+
+    pub fn template(&mut self, text: &'c str, field: Option<&'c Arc<Field>>) -> Result<()> {
+        self.texts.push((text, field));
+        let placed = |mut error: Error| {
+            field.into_iter().for_each(|field| error.set_field(field));
+            error.located(text)
+        };
+        for (span, sight) in survey::survey(text, self.dialect, &self.library.hosts, &mut self.meter).map_err(placed)? {
+            self.meter.charge(32)?;
+            match sight {
+                Sight::Code => self.snippet(span)?,
+                Sight::Variable(scope, access, name) => {
+                    self.note(scope, access, name, self.dialect == Dialect::SmartTavern, span)?
+                }
+                sight => self.word(sight, text, span)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn code(&mut self, code: &'c str) -> Result<()> {
+        self.texts.push((code, None));
+        self.snippet(Span::new(0, code.len()))
+    }
+
+    fn note(&mut self, scope: Scope, access: Access, name: String, is_path: bool, span: Span) -> Result<()> {
+        self.meter.allocate(size_of::<Use>() + 2 * name.len())?;
+        self.uses.push(Use { scope, access, name, is_path, text: self.texts.len() - 1, span });
+        Ok(())
+    }
+
+    /// Counts a repeat, and says whether a mistake of this rule and key still needs to be worded.
+    fn is_new(&mut self, rule: Rule, key: &str) -> bool {
+        let known = self.repeats.get(&(rule, key.into()));
+        known.inspect(|&&at| self.findings[at].1.count += 1).is_none() && !self.allowed.contains(&rule)
+    }
+
+    fn add(&mut self, text: usize, Mistake { rule, severity, key, mut problem }: Mistake) {
+        // Warnings cannot use up the room for errors.
+        if self.is_new(rule, &key)
+            && self.findings.len() < DIAGNOSTICS * if severity == Severity::Error { 2 } else { 1 }
+        {
+            self.texts[text].1.into_iter().for_each(|field| problem.set_field(field));
+            self.repeats.insert((rule, key), self.findings.len());
+            self.findings.push((text, Finding { rule, severity, problem, count: 1 }));
+        }
+    }
+
+    /// `given` are the local and the global variables that the host will give.
+    pub fn finish(mut self, given: [Option<&Variables>; 2]) -> Result<Report> {
+        let uses = std::mem::take(&mut self.uses);
+        let of = |wanted: &'static [Access]| uses.iter().filter(move |it| wanted.contains(&it.access));
+        let settled: HashSet<_> = of(&[Access::Write, Access::Optional]).map(|it| (it.scope, it.variable())).collect();
+        let starts: BTreeSet<_> = of(&[Access::WriteAnyFrom]).map(|it| (it.scope, it.variable())).collect();
+        for read in of(&[Access::Read]) {
+            let (scope, name) = (read.scope, read.variable());
+            self.meter.charge(8 + starts.len())?;
+            if settled.contains(&(scope, name))
+                || starts.iter().any(|&(of, start)| of == scope && name.starts_with(start))
+                || given[scope as usize].is_some_and(|table| table.get(name).is_some())
+                || scope == Scope::Local && survey::is_host_variable(name)
+            {
+                continue;
+            }
+            let (kind, other) =
+                if scope == Scope::Local { ("variable", Scope::Global) } else { ("global variable", Scope::Local) };
+            let key = format!("{kind} {name}");
+            if self.findings.len() < DIAGNOSTICS && self.is_new(Rule::UnsetVariable, &key) {
+                self.meter.charge(32 * settled.len())?;
+                let problem = error!(Name, "the {kind} {} is read, but never set or given", Quoted(name)).at(read.span);
+                let written = of(&[Access::Write]).filter(|it| it.scope == scope).map(Use::variable);
+                let problem = match wording::nearest(name, written) {
+                    _ if settled.contains(&(other, name)) => {
+                        problem.with_help("local and global variables are apart, and it is set in the other table")
+                    }
+                    Some(near) => problem.with_help(format!("did you mean {}?", Quoted(near))),
+                    None => problem,
+                };
+                self.add(read.text, Mistake { rule: Rule::UnsetVariable, severity: Severity::Warning, key, problem });
+            }
+        }
+        self.findings.sort_by_key(|(text, finding)| (*text, finding.problem.place().map(|span| span.start)));
+        for group in self.findings.chunk_by_mut(|a, b| a.0 == b.0) {
+            let text = self.texts[group[0].0].0;
+            locate_all(group.iter_mut().map(|(_, finding)| &mut finding.problem), text);
+        }
+        let names = |scope, wanted| of(wanted).filter(|it| it.scope == scope).map(|it| it.name.clone()).collect();
+        Ok(Report {
+            findings: self.findings.into_iter().map(|(_, finding)| finding).collect(),
+            reads: [Scope::Local, Scope::Global].map(|scope| names(scope, &[Access::Read, Access::Optional])),
+            writes: [Scope::Local, Scope::Global].map(|scope| names(scope, &[Access::Write])),
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! From what was seen in a template to a rule, a severity and a message.
+
+use super::{Check, Mistake, Rule, Severity};
+use crate::error::{Quoted, Result, Span, error};
+use crate::limits::DIAGNOSTICS;
+use crate::options::Dialect;
+use crate::semantics::text::prefix;
+use crate::template::survey::{self, Sight};
+
+/// The name that `name` is most likely a slip for.
+pub(super) fn nearest<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    let (lower, most) = (prefix(name, 40).to_lowercase(), (name.chars().take(12).count() / 4).max(1));
+    let distances = known
+        .filter(|known| known.len().abs_diff(name.len()) <= 4 * most)
+        .map(|known| (strsim::osa_distance(&lower, &prefix(known, 40).to_lowercase()), known));
+    distances.filter(|&(distance, _)| distance <= most && name.len() > 2).min().map(|(_, known)| known)
+}
+
+impl Check<'_, '_> {
+    fn other_dialect(&self) -> Dialect {
+        if self.dialect == Dialect::SmartTavern { Dialect::SillyTavern } else { Dialect::SmartTavern }
+    }
+
+    fn is_known(&self, name: &str) -> bool {
+        survey::is_built_in(name, self.dialect)
+            || self.library.hosts.names().any(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    pub(super) fn word(&mut self, sight: Sight, text: &str, span: Span) -> Result<()> {
+        use Severity::{Error, Warning};
+        let at = |span: Span| prefix(&text[span.range()], 80);
+        let (rule, severity, message, help): (_, _, _, Option<String>) = match sight {
+            Sight::Unknown(name) => return self.unknown(at(name), span),
+            Sight::ArgumentCount(name, given, takes) => {
+                let (name, plural) = (Quoted(at(name)), if given == 1 { "" } else { "s" });
+                (Rule::ArgumentCount, Error, format!("{name} has {given} argument{plural}, but takes {takes}"), None)
+            }
+            Sight::BadArgument(why) => (Rule::BadArgument, Error, format!("in {}, {why}", Quoted(at(span))), None),
+            Sight::Unclosed => {
+                let (opener, after) = (at(span), prefix(&text[span.end as usize..], 40).trim_start());
+                let name = after.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+                match self.is_known(name) || after.starts_with("//") || survey::is_shorthand(after) {
+                    true => (
+                        Rule::UnclosedMacro,
+                        Error,
+                        format!("'{opener}{name}' is never closed, so it stays as typed"),
+                        None,
+                    ),
+                    false if opener == "<<" => return Ok(()),
+                    false => (Rule::UnclosedMacro, Warning, "'{{' is never closed".into(), None),
+                }
+            }
+            Sight::UnclosedBlock(name) => {
+                let help = format!("end it with {{{{/{}}}}}", at(name));
+                (
+                    Rule::UnclosedBlock,
+                    Error,
+                    format!("the block {} is never closed, so it stays as typed", Quoted(at(span))),
+                    Some(help),
+                )
+            }
+            Sight::StrayCloser(name) => {
+                let severity = if self.is_known(at(name)) { Error } else { Warning };
+                (
+                    Rule::StrayCloser,
+                    severity,
+                    format!("{} closes nothing, so it stays as typed", Quoted(at(span))),
+                    None,
+                )
+            }
+            Sight::ConstantCondition => {
+                let help = "a variable is .name, and a comparison needs its own braces: {{if {{.hp > 3}}}}";
+                let opener = at(span).split_inclusive("}}").next().unwrap_or_default();
+                (
+                    Rule::ConstantCondition,
+                    Warning,
+                    format!("the condition of {} is plain text, which counts as true", Quoted(opener)),
+                    Some(help.into()),
+                )
+            }
+            Sight::Foreign(how) => (Rule::OtherDialect, Warning, format!("{} {how}", Quoted(at(span))), None),
+            Sight::Code | Sight::Variable(..) => return Ok(()),
+        };
+        self.add_worded(rule, severity, message, help, span);
+        Ok(())
+    }
+
+    fn add_worded(&mut self, rule: Rule, severity: Severity, message: String, help: Option<String>, span: Span) {
+        let problem = help.into_iter().fold(error!(Syntax, "{message}").at(span), crate::Error::with_help);
+        self.add(self.texts.len() - 1, Mistake { rule, severity, key: message.to_lowercase(), problem });
+    }
+
+    fn unknown(&mut self, name: &str, span: Span) -> Result<()> {
+        self.meter.charge(32)?;
+        let (other, bare) = (self.other_dialect(), name.trim_start_matches(['/', '#']));
+        let is_foreign =
+            survey::is_built_in(bare, other) || other == Dialect::SillyTavern && survey::is_shorthand(name);
+        let (rule, message) = match is_foreign {
+            true => (
+                Rule::OtherDialect,
+                format!("{}, as written here, is a macro only in the {other} dialect", Quoted(name)),
+            ),
+            false => (Rule::UnknownMacro, format!("{} is no macro, so it stays as typed", Quoted(name))),
+        };
+        if self.findings.len() < DIAGNOSTICS && self.is_new(rule, &message.to_lowercase()) {
+            self.meter.charge(1024)?;
+            let known = survey::names(self.dialect).map(|name| -> &str { name }).chain(self.library.hosts.names());
+            let help =
+                nearest(name, known).filter(|_| !is_foreign).map(|near| format!("did you mean {}?", Quoted(near)));
+            self.add_worded(rule, Severity::Warning, message, help, span);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! `render`: a template, a list of messages, a preset or a card.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use hognose::{Card, Chat, Error, ErrorKind, File, Limits, Options, Request, Response, Severity, Value};
+
+use crate::arguments::{self, Render};
+use crate::report::{self, print};
+use crate::{Failure, input};
+
+/// Problems past this many are counted, and only `--json` lists them.
+const SHOWN: usize = 20;
+
+pub fn run(arguments: &Render) -> Result<(), Failure> {
+    let (engine, flags, path) =
+        (arguments.settings.engine(&arguments.verbatim)?, &arguments.chat, arguments.file.as_deref());
+    let from_stdin =
+        [&flags.card, &flags.history, &arguments.table.vars].into_iter().flatten().filter(|path| *path == "-").count();
+    if from_stdin + usize::from(input::is_stdin(path)) > 1 {
+        return Err(Failure::Unusable(
+            "standard input can hold only one of the main input, --vars, --card and --history".into(),
+        ));
+    }
+    let (limits, variables) = (engine.limits(), arguments.table.load(&engine.limits(), false)?);
+    let messages = arguments.messages.then(|| input::read(path, &limits)?.json()).transpose()?;
+    let mut file = if arguments.messages { File::Template(String::new()) } else { input::read_file(path, &limits)? };
+    let card = flags.card.as_deref().map(|path| input::read_as(Some(path), &limits, Card::read)).transpose()?;
+    flags.apply(&mut file, path)?;
+    let mut request = match (&file, &messages) {
+        (_, Some(messages)) => Request::messages(messages.clone()),
+        (File::Preset(preset), _) if flags.list => {
+            let line = |(identifier, name, is_on)| {
+                report::harmless(&format!("{}\t{identifier}\t{name}", if is_on { "on" } else { "off" })) + "\n"
+            };
+            return Ok(print(&preset.prompts().map(line).collect::<String>(), "")?);
+        }
+        (File::Card(card), _) => Request::greeting(card, flags.greeting.unwrap_or(0)),
+        _ => Request::file(&file),
+    };
+    if card.is_some() || flags.user.is_some() || flags.history.is_some() {
+        request = request.chat(&flags.chat(card.as_ref(), &limits)?);
+    }
+    let options = arguments.settings.dialect.into_iter().fold(Options::new(), Options::dialect);
+    let response = engine.respond(&request.variables(&variables).options(options));
+    match response.error().filter(|error| error.kind() == ErrorKind::Request) {
+        Some(_) if arguments.messages => {
+            return Err(input::unusable(
+                path,
+                r#"expected a JSON list of messages, as in [{"role": "user", "content": "..."}]"#,
+            ));
+        }
+        Some(error) => return Err(input::unusable(path, error.message())),
+        None => note_unapplied(&file, card.as_ref()),
+    }
+    let has_failed = response.error().is_some() || arguments.strict && !response.diagnostics().is_empty();
+    if arguments.json {
+        print(&response.to_json(), "\n")?;
+    } else {
+        let text = if let File::Template(text) = &file { text } else { "" };
+        show_problems(&response, arguments.strict, |severity, problem| {
+            show(severity, problem, &input::name_of(path), text, messages.as_ref())
+        });
+        match (response.messages(), response.text()) {
+            _ if has_failed => {}
+            (Some(messages), _) if arguments.text => print(&readable(&messages, !matches!(file, File::Card(_))), "\n")?,
+            (Some(messages), _) => print(&messages.to_string(), "\n")?,
+            // The text is printed exactly, except that a shell's prompt is kept off its last line.
+            (None, text) => print(text, if io::stdout().is_terminal() && !text.ends_with('\n') { "\n" } else { "" })?,
+        }
+    }
+    if has_failed { Err(Failure::Reported) } else { Ok(()) }
+}
+
+impl arguments::Chat {
+    /// Switches a preset's prompts, and refuses the flags that do not fit the file.
+    fn apply(&self, file: &mut File, path: Option<&Path>) -> Result<(), Failure> {
+        let switches = self.enable.iter().map(|name| (name, true)).chain(self.disable.iter().map(|name| (name, false)));
+        match file {
+            File::Card(_) if self.card.is_some() => {
+                Err(input::unusable(path, "it is a card itself; --card goes with a preset or a template"))
+            }
+            File::Preset(_) | File::Template(_) if self.greeting.is_some() => {
+                Err(input::unusable(path, "it is not a card, so it has no --greeting"))
+            }
+            File::Preset(preset) => switches
+                .into_iter()
+                .try_for_each(|(name, on)| preset.switch(name, on))
+                .map_err(|error| input::unusable(path, format_args!("{} (--list shows them)", error.message()))),
+            _ if self.list || switches.count() > 0 => {
+                Err(input::unusable(path, "it is not a preset, so it has no prompts to list or switch"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn chat(&self, card: Option<&Card>, limits: &Limits) -> Result<Chat, Failure> {
+        let chat = self.user.as_deref().into_iter().fold(card.into_iter().fold(Chat::new(), Chat::card), Chat::user);
+        let Some(path) = &self.history else { return Ok(chat) };
+        let file = input::read(Some(path), limits)?;
+        chat.history(&file.json()?).map_err(|error| file.unusable(error.message()))
+    }
+}
+
+fn note_unapplied(file: &File, card: Option<&Card>) {
+    let mut all = match file {
+        File::Preset(preset) => [preset.unapplied(), card.map_or(&[], Card::unapplied)].concat(),
+        File::Card(card) => card.unapplied().to_vec(),
+        _ => Vec::new(),
+    };
+    all.sort_unstable();
+    all.dedup();
+    if !all.is_empty() {
+        report::note(&format!("not applied: {}", all.join(", ")));
+    }
+}
+
+fn readable(messages: &Value, with_roles: bool) -> String {
+    let text = |value: Option<Value>| value.map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
+    let show = |message: Value| {
+        let speaker: Vec<_> = ["role", "name"].into_iter().filter_map(|key| text(message.get(key))).collect();
+        let heading = if with_roles { format!("[{}]\n", speaker.join(": ")) } else { String::new() };
+        heading + &text(message.get("content")).unwrap_or_default()
+    };
+    messages.items().into_iter().flatten().map(show).collect::<Vec<_>>().join("\n\n")
+}
+
+fn show_problems(response: &Response, is_strict: bool, show: impl Fn(Severity, &Error)) {
+    let (diagnostics, severity) = (response.diagnostics(), if is_strict { Severity::Error } else { Severity::Warning });
+    diagnostics.iter().take(SHOWN).for_each(|problem| show(severity, problem));
+    if diagnostics.len() > SHOWN {
+        report::note(&format!("{} more; --json lists them", diagnostics.len() - SHOWN));
+    }
+    response.error().into_iter().for_each(|error| show(Severity::Error, error));
+}
+
+fn show(severity: Severity, problem: &Error, name: &str, text: &str, messages: Option<&Value>) {
+    match problem.index().and_then(|index| Some((index, messages?.items()?.nth(index)?.get("content")?))) {
+        Some((index, content)) => report::problem(
+            severity,
+            problem,
+            &format!("{name}[{index}].content"),
+            content.as_str().unwrap_or_default(),
+        ),
+        None => report::problem(severity, problem, name, text),
+    }
+}

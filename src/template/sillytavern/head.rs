@@ -1,0 +1,180 @@
+//! What one tag says: a macro's name and arguments, a shorthand, or a closer.
+
+use super::table::{self, Action, Row};
+use super::tags::{self, Tag};
+use super::variables::Operation;
+use crate::error::{Result, Span};
+use crate::meter::Meter;
+use crate::runtime::Scope;
+use crate::semantics::javascript::{self, is_space};
+use crate::template::HostMacros;
+
+pub(super) enum Head {
+    /// `\{` or `\}`.
+    Escape,
+    Unclosed,
+    /// `{{/name}}`.
+    Closer(Span),
+    Call(Call),
+    /// The scope, the operation, the name, and what is on the right.
+    Shorthand(Scope, Operation, Span, Option<Span>),
+    /// No macro has this name.
+    Unknown(Span),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    BuiltIn(&'static Row),
+    Host(u32),
+}
+
+pub(super) struct Call {
+    pub target: Target,
+    pub name: Span,
+    pub arguments: Vec<Span>,
+    /// Whether it opens with `{{#`, so that its body is kept as it is.
+    pub keeps_blanks: bool,
+}
+
+impl Call {
+    pub fn is(&self, test: fn(&Action) -> bool) -> bool {
+        matches!(self.target, Target::BuiltIn(row) if test(&row.action))
+    }
+
+    /// Whether it can have `extra` arguments beside those in its tag.
+    pub fn takes(&self, extra: usize) -> bool {
+        match self.target {
+            // Only an empty comment opens a block, so that a line's comment never swallows what follows it.
+            Target::BuiltIn(Row { action: Action::Comment, .. }) => extra == 0 || self.arguments.is_empty(),
+            Target::BuiltIn(row) => row.arguments.contains(&(self.arguments.len() + extra)),
+            Target::Host(_) => true,
+        }
+    }
+}
+
+pub(super) struct Reader<'r> {
+    pub source: &'r str,
+    pub tags: &'r [Tag],
+    pub hosts: &'r HostMacros,
+}
+
+/// How much of `text` is a shorthand's variable, with its `.` or `$`, and in which table it is.
+pub(crate) fn shorthand(text: &str) -> Option<(Scope, usize)> {
+    let scope = match text.as_bytes() {
+        [b'.', first, ..] if first.is_ascii_alphabetic() => Scope::Local,
+        [b'$', first, ..] if first.is_ascii_alphabetic() => Scope::Global,
+        _ => return None,
+    };
+    let len =
+        1 + text[1..].bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-').count();
+    Some((scope, text[..len].trim_end_matches('-').len()))
+}
+
+impl<'r> Reader<'r> {
+    pub fn text(&self, span: Span) -> &'r str {
+        &self.source[span.range()]
+    }
+
+    pub fn stripped(&self, span: Span, meter: &mut Meter) -> Result<Span> {
+        let (start, kept) = (span.start as usize, javascript::trim(self.text(span), meter)?);
+        Ok(Span::new(start + kept.start, start + kept.end))
+    }
+
+    pub fn target(&self, name: &str) -> Option<Target> {
+        table::find(name)
+            .map(Target::BuiltIn)
+            .or_else(|| self.hosts.find_any_case(name).map(|at| Target::Host(at as u32)))
+    }
+
+    pub fn head(&self, tag: Span, meter: &mut Meter) -> Result<Head> {
+        let call = |target, name, arguments| Head::Call(Call { target, name, arguments, keeps_blanks: false });
+        match self.text(tag).as_bytes() {
+            [] => return Ok(Head::Unclosed),
+            [b'\\', ..] => return Ok(Head::Escape),
+            marker @ [b'<', ..] => {
+                let target = tags::marker(marker).and_then(|(_, name)| self.target(name));
+                return Ok(target.map_or(Head::Unknown(tag), |target| call(target, tag, Vec::new())));
+            }
+            _ => {}
+        }
+        let padded = Span { start: tag.start + 2, end: tag.end - 2 };
+        let mut inside = self.stripped(padded, meter)?;
+        let keeps_blanks = self.text(inside).starts_with('#');
+        if keeps_blanks {
+            inside = self.stripped(inside.skip(1), meter)?;
+        }
+        // Inner macros supply no name and no operator.
+        let typed = self
+            .text(Span { end: tags::within(self.tags, inside).next().map_or(inside.end, |tag| tag.start), ..inside });
+        meter.charge(8 + typed.len() / 16)?;
+        if let Some((scope, len)) = shorthand(typed) {
+            return self.shorthand(scope, inside.skip(1).first(len - 1), inside.skip(len), meter);
+        }
+        let word = typed.split(|c| c == ':' || is_space(c)).next().unwrap_or_default();
+        let (name, target) = match word {
+            "///" if inside.len() == 3 => return Ok(Head::Closer(inside.skip(1))),
+            _ if word.starts_with("//") => (inside.first(2), self.target("//")),
+            _ if word.starts_with('/') => return Ok(Head::Closer(self.stripped(inside.skip(1), meter)?)),
+            _ if word.len() == typed.len() && typed.len() < inside.len() => (inside, None),
+            _ if word.len() == inside.len()
+                && let Some(row) = table::time_in_name(word) =>
+            {
+                return Ok(call(Target::BuiltIn(row), inside, vec![inside.skip("time_".len())]));
+            }
+            _ => self.named(inside, word, typed),
+        };
+        let Some(target) = target else { return Ok(Head::Unknown(name)) };
+        let arguments = self.arguments(target, Span { start: name.end, end: inside.end }, meter)?;
+        Ok(Head::Call(Call { target, name, arguments, keeps_blanks }))
+    }
+
+    /// A host's name may hold blanks, and then only a colon ends it.
+    fn named(&self, inside: Span, word: &str, typed: &str) -> (Span, Option<Target>) {
+        let long = typed.split(':').next().unwrap_or_default().trim_end_matches(is_space);
+        let known = [word, long].into_iter().find_map(|name| Some((name, self.target(name)?)));
+        known.map_or((inside.first(word.len()), None), |(name, target)| (inside.first(name.len()), Some(target)))
+    }
+
+    fn shorthand(&self, scope: Scope, name: Span, rest: Span, meter: &mut Meter) -> Result<Head> {
+        let rest = self.stripped(rest, meter)?;
+        Ok(match Operation::SHORTHANDS.into_iter().find(|(symbol, _)| self.text(rest).starts_with(symbol)) {
+            Some((symbol, operation)) if operation.has_operand() => {
+                Head::Shorthand(scope, operation, name, Some(self.stripped(rest.skip(symbol.len()), meter)?))
+            }
+            Some((symbol, operation)) if symbol.len() == rest.len() => Head::Shorthand(scope, operation, name, None),
+            _ => Head::Unknown(Span { start: name.start - 1, end: rest.end }),
+        })
+    }
+
+    fn arguments(&self, target: Target, after_name: Span, meter: &mut Meter) -> Result<Vec<Span>> {
+        let rest = self.stripped(after_name, meter)?;
+        let colons = self.text(rest).bytes().take(2).take_while(|&byte| byte == b':').count();
+        let action = if let Target::BuiltIn(row) = target { Some(&row.action) } else { None };
+        let (all, splits) = (
+            rest.skip(colons),
+            match action {
+                _ if rest.len() == 0 => return Ok(Vec::new()),
+                // Code keeps its indentation.
+                Some(Action::Python) => return Ok(vec![rest.skip(colons)]),
+                None | Some(Action::Comment) => false,
+                Some(Action::Choose { .. }) => true,
+                _ => colons == 2,
+            },
+        );
+        let (mut arguments, mut start, mut gap_start) = (Vec::new(), all.start, all.start);
+        let ends = tags::within(self.tags, all).chain([Span { start: all.end, end: all.end }]);
+        for inner in ends.filter(|_| splits) {
+            let gap = self.text(Span { start: gap_start, end: inner.start });
+            meter.charge(1 + gap.len() / 16)?;
+            for at in memchr::memmem::find_iter(gap.as_bytes(), "::").map(|at| gap_start + at as u32) {
+                meter.charge(2)?;
+                meter.allocate_items::<Span>(1)?;
+                arguments.push(self.stripped(Span { start, end: at }, meter)?);
+                start = at + 2;
+            }
+            gap_start = inner.end;
+        }
+        arguments.push(self.stripped(Span { start, end: all.end }, meter)?);
+        Ok(arguments)
+    }
+}

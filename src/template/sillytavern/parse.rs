@@ -1,0 +1,324 @@
+//! From tags to a tree: blocks are paired, and whatever is not a working macro becomes text.
+
+use foldhash::HashMap;
+
+use super::head::{self, Call, Head, Reader, Target};
+use super::table::{Action, Row};
+use super::tags;
+use super::tree::{Argument, Kind, Node, Tree, Variable};
+use super::variables::Operation;
+use crate::error::{Result, Span};
+use crate::limits::{SOURCE_NESTING, source_too_deep};
+use crate::meter::Meter;
+use crate::path::{PathId, Step};
+use crate::template::HostMacros;
+
+/// One of the outermost tags of a stretch of text.
+pub(super) struct Item {
+    pub span: Span,
+    pub head: Head,
+    /// How many items further on its closer is, if it opens a block.
+    closer: Option<u32>,
+}
+
+/// Is told of each tag that is left as typed.
+pub(super) type Watcher<'w> = &'w mut dyn FnMut(&Item);
+
+/// `depth` is how deep the macro that printed this text is.
+pub(super) fn parse(
+    source: &str,
+    hosts: &HostMacros,
+    depth: usize,
+    meter: &mut Meter,
+    watcher: Option<Watcher>,
+) -> Result<Tree> {
+    let tags = tags::find(source, meter)?;
+    let reader = Reader { source, tags: &tags, hosts };
+    let mut parser = Parser { reader, meter, depth, watcher, tree: Tree::default(), names: HashMap::default() };
+    parser.stretch(Span::new(0, source.len()))?;
+    Ok(parser.tree)
+}
+
+/// Nodes are pushed to the tree's `root`. Those of an argument move from there when it ends.
+struct Parser<'p, 'm, 'w> {
+    reader: Reader<'p>,
+    meter: &'p mut Meter<'m>,
+    depth: usize,
+    watcher: Option<Watcher<'w>>,
+    tree: Tree,
+    names: HashMap<&'p str, u32>,
+}
+
+impl<'p> Parser<'p, '_, '_> {
+    fn stretch(&mut self, span: Span) -> Result<()> {
+        self.with_items(span, |parser, items| parser.sequence(items, span))
+    }
+
+    #[inline(always)]
+    fn with_items<T>(&mut self, span: Span, work: impl FnOnce(&mut Self, &[Item]) -> Result<T>) -> Result<T> {
+        let before = self.meter.memory_used();
+        let items = self.items(span)?;
+        let bytes = self.meter.memory_used() - before;
+        work(self, &items).inspect(|_| self.meter.release(bytes))
+    }
+
+    /// A closer goes with the nearest opener of its name, and the openers between the two stay unclosed.
+    #[inline(never)]
+    fn items(&mut self, span: Span) -> Result<Vec<Item>> {
+        const ITEM_BYTES: usize = size_of::<Item>() + 64;
+        let (reader, mut items, mut has_closer) = (&self.reader, Vec::new(), false);
+        for span in tags::within(reader.tags, span) {
+            self.meter.allocate(ITEM_BYTES)?;
+            let head = reader.head(span, self.meter)?;
+            has_closer |= matches!(head, Head::Closer(_));
+            items.push(Item { span, head, closer: None });
+        }
+        let (mut open, mut counts) = (Vec::new(), HashMap::<String, usize>::default());
+        for at in (0..items.len()).filter(|_| has_closer) {
+            self.meter.charge(8)?;
+            match &items[at].head {
+                Head::Call(call) if call.takes(1) => {
+                    let name = reader.text(call.name).to_lowercase();
+                    *counts.entry(name.clone()).or_default() += 1;
+                    open.push((at, name));
+                }
+                &Head::Closer(name) => {
+                    self.meter.charge(name.len())?;
+                    let name = reader.text(name).to_lowercase();
+                    while counts.get(&name).is_some_and(|&count| count > 0)
+                        && let Some((opener, opened)) = open.pop()
+                    {
+                        counts.entry(opened.clone()).and_modify(|count| *count -= 1);
+                        if opened == name {
+                            items[opener].closer = Some((at - opener) as u32);
+                            break;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(items)
+    }
+
+    /// Adds `items`, and the text around them in `span`.
+    fn sequence(&mut self, mut items: &[Item], span: Span) -> Result<()> {
+        let mut at = span.start;
+        while let Some(item) = items.first() {
+            let whole;
+            (whole, items) = items.split_at(item.closer.unwrap_or(0) as usize + 1);
+            let span = item.span.to(whole[whole.len() - 1].span);
+            self.text(Span { start: at, end: span.start })?;
+            if self.depth == SOURCE_NESTING {
+                return Err(source_too_deep().at(item.span));
+            }
+            self.depth += 1;
+            self.item(whole, span)?;
+            self.depth -= 1;
+            at = span.end;
+        }
+        self.text(Span { start: at, end: span.end })
+    }
+
+    fn text(&mut self, span: Span) -> Result<()> {
+        match self.tree.root.last_mut() {
+            _ if span.len() == 0 => {}
+            Some(Node { kind: Kind::Text, span: last }) if last.end == span.start => last.end = span.end,
+            _ => self.push(span, Kind::Text)?,
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, span: Span, kind: Kind) -> Result<()> {
+        self.meter.allocate_items::<Node>(1)?;
+        self.tree.root.push(Node { span, kind });
+        Ok(())
+    }
+
+    /// `whole` is an item, and if it opens a block, the rest of that.
+    #[inline(always)]
+    fn item(&mut self, whole: &[Item], span: Span) -> Result<()> {
+        let body = whole.split_last().and_then(|(closer, rest)| {
+            rest.split_first().map(|(opener, items)| (items, Span { start: opener.span.end, end: closer.span.start }))
+        });
+        let kind = match &whole[0].head {
+            Head::Escape => return self.text(span.skip(1)),
+            // `{{///}}` that closes nothing is a comment like any other.
+            Head::Closer(name) if self.reader.text(*name) == "//" => return Ok(()),
+            Head::Call(call) if call.is(|action| matches!(action, Action::If)) && call.takes(body.is_some().into()) => {
+                self.branches(call, body)?
+            }
+            Head::Call(call) if call.takes(body.is_some().into()) => match self.call(call, body)? {
+                Some(kind) => kind,
+                None => return Ok(()),
+            },
+            &Head::Shorthand(scope, operation, name, operand) => {
+                let operand = operand.map(|span| self.argument(span, None, false)).transpose()?;
+                let operand = operand.map(|operand| self.list(&[operand])).transpose()?.map(|list| list.start);
+                Kind::Variable(scope, operation, Variable::Named(self.name(self.reader.text(name))?), operand)
+            }
+            _ => return self.as_typed(&whole[0]),
+        };
+        self.push(span, kind)
+    }
+
+    #[inline(never)]
+    fn as_typed(&mut self, item: &Item) -> Result<()> {
+        self.watcher.iter_mut().for_each(|watcher| watcher(item));
+        let Span { start, end } = item.span;
+        if start == end {
+            return Ok(());
+        }
+        self.text(item.span.first(2))?;
+        self.stretch(Span { start: start + 2, end: end - 2 })?;
+        self.text(Span { start: end - 2, end })
+    }
+
+    /// `items` are those in `span`, where they have been found already.
+    #[inline(always)]
+    fn argument(&mut self, span: Span, items: Option<&[Item]>, is_tidied: bool) -> Result<Argument> {
+        let mark = self.tree.root.len();
+        // A wall, so that text does not join what comes before the argument.
+        self.tree.root.push(Node { span, kind: Kind::Python(0) });
+        match items {
+            Some(items) => self.sequence(items, span)?,
+            None => self.stretch(span)?,
+        }
+        let Tree { root, nodes, .. } = &mut self.tree;
+        let start = nodes.len();
+        self.meter.allocate_items::<Node>(root.len() - mark - 1)?;
+        nodes.extend(root.drain(mark..).skip(1));
+        Ok(Argument { span, nodes: Span::new(start, nodes.len()), is_tidied })
+    }
+
+    fn list(&mut self, arguments: &[Argument]) -> Result<Span> {
+        self.meter.allocate_items::<Argument>(arguments.len())?;
+        self.tree.arguments.extend(arguments);
+        Ok(Span::new(self.tree.arguments.len() - arguments.len(), self.tree.arguments.len()))
+    }
+
+    #[inline(never)]
+    fn name(&mut self, name: &'p str) -> Result<u32> {
+        if let Some(&number) = self.names.get(name) {
+            return Ok(number);
+        }
+        self.meter.allocate(name.len() + size_of::<(PathId, Step)>() + 2 * size_of::<(&str, u32)>())?;
+        self.names.insert(name, self.tree.names.len() as u32);
+        self.tree.names.push(self.tree.paths.add_name(name, self.meter)?);
+        Ok(self.tree.names.len() as u32 - 1)
+    }
+
+    /// `None` for a comment that has nothing to run.
+    #[inline(never)]
+    fn call(&mut self, call: &Call, body: Option<(&[Item], Span)>) -> Result<Option<Kind>> {
+        let is_comment = call.is(|action| matches!(action, Action::Comment));
+        // What a comment leaves as typed is never printed.
+        let (watcher, mut arguments) = (self.watcher.take_if(|_| is_comment), Vec::new());
+        for (span, items) in
+            call.arguments.iter().map(|&span| (span, None)).chain(body.map(|(items, span)| (span, Some(items))))
+        {
+            self.meter.charge(2)?;
+            self.meter.allocate_items::<Argument>(1)?;
+            arguments.push(self.argument(span, items, items.is_some() && !call.keeps_blanks)?);
+        }
+        self.watcher = self.watcher.take().or(watcher);
+        let is_text = |argument: &Argument| {
+            self.tree.nodes[argument.nodes.range()].iter().all(|node| matches!(node.kind, Kind::Text))
+        };
+        if is_comment && arguments.iter().all(is_text) {
+            return Ok(None);
+        }
+        let list = self.list(&arguments)?;
+        self.kind_of(call.target, list, body.is_some()).map(Some)
+    }
+
+    #[inline(never)]
+    fn kind_of(&mut self, target: Target, list: Span, has_body: bool) -> Result<Kind> {
+        let (source, row) = match target {
+            Target::Host(number) => return Ok(Kind::Host(number, list)),
+            Target::BuiltIn(row) => (self.reader.source, row),
+        };
+        Ok(match row.action {
+            Action::Name(name, expansion) => Kind::Name(self.name(name)?, expansion),
+            Action::Variable(scope, operation) => {
+                let variable = match self.tree.literal(list.start, source) {
+                    Some(name) => Variable::Named(self.name(name)?),
+                    None => Variable::Computed(list.start),
+                };
+                Kind::Variable(scope, operation, variable, (list.len() == 2).then_some(list.start + 1))
+            }
+            Action::Python => {
+                self.tree.code_sources.push(list.start);
+                Kind::Python(self.tree.code_sources.len() as u32 - 1)
+            }
+            Action::Trim if has_body => Kind::Macro(&Row::BODY, list),
+            Action::Choose { is_stable: true } if self.tree.fingerprint.is_none() => {
+                let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+                self.meter.charge_scan(source.len())?;
+                self.meter.in_stretches(source.len(), |stretch| {
+                    hash = source.as_bytes()[stretch]
+                        .iter()
+                        .fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+                })?;
+                self.tree.fingerprint = Some(hash);
+                Kind::Macro(row, list)
+            }
+            _ => Kind::Macro(row, list),
+        })
+    }
+
+    #[inline(never)]
+    fn branches(&mut self, call: &Call, body: Option<(&[Item], Span)>) -> Result<Kind> {
+        let mut span = call.arguments[0];
+        let is_negated = self.reader.text(span).starts_with('!');
+        if is_negated {
+            span = self.reader.stripped(span.skip(1), self.meter)?;
+        }
+        let condition = match self.named_condition(span)? {
+            Some(condition) => condition,
+            None => self.argument(span, None, false)?,
+        };
+        let [then, otherwise] = match body {
+            Some((items, span)) => self.around_else(items, span, !call.keeps_blanks)?,
+            None => self.with_items(call.arguments[1], |parser, items| {
+                parser.around_else(items, call.arguments[1], !call.keeps_blanks)
+            })?,
+        };
+        Ok(Kind::If(is_negated, self.list(&[condition, then, otherwise])?.start))
+    }
+
+    /// A condition that is `.x`, `$x`, or the name of a macro that needs no arguments.
+    #[inline(never)]
+    fn named_condition(&mut self, span: Span) -> Result<Option<Argument>> {
+        let text = self.reader.text(span);
+        let kind = match (head::shorthand(text), self.reader.target(text)) {
+            (Some((scope, len)), _) if len == text.len() => {
+                Kind::Variable(scope, Operation::Get, Variable::Named(self.name(&text[1..])?), None)
+            }
+            (_, Some(Target::BuiltIn(row))) if !row.arguments.contains(&0) => return Ok(None),
+            (_, Some(target)) => self.kind_of(target, Span::default(), false)?,
+            _ => return Ok(None),
+        };
+        self.meter.allocate_items::<Node>(1)?;
+        self.tree.nodes.push(Node { span, kind });
+        Ok(Some(Argument {
+            span,
+            nodes: Span::new(self.tree.nodes.len() - 1, self.tree.nodes.len()),
+            is_tidied: false,
+        }))
+    }
+
+    /// The two branches, on either side of the first `{{else}}` that is in no inner block.
+    fn around_else(&mut self, items: &[Item], span: Span, is_tidied: bool) -> Result<[Argument; 2]> {
+        let is_else = |item: &Item| matches!(&item.head, Head::Call(call) if call.is(|action| matches!(action, Action::Else)) && call.takes(0));
+        let mut at = 0;
+        while let Some(item) = items.get(at).filter(|item| !is_else(item)) {
+            at += item.closer.unwrap_or(0) as usize + 1;
+        }
+        let mark = items.get(at).map_or(Span { start: span.end, end: span.end }, |item| item.span);
+        Ok([
+            self.argument(Span { end: mark.start, ..span }, Some(&items[..at]), is_tidied)?,
+            self.argument(Span { start: mark.end, ..span }, Some(items.get(at + 1..).unwrap_or_default()), is_tidied)?,
+        ])
+    }
+}

@@ -1,0 +1,212 @@
+//! The built-in macros. To add one, add a row and write its function.
+
+use std::ops::RangeInclusive;
+
+use num_bigint::BigInt;
+use rand::RngExt;
+
+use super::tree::Expansion::{self, Always, FromCard, Never};
+use super::variables::Operation::{self, Add, Decrement, Delete, Get, Has, Increment, Set};
+use crate::builtins::random::randint;
+use crate::data::Val;
+use crate::error::{Result, fail};
+use crate::limits::INTEGER_DIGITS;
+use crate::runtime::Runtime;
+use crate::runtime::Scope::{self, Global, Local};
+use crate::semantics::time::{Now, moment};
+use crate::semantics::{int, numerals, text};
+
+pub(super) struct Row {
+    pub name: &'static str,
+    /// How many arguments it takes.
+    pub arguments: RangeInclusive<usize>,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    /// Prints nothing, once its arguments have run.
+    Nothing,
+    Comment,
+    Trim,
+    /// Prints its body.
+    Body,
+    If,
+    Else,
+    Python,
+    /// Prints a fixed variable.
+    Name(&'static str, Expansion),
+    Variable(Scope, Operation),
+    Choose {
+        is_stable: bool,
+    },
+    /// Prints a character as many times as its argument says.
+    Repeat(char),
+    /// A function of up to two arguments. One that is left out is empty.
+    Run(fn(&mut Runtime, [&str; 2]) -> Result<Val>),
+}
+
+impl Row {
+    /// `trim` as a block.
+    pub const BODY: Self = row("trim", 1..=1, Action::Body);
+}
+
+const fn row(name: &'static str, arguments: RangeInclusive<usize>, action: Action) -> Row {
+    Row { name, arguments, action }
+}
+
+const fn name(name: &'static str, variable: &'static str, expansion: Expansion) -> Row {
+    row(name, 0..=0, Action::Name(variable, expansion))
+}
+
+const fn variable(name: &'static str, scope: Scope, operation: Operation) -> Row {
+    row(name, if matches!(operation, Set | Add) { 2..=2 } else { 1..=1 }, Action::Variable(scope, operation))
+}
+
+#[rustfmt::skip]
+static TABLE: &[Row] = &[
+    row("//", 0..=1, Action::Comment),
+    row("comment", 0..=1, Action::Comment),
+    row("trim", 0..=1, Action::Trim),
+    row("if", 2..=2, Action::If),
+    row("else", 0..=0, Action::Else),
+    row("python", 1..=1, Action::Python),
+
+    variable("getvar", Local, Get), variable("getglobalvar", Global, Get),
+    variable("setvar", Local, Set), variable("setglobalvar", Global, Set),
+    variable("addvar", Local, Add), variable("addglobalvar", Global, Add),
+    variable("incvar", Local, Increment), variable("incglobalvar", Global, Increment),
+    variable("decvar", Local, Decrement), variable("decglobalvar", Global, Decrement),
+    variable("hasvar", Local, Has), variable("hasglobalvar", Global, Has),
+    variable("deletevar", Local, Delete), variable("deleteglobalvar", Global, Delete),
+
+    name("user", "user_name", Never),
+    name("notChar", "user_name", Never),
+    name("char", "character_name", Never),
+    name("group", "character_name", Never),
+    name("groupNotMuted", "character_name", Never),
+    name("charIfNotGroup", "character_name", Never),
+    name("description", "character_description", Always),
+    name("charDescription", "character_description", Always),
+    name("personality", "character_personality", Always),
+    name("charPersonality", "character_personality", Always),
+    name("scenario", "scenario_description", Always),
+    name("charScenario", "scenario_description", Always),
+    name("persona", "persona_description", Always),
+    name("input", "user_input_text", Never),
+    name("lastMessage", "chat_last_message", Never),
+    name("lastUserMessage", "chat_last_user_message", Never),
+    name("lastCharMessage", "chat_last_assistant_message", Never),
+    name("mesExamples", "mes_examples", FromCard),
+    name("mesExamplesRaw", "mes_examples_raw", FromCard),
+    name("charPrompt", "char_prompt", FromCard),
+    name("charInstruction", "char_instruction", FromCard),
+    name("charFirstMessage", "char_first_message", FromCard),
+    name("original", "original", Never),
+    name("model", "model", Never),
+    name("lastMessageId", "last_message_id", Never),
+    name("lastGenerationType", "last_generation_type", Never),
+    name("idleDuration", "idle_duration", Never),
+    name("idle_duration", "idle_duration", Never),
+    name("summary", "summary", Never),
+
+    row("noop", 0..=0, Action::Nothing),
+    row("banned", 1..=1, Action::Nothing),
+    row("newline", 0..=1, Action::Repeat('\n')),
+    row("space", 0..=1, Action::Repeat(' ')),
+    row("reverse", 1..=1, Action::Run(|runtime, [given, _]| runtime.write_text(|out| text::write_reversed(out, given)))),
+    row("random", 0..=usize::MAX, Action::Choose { is_stable: false }),
+    row("pick", 0..=usize::MAX, Action::Choose { is_stable: true }),
+    row("roll", 1..=1, Action::Run(roll)),
+
+    row("time", 0..=1, Action::Run(time)),
+    row("date", 0..=0, Action::Run(|runtime, _| local_time(runtime, "LL"))),
+    row("weekday", 0..=0, Action::Run(|runtime, _| local_time(runtime, "dddd"))),
+    row("isotime", 0..=0, Action::Run(|runtime, _| local_time(runtime, "HH:mm"))),
+    row("isodate", 0..=0, Action::Run(|runtime, _| local_time(runtime, "YYYY-MM-DD"))),
+    row("datetimeformat", 1..=1, Action::Run(|runtime, [given, _]| local_time(runtime, if given.is_empty() { "YYYY-MM-DDTHH:mm:ssZ" } else { given }))),
+    row("timeDiff", 2..=2, Action::Run(time_difference)),
+];
+
+pub(super) fn find(name: &str) -> Option<&'static Row> {
+    TABLE.iter().find(|row| row.name.eq_ignore_ascii_case(name))
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    TABLE.iter().map(|row| row.name)
+}
+
+pub(crate) fn variables_of_names() -> impl Iterator<Item = &'static str> {
+    TABLE.iter().filter_map(|row| if let Action::Name(variable, _) = row.action { Some(variable) } else { None })
+}
+
+/// The row for `time_UTC+8`.
+pub(super) fn time_in_name(name: &str) -> Option<&'static Row> {
+    let (start, zone) = name.split_at_checked("time_".len())?;
+    start.eq_ignore_ascii_case("time_").then(|| utc_offset(zone)).flatten().and_then(|_| find("time"))
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The minutes in `UTC+8`. As in moment.js, a number from 16 on is minutes already.
+fn utc_offset(zone: &str) -> Option<i32> {
+    let (utc, number) = zone.split_at_checked(3).filter(|_| zone.len() < 10)?;
+    let number: i32 =
+        number.parse().ok().filter(|_| utc.eq_ignore_ascii_case("utc") && number.starts_with(['+', '-']))?;
+    Some(if number.abs() < 16 { number * 60 } else { number })
+}
+
+fn time(runtime: &mut Runtime, [zone, _]: [&str; 2]) -> Result<Val> {
+    let Now { local, utc } = runtime.now()?;
+    let local = utc_offset(zone).map_or(Ok(local), |minutes| utc.plus_micros(i128::from(minutes) * 60_000_000))?;
+    runtime.write_text(|out| moment::format(out, Now { local, utc }, "LT"))
+}
+
+fn local_time(runtime: &mut Runtime, layout: &str) -> Result<Val> {
+    let now = runtime.now()?;
+    runtime.write_text(|out| moment::format(out, now, layout))
+}
+
+fn time_difference(runtime: &mut Runtime, dates: [&str; 2]) -> Result<Val> {
+    runtime.meter.charge(32)?;
+    let now = runtime.now()?;
+    match dates.map(|date| moment::parse(date, now)) {
+        [Some(a), Some(b)] => runtime.write_text(|out| moment::write_gap(out, a - b)),
+        _ => runtime.new_text("Invalid date"),
+    }
+}
+
+/// The count, the sides and the bonus of `[N]dM[+K|-K]`, or of `M`.
+pub(super) fn dice(formula: &str) -> Option<[&str; 3]> {
+    let (count, rest) = formula.split_once(['d', 'D']).or(Some(("", formula)).filter(|_| is_digits(formula)))?;
+    let (count, (sides, bonus)) =
+        (if count.is_empty() { "1" } else { count }, rest.split_at(rest.find(['+', '-']).unwrap_or(rest.len())));
+    let is_positive = |number: &str| is_digits(number) && !number.starts_with('0');
+    (is_positive(count) && is_positive(sides) && bonus.get(1..).is_none_or(is_digits)).then_some([count, sides, bonus])
+}
+
+fn roll(runtime: &mut Runtime, [formula, _]: [&str; 2]) -> Result<Val> {
+    if formula.len() > INTEGER_DIGITS {
+        fail!(Limit, "the dice have more than {INTEGER_DIGITS} digits, which is a fixed limit");
+    }
+    let Some([count, sides, bonus]) = dice(formula) else { return Ok(Val::None) };
+    let count = count.parse().unwrap_or(usize::MAX);
+    runtime.meter.charge(count)?;
+    let mut total = numerals::parse_int(bonus, 10, &mut runtime.meter)?.unwrap_or_default();
+    if let Ok(sides) = sides.parse::<u64>() {
+        let (mut random, mut sum) = (runtime.random().clone(), 0_u128);
+        runtime
+            .meter
+            .in_stretches(count, |stretch| stretch.for_each(|_| sum += u128::from(random.random_range(1..=sides))))?;
+        (*runtime.random(), total) = (random, total + sum);
+    } else {
+        let sides = runtime.heap.add_integer(sides.parse::<BigInt>().unwrap_or_default(), &mut runtime.meter)?;
+        for _ in 0..count {
+            let face = randint(runtime, Val::Int(1), sides)?;
+            total += &*runtime.heap.integer(face).unwrap_or_default();
+        }
+    }
+    int::to_decimal(&total, &mut runtime.meter).and_then(|total| runtime.new_text(&total))
+}

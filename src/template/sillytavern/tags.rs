@@ -1,0 +1,65 @@
+//! The first pass over a text: its `{{ }}` pairs, old markers such as `<user>`, and escaped braces.
+
+use crate::error::{Result, Span};
+use crate::meter::Meter;
+
+/// Tags are listed in the order in which they open, so those inside one come straight after it.
+#[derive(Clone, Copy)]
+pub(super) struct Tag {
+    /// It is empty for a `{{` that is never closed.
+    pub span: Span,
+    /// The index of the first tag that is not inside this one.
+    pub after: u32,
+}
+
+const MARKERS: [(&str, &str); 5] =
+    [("<user>", "user"), ("<bot>", "char"), ("<char>", "char"), ("<group>", "group"), ("<charifnotgroup>", "group")];
+
+/// The length of the old marker that `text` starts with, and the macro that it stands for.
+pub(crate) fn marker(text: &[u8]) -> Option<(usize, &'static str)> {
+    let starts =
+        |marker: &str| text.get(..marker.len()).is_some_and(|start| start.eq_ignore_ascii_case(marker.as_bytes()));
+    MARKERS.into_iter().find(|(marker, _)| starts(marker)).map(|(marker, name)| (marker.len(), name))
+}
+
+pub(super) fn find(text: &str, meter: &mut Meter) -> Result<Vec<Tag>> {
+    meter.charge_bulk(text.len())?;
+    let (bytes, mut at, mut tags, mut open) = (text.as_bytes(), 0, Vec::<Tag>::new(), Vec::<u32>::new());
+    while let Some(gap) = memchr::memchr3(b'{', b'}', b'<', &bytes[at..]) {
+        meter.charge(2)?;
+        let start = at + gap;
+        at = start + 1;
+        let span = match bytes[start..] {
+            [b'<', ..] => match marker(&bytes[start..]) {
+                Some((len, _)) => Span::new(start, start + len),
+                None => continue,
+            },
+            _ if gap > 0 && bytes[start - 1] == b'\\' => Span::new(start - 1, at),
+            // Of a longer run of braces, the last two open.
+            [b'{', b'{', ..] if bytes.get(start + 2) != Some(&b'{') => {
+                open.push(tags.len() as u32);
+                at += 1;
+                Span::new(start, start)
+            }
+            [b'}', b'}', ..] if let Some(opener) = open.pop() => {
+                at += 1;
+                let after = tags.len() as u32;
+                let tag = &mut tags[opener as usize];
+                (tag.span.end, tag.after) = (at as u32, after);
+                continue;
+            }
+            _ => continue,
+        };
+        meter.allocate(size_of::<Tag>() + size_of::<u32>())?;
+        tags.push(Tag { span, after: tags.len() as u32 + 1 });
+    }
+    Ok(tags)
+}
+
+/// The outermost tags that start in `span`. Those after an unclosed `{{` are not inside it.
+pub(super) fn within(tags: &[Tag], span: Span) -> impl Iterator<Item = Span> {
+    let first = tags.get(tags.partition_point(|tag| tag.span.start < span.start));
+    std::iter::successors(first, |tag| tags.get(tag.after as usize))
+        .map(|tag| tag.span)
+        .take_while(move |tag| tag.start < span.end)
+}

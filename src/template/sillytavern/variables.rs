@@ -1,0 +1,258 @@
+//! What the variable macros and the shorthands do, on values as JavaScript sees them.
+
+use crate::data::json_writer::{self, key, sequence};
+use crate::data::{Document, Val, json_reader};
+use crate::error::{Result, fail};
+use crate::limits::DATA_NESTING;
+use crate::meter::Meter;
+use crate::path::Path;
+use crate::runtime::{Runtime, Scope};
+use crate::semantics::javascript::{self, number_text};
+use crate::semantics::operators::{Binary, Comparison};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operation {
+    Get,
+    Has,
+    Delete,
+    Increment,
+    Decrement,
+    Set,
+    Add,
+    Subtract,
+    Compare(Comparison),
+    /// `??` or `||`, which with `=` also store their right side.
+    Default {
+        on_falsy: bool,
+        stores: bool,
+    },
+}
+
+impl Operation {
+    /// Where one symbol starts another, the longer comes first.
+    pub const SHORTHANDS: [(&str, Self); 16] = [
+        ("??=", Self::Default { on_falsy: false, stores: true }),
+        ("||=", Self::Default { on_falsy: true, stores: true }),
+        ("??", Self::Default { on_falsy: false, stores: false }),
+        ("||", Self::Default { on_falsy: true, stores: false }),
+        ("++", Self::Increment),
+        ("--", Self::Decrement),
+        ("+=", Self::Add),
+        ("-=", Self::Subtract),
+        ("==", Self::Compare(Comparison::Equal)),
+        ("!=", Self::Compare(Comparison::NotEqual)),
+        ("<=", Self::Compare(Comparison::LessOrEqual)),
+        (">=", Self::Compare(Comparison::GreaterOrEqual)),
+        ("<", Self::Compare(Comparison::Less)),
+        (">", Self::Compare(Comparison::Greater)),
+        ("=", Self::Set),
+        ("", Self::Get),
+    ];
+
+    pub fn has_operand(self) -> bool {
+        !matches!(self, Self::Get | Self::Has | Self::Delete | Self::Increment | Self::Decrement)
+    }
+
+    /// Gives what to print, which is `Absent` for nothing. A `Default` is only its test: it gives the variable's value
+    /// unless the right side is needed.
+    #[inline(always)]
+    pub fn run(self, runtime: &mut Runtime, scope: Scope, name: Path, operand: &str) -> Result<Val> {
+        match self {
+            Self::Get => get(runtime, scope, name),
+            Self::Set => {
+                runtime.new_text(operand).and_then(|text| set(runtime, scope, name, text)).map(|()| Val::Absent)
+            }
+            _ => self.run_other(runtime, scope, name, operand),
+        }
+    }
+
+    #[inline(never)]
+    fn run_other(self, runtime: &mut Runtime, scope: Scope, name: Path, operand: &str) -> Result<Val> {
+        let held = get(runtime, scope, name)?;
+        let mut add = |amount| add(runtime, scope, name, held, amount);
+        match self {
+            Self::Has => Ok((held != Val::Absent).into()),
+            Self::Delete => runtime.remove_in(scope, name).map(|()| Val::Absent),
+            Self::Increment => add(Amount::Number(1.0)),
+            Self::Decrement => add(Amount::Number(-1.0)),
+            Self::Add => add(Amount::Text(operand)).map(|_| Val::Absent),
+            Self::Subtract => match javascript::number(operand, &mut runtime.meter)? {
+                Some(amount) => self::add(runtime, scope, name, held, Amount::Number(-amount)).map(|_| Val::Absent),
+                None => fail!(Value, "only a number can be subtracted"),
+            },
+            Self::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual)) => {
+                let text = text_of(runtime, held)?;
+                runtime.meter.charge_bulk(operand.len())?;
+                Ok(((runtime.heap.text(text) == operand) == (comparison == Comparison::Equal)).into())
+            }
+            Self::Compare(comparison) => {
+                match (number_of(runtime, held)?, javascript::number(operand, &mut runtime.meter)?) {
+                    (Some(a), Some(b)) => {
+                        runtime.heap.compare(comparison, a.into(), b.into(), &mut runtime.meter).map(Val::from)
+                    }
+                    _ => Ok(Val::False),
+                }
+            }
+            Self::Default { on_falsy: true, .. } => {
+                let text = text_of(runtime, held)?;
+                Ok(if is_falsy(runtime.heap.text(text), &mut runtime.meter)? { Val::Absent } else { Val::Str(text) })
+            }
+            _ => Ok(held),
+        }
+    }
+}
+
+pub(super) fn is_falsy(text: &str, meter: &mut Meter) -> Result<bool> {
+    let word = &text[javascript::trim(text, meter)?];
+    Ok(text.is_empty() || ["false", "off", "0"].iter().any(|falsy| word.eq_ignore_ascii_case(falsy)))
+}
+
+/// A variable's value, in which text that reads as a number is that number.
+#[inline(always)]
+fn get(runtime: &mut Runtime, scope: Scope, name: Path) -> Result<Val> {
+    match runtime.get_in(scope, name)? {
+        Val::Str(text) if !matches!(runtime.heap.bytes(text), [] | [b':'..=b'H' | b'J'..=b'~', ..]) => {
+            let (Runtime { heap, meter, .. }, value) = (runtime, Val::Str(text));
+            let text = &heap.text(text)[javascript::trim(heap.text(text), meter)?];
+            Ok(if text.is_empty() { value } else { javascript::number(text, meter)?.map_or(value, Val::from) })
+        }
+        value => Ok(value),
+    }
+}
+
+#[inline(always)]
+fn set(runtime: &mut Runtime, scope: Scope, name: Path, value: Val) -> Result<()> {
+    if name.first_key().1.len() == 0 {
+        fail!(Value, "a variable needs a name");
+    }
+    runtime.set_in(scope, name, value)
+}
+
+fn number_of(runtime: &mut Runtime, value: Val) -> Result<Option<f64>> {
+    match value {
+        Val::Str(text) => javascript::number(runtime.heap.text(text), &mut runtime.meter),
+        Val::Absent | Val::None => Ok(Some(0.0)),
+        _ => Ok(runtime.heap.float(value).unwrap_or(Some(f64::INFINITY)).filter(|number| !number.is_nan())),
+    }
+}
+
+/// What a value prints as.
+#[inline]
+pub(super) fn text_of(runtime: &mut Runtime, value: Val) -> Result<crate::data::Text> {
+    let Runtime { heap, meter, .. } = runtime;
+    match value {
+        Val::Str(text) => Ok(text),
+        Val::Absent | Val::None => heap.add_text("", meter),
+        Val::True | Val::False => heap.add_text(if value == Val::True { "true" } else { "false" }, meter),
+        Val::Int(n) if n.unsigned_abs() < 1 << 53 => heap.add_text(itoa::Buffer::new().format(n), meter),
+        _ => text_of_other(runtime, value),
+    }
+}
+
+#[inline(never)]
+fn text_of_other(runtime: &mut Runtime, value: Val) -> Result<crate::data::Text> {
+    runtime.meter.charge(8)?;
+    let mut text = String::new();
+    if let Val::Float(x) = value {
+        text = number_text(x.get());
+    } else {
+        let exported = runtime.export(value)?;
+        match exported.as_str() {
+            Some(date) => text.push_str(date),
+            None => write_json(&mut text, &exported.document, exported.root, &mut runtime.meter)?,
+        }
+    }
+    runtime.heap.add_text(&text, &mut runtime.meter)
+}
+
+/// `JSON.stringify`, whose numbers are all floats.
+fn write_json(out: &mut String, document: &Document, root: Val, meter: &mut Meter) -> Result<()> {
+    let mut outcome = meter.charge(4);
+    let mut write = |out: &mut String, value| {
+        if outcome.is_ok() {
+            outcome = write_json(out, document, value, meter);
+        }
+    };
+    match root {
+        Val::List(id) => sequence(out, ['[', ']'], document.list(id), |out, &item| write(out, item)),
+        Val::Dict(id) => sequence(out, ['{', '}'], document.dict(id).entries, |out, entry| {
+            key(out, document.key(entry.key));
+            write(out, entry.value);
+        }),
+        _ => match document.number(root) {
+            Some(number) => out.push_str(&if number.is_finite() { number_text(number) } else { "null".into() }),
+            None => json_writer::value(out, document, root),
+        },
+    }
+    outcome
+}
+
+#[derive(Clone, Copy)]
+enum Amount<'a> {
+    Number(f64),
+    Text(&'a str),
+}
+
+/// A number as it is stored: whole if it is, so that it is written without `.0`.
+fn stored(runtime: &mut Runtime, number: f64) -> Result<Val> {
+    match number.abs() {
+        f64::INFINITY => runtime.new_text(&number_text(number)),
+        ..9e15 if number.fract() == 0.0 => Ok(Val::Int(number as i64)),
+        9e15..1e21 => runtime.heap.add_integer(number_text(number).parse().unwrap_or_default(), &mut runtime.meter),
+        _ => Ok(number.into()),
+    }
+}
+
+/// Stores the sum, the longer array or the joined texts, and gives that.
+fn add(runtime: &mut Runtime, scope: Scope, name: Path, held: Val, amount: Amount) -> Result<Val> {
+    let number = match amount {
+        Amount::Number(number) => Some(number),
+        Amount::Text(text) => javascript::number(text, &mut runtime.meter)?,
+    };
+    let total = match (number_of(runtime, held)?, number) {
+        (Some(held), Some(number)) if (held + number).is_nan() => return Ok(Val::Absent),
+        (Some(held), Some(number)) => stored(runtime, held + number)?,
+        (held_number, _) => {
+            // A number that is zero counts as unset, but blank text is kept.
+            let held = if held_number == Some(0.0) && !matches!(held, Val::Str(_)) { Val::EMPTY_TEXT } else { held };
+            let amount = match amount {
+                Amount::Number(number) => stored(runtime, number)?,
+                Amount::Text(text) => runtime.new_text(text)?,
+            };
+            match longer_array(runtime, held, amount)? {
+                Some(array) => array,
+                None => {
+                    let (held, amount) = (text_of(runtime, held)?, text_of(runtime, amount)?);
+                    runtime.binary(Binary::Add, Val::Str(held), Val::Str(amount))?
+                }
+            }
+        }
+    };
+    set(runtime, scope, name, total).map(|()| total)
+}
+
+/// A list with one more item, or the same for the text of a JSON array.
+fn longer_array(runtime: &mut Runtime, held: Val, item: Val) -> Result<Option<Val>> {
+    /// Brackets alone can take this many times their size, once read.
+    const BYTES_PER_BYTE: usize = 40;
+    let text = match held {
+        Val::List(id) => {
+            let list = runtime.heap.copy_list(id, &mut runtime.meter)?;
+            return runtime.push_item(list, item).map(|()| Some(Val::List(list)));
+        }
+        Val::Str(text) => text.slice(javascript::trim(runtime.heap.text(text), &mut runtime.meter)?),
+        _ => return Ok(None),
+    };
+    if !matches!(runtime.heap.bytes(text), [b'[', .., b']']) {
+        return Ok(None);
+    }
+    let (item, mut json) = (runtime.export(item)?, String::new());
+    runtime.meter.charge(text.len())?;
+    runtime.meter.borrow(text.len().saturating_mul(BYTES_PER_BYTE))?;
+    let Ok(array) = json_reader::read(runtime.heap.text(text), DATA_NESTING).into_value() else { return Ok(None) };
+    write_json(&mut json, &array.document, array.root, &mut runtime.meter)?;
+    json.pop();
+    json.push_str(if json.len() > 1 { "," } else { "" });
+    write_json(&mut json, &item.document, item.root, &mut runtime.meter)?;
+    runtime.new_text(&(json + "]")).map(Some)
+}

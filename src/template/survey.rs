@@ -1,0 +1,95 @@
+//! What can be told about a template without running it.
+
+use super::{HostMacros, sillytavern, smarttavern};
+use crate::error::{Result, Span};
+use crate::meter::Meter;
+use crate::options::Dialect;
+use crate::runtime::Scope;
+
+/// Something that stands at one place in a template. A span inside it is that of a macro's name.
+pub(crate) enum Sight {
+    Unknown(Span),
+    /// The name, how many arguments it has, and what it takes.
+    ArgumentCount(Span, usize, String),
+    /// An argument that cannot work, and why.
+    BadArgument(&'static str),
+    /// An opener that nothing closes.
+    Unclosed,
+    UnclosedBlock(Span),
+    StrayCloser(Span),
+    /// A condition that is plain text, and so always true.
+    ConstantCondition,
+    /// What was written for the other dialect, and how this one reads it.
+    Foreign(&'static str),
+    /// The place is the source of a snippet.
+    Code,
+    Variable(Scope, Access, String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    /// A read of a variable that the host is expected to give, or that is allowed to be unset.
+    Optional,
+    Write,
+    /// A write of a name that is only known to start with this.
+    WriteAnyFrom,
+}
+
+pub(crate) type Sights = Vec<(Span, Sight)>;
+
+/// What one sight is charged, with the finding that may come of it.
+pub(super) const SIGHT_BYTES: usize = 2 * size_of::<(Span, Sight)>();
+
+pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: &mut Meter) -> Result<Sights> {
+    super::check_size(source, meter.limits)?;
+    let mut sights = match dialect {
+        Dialect::SmartTavern => smarttavern::survey(source, hosts, meter),
+        Dialect::SillyTavern => sillytavern::survey(source, hosts, meter),
+    }?;
+    let mut add = |start: usize, len: usize, how| {
+        meter.allocate(SIGHT_BYTES).map(|()| sights.push((Span::new(start, start + len), Sight::Foreign(how))))
+    };
+    // Each dialect has a form in angle brackets that the other leaves as text.
+    for at in memchr::memchr_iter(b'<', source.as_bytes()) {
+        let (is_doubled, rest) = (source[..at].ends_with('<'), &source[at + 1..]);
+        let name = &rest[..rest.bytes().take(32).take_while(u8::is_ascii_alphabetic).count()];
+        match (dialect, sillytavern::marker(&source.as_bytes()[at..])) {
+            (Dialect::SmartTavern, Some((len, _))) if !is_doubled => {
+                add(at, len, "is a name only in the sillytavern dialect")?
+            }
+            (Dialect::SillyTavern, None)
+                if is_doubled
+                    && rest[name.len()..].starts_with([':', '>'])
+                    && is_built_in(name, Dialect::SmartTavern) =>
+            {
+                add(at - 1, 2 + name.len(), "opens a macro only in the smarttavern dialect")?
+            }
+            _ => {}
+        }
+    }
+    sights.sort_by_key(|(span, _)| span.start);
+    Ok(sights)
+}
+
+/// The names of a dialect's own macros.
+pub(crate) fn names(dialect: Dialect) -> Box<dyn Iterator<Item = &'static str>> {
+    match dialect {
+        Dialect::SmartTavern => Box::new(smarttavern::NAMES.iter().filter_map(|name| str::from_utf8(name).ok())),
+        Dialect::SillyTavern => Box::new(sillytavern::names()),
+    }
+}
+
+pub(crate) fn is_built_in(name: &str, dialect: Dialect) -> bool {
+    names(dialect).any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// Whether a name is `.x` or `$x`, perhaps with more after it.
+pub(crate) fn is_shorthand(name: &str) -> bool {
+    sillytavern::shorthand(name).is_some()
+}
+
+/// Whether this is one of the variables that the built-in names print, which hosts give.
+pub(crate) fn is_host_variable(name: &str) -> bool {
+    name.starts_with("chat_") || sillytavern::variables_of_names().any(|known| known == name)
+}
