@@ -12,10 +12,13 @@ LITERAL = re.compile(r"'([^']*)'")
 
 def seeds(request):
     yield "request", json.dumps(request)
+    yield "extract_json", f"As [1] says, {json.dumps(request)}\n```json\n[]"
     if isinstance(request.get("text"), str):
         yield "sillytavern" if request.get("dialect") else "template", request["text"]
     if isinstance(code := request.get("code"), str):
         yield "source", code
+        yield "literal_eval", code
+        yield "session", f"x = [s, 1]\n{code}\nx.append('a b'.split() + list(range(2)))\nvars['o'].items()"
         literals = LITERAL.findall(code)
         for mark, target in [("re.", "pattern"), ("var", "path"), ("time", "date_format"), ("' %", "format_spec")]:
             if mark in code:
@@ -33,6 +36,8 @@ for number, (target, text) in enumerate(seed for line in lines for seed in seeds
 files = {path.stem: json.dumps(json.loads(path.read_bytes())).encode() for path in (ROOT.parent / "examples").glob("*.json")}
 text = b"chara\0" + base64.b64encode(b'{"name": "C", "first_mes": "<user>"}')
 files["png"] = b"\x89PNG\r\n\x1a\n" + len(text).to_bytes(4, "big") + b"tEXt" + text + bytes(8) + b"IEND" + bytes(4)
-(ROOT / "corpus/file").mkdir(exist_ok=True)
-for name, content in files.items():
-    (ROOT / "corpus/file" / name).write_bytes(content)
+plans = [json.loads(line)["plan"] for line in (ROOT.parent / "tests/suite/plans.jsonl").read_bytes().splitlines()]
+for target, contents in [("file", files.values()), ("plan", [json.dumps(plan).encode() for plan in plans])]:
+    (ROOT / "corpus" / target).mkdir(exist_ok=True)
+    for number, content in enumerate(contents):
+        (ROOT / "corpus" / target / str(number)).write_bytes(content)

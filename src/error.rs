@@ -24,6 +24,10 @@ pub enum ErrorKind {
     Cancelled,
     /// A request, or the data given for one, is malformed.
     Request,
+    /// A host's function, macro or tool failed, in a way that no other kind fits.
+    Host,
+    /// A process cannot be confined here, or that is turned off.
+    Sandbox,
     /// Python's `AttributeError`.
     Attribute,
     /// Python's `IndexError`.
@@ -56,6 +60,8 @@ impl ErrorKind {
             Self::Timeout => "TimeoutError",
             Self::Cancelled => "CancelledError",
             Self::Request => "RequestError",
+            Self::Host => "HostError",
+            Self::Sandbox => "SandboxError",
             Self::Attribute => "AttributeError",
             Self::Index => "IndexError",
             Self::Key => "KeyError",

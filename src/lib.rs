@@ -41,6 +41,8 @@ mod meter;
 mod semantics;
 
 mod data;
+mod vocabulary;
+
 mod options;
 mod path;
 mod syntax;
@@ -61,9 +63,25 @@ mod files;
 
 mod api;
 
+#[cfg(feature = "extract")]
+pub mod extract;
+#[cfg(feature = "plan")]
+pub mod plan;
+
+#[cfg(feature = "confine")]
+pub mod confine;
+#[cfg(feature = "gateway")]
+pub mod gateway;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+
+#[cfg(feature = "session")]
+pub use api::Session;
+pub use vocabulary::Arguments;
+
 pub use api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
 pub use check::{Finding, Report, Rule, Severity};
-pub use data::{Value, Variables};
+pub use data::{Value, ValueBuilder, Variables};
 pub use error::{Error, ErrorKind, Result};
 pub use files::{Card, Chat, File, Preset, decode};
 pub use limits::{Cancel, Limits};

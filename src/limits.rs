@@ -131,8 +131,10 @@ impl Default for Limits {
 /// assert_eq!(response.error().map(|error| error.kind()), Some(ErrorKind::Cancelled));
 /// # Ok::<(), hognose::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+#[derive(Clone, Default)]
+pub struct Cancel(Arc<(AtomicBool, Option<Box<Condition>>)>);
+
+type Condition = dyn Fn() -> bool + Send + Sync;
 
 impl Cancel {
     /// A handle that has not been used.
@@ -140,14 +142,33 @@ impl Cancel {
         Self::default()
     }
 
+    /// A handle that also ends a run when `condition` is true. That ends only the one run.
+    ///
+    /// It is asked on the run's own thread: about every 16,000 instructions, and before and after each call of the
+    /// host's code. A short run never asks. So `Cancel::when(|| true)` lets through just the runs that are short and
+    /// have no effect outside, which a host can then do in place, and send the rest to another thread.
+    pub fn when(condition: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self(Arc::new((AtomicBool::new(false), Some(Box::new(condition)))))
+    }
+
     /// Ends every run that was, or will be, given this handle. It does not wait for them.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.0.store(true, Ordering::Relaxed);
     }
 
     /// Whether [`cancel`](Self::cancel) has been called.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.0.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn is_due(&self) -> bool {
+        self.is_cancelled() || self.0.1.as_ref().is_some_and(|condition| condition())
+    }
+}
+
+impl std::fmt::Debug for Cancel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Cancel").field(&self.is_cancelled()).finish()
     }
 }
 

@@ -67,14 +67,20 @@ impl<'a> Meter<'a> {
         }
     }
 
-    #[cold]
-    fn refuel(&mut self, instructions: u64) -> Result<()> {
+    /// Pays a price that says nothing of how long the work will take.
+    pub fn charge_unhurried(&mut self, instructions: u64) -> Result<()> {
         let Some(left) = (self.fuel + self.reserve).checked_sub(instructions) else {
             let (limit, raise) = (self.limits.instructions, how_to_raise("instructions"));
             return Err(error!(Limit, "the limit of {limit} instructions was reached; {raise}"));
         };
         self.fuel = left.min(SLICE);
         self.reserve = left - self.fuel;
+        Ok(())
+    }
+
+    #[cold]
+    fn refuel(&mut self, instructions: u64) -> Result<()> {
+        self.charge_unhurried(instructions)?;
         // Not every step can be interrupted, so one that is too long for the time left is not begun.
         self.check_time_in(
             Duration::from_nanos(instructions.saturating_mul(NANOS_PER_INSTRUCTION)).saturating_sub(GRACE),
@@ -82,11 +88,19 @@ impl<'a> Meter<'a> {
     }
 
     pub fn check_cancel(&self) -> Result<()> {
-        if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
+        self.end_if(Cancel::is_cancelled)
+    }
+
+    fn end_if(&self, test: fn(&Cancel) -> bool) -> Result<()> {
+        if self.cancel.as_ref().is_some_and(test) {
             Err(error!(Cancelled, "the host cancelled the run"))
         } else {
             Ok(())
         }
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.limits.timeout.saturating_sub(self.started.map_or(Duration::ZERO, |started| started.elapsed()))
     }
 
     /// Fails if the time is up or the run was cancelled. The first call starts the clock.
@@ -95,7 +109,7 @@ impl<'a> Meter<'a> {
     }
 
     fn check_time_in(&mut self, ahead: Duration) -> Result<()> {
-        self.check_cancel()?;
+        self.end_if(Cancel::is_due)?;
         let now = Instant::now();
         if now - *self.started.get_or_insert(now) + ahead < self.limits.timeout {
             return Ok(());

@@ -8,6 +8,7 @@ use crate::data::Variables;
 use crate::error::{Error, Quoted, Result, fail};
 use crate::limits::{Cancel, Limits};
 use crate::semantics::time::Clock;
+use crate::vocabulary::Vocabulary;
 
 /// Which program's macros a template is written in. It parses from, and displays as, its name in lower case.
 ///
@@ -73,6 +74,11 @@ impl Policy {
     /// An undefined variable reads as empty text.
     pub fn empty() -> Self {
         Self::token("")
+    }
+
+    /// The token, which is empty for [`Policy::empty`].
+    pub fn as_token(&self) -> &str {
+        &self.token
     }
 }
 
@@ -144,7 +150,7 @@ impl Options {
         Self { globals: Some(globals.clone()), ..self }
     }
 
-    /// Lets `cancel` end the run.
+    /// Lets `cancel` end the run, in place of the engine's handle.
     pub fn cancel_on(self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self }
     }
@@ -170,6 +176,7 @@ pub(crate) struct Settings {
     pub dialect: Dialect,
     pub globals: Option<Variables>,
     pub has_card: bool,
+    pub vocabulary: Arc<Vocabulary>,
 }
 
 impl Settings {
@@ -194,7 +201,8 @@ impl Settings {
             clock: clock.unwrap_or(self.clock),
             seed: seed.or(self.seed),
             verbatim: [&self.verbatim[..], verbatim].concat(),
-            cancel: cancel.clone(),
+            cancel: cancel.as_ref().or(self.cancel.as_ref()).cloned(),
+            vocabulary: Arc::clone(&self.vocabulary),
             dialect: dialect.unwrap_or(self.dialect),
             globals: globals.as_ref().or(self.globals.as_ref()).cloned(),
             has_card: *has_card,

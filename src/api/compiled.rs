@@ -6,10 +6,13 @@ use std::sync::Arc;
 use super::Response;
 use super::run::{CodeSource, Shared};
 use crate::bytecode::Code;
+use crate::compile;
 use crate::data::Variables;
 use crate::disassemble::disassemble;
 use crate::error::Result;
+use crate::meter::Meter;
 use crate::options::{Dialect, Options};
+use crate::template::survey::{self, Sight};
 use crate::template::{Compiled, Source};
 
 /// Compiled code, from [`Engine::compile`](crate::Engine::compile). It is immutable, `Send + Sync` and cheap to clone.
@@ -108,6 +111,19 @@ impl Template {
         let is_as_compiled = options.dialect.is_none_or(|dialect| dialect == compiled.dialect());
         let source = if is_as_compiled { Source::Compiled(compiled) } else { Source::Text(compiled.source()) };
         shared.respond_to_text(source, variables, options)
+    }
+
+    /// The bytecode of each `python` macro that holds no other macro, for people to read. The layout may change.
+    pub fn disassemble(&self) -> String {
+        let ((shared, compiled), source) = (&*self.0, self.source());
+        let (library, meter) = (&shared.library, &mut Meter::new(&shared.settings.limits));
+        let sights = survey::survey(source, compiled.dialect(), &library.hosts, meter).unwrap_or_default();
+        let sources =
+            sights.iter().filter(|(_, sight)| matches!(sight, Sight::Code)).map(|(span, _)| &source[span.range()]);
+        let listings = sources
+            .filter_map(|source| compile::paid(source, &library.vocabulary, meter).ok())
+            .map(|code| disassemble(&code));
+        listings.collect::<Vec<_>>().join("\n")
     }
 
     /// The dialect that it was compiled in.

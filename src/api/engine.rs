@@ -7,13 +7,14 @@ use super::run::{CodeSource, Shared};
 use super::{Checker, Prepared, Program, Request, Response, Template};
 use crate::cache::Cache;
 use crate::compile;
-use crate::data::Variables;
+use crate::data::{Value, Variables};
 use crate::error::Result;
-use crate::limits::Limits;
+use crate::limits::{Cancel, Limits};
 use crate::meter::Meter;
 use crate::options::{Dialect, Policy, Settings};
 use crate::semantics::time::Clock;
 use crate::template::{Compiled, HostMacros, Library, MacroCall, Source};
+use crate::vocabulary::{Arguments, HostFunction};
 
 /// Each of the two caches, of code and of patterns, holds at most this much.
 const CACHE_BYTES: usize = 8 << 20;
@@ -33,7 +34,7 @@ const CACHE_BYTES: usize = 8 << 20;
 /// # Ok::<(), hognose::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Engine(Arc<Shared>);
+pub struct Engine(pub(crate) Arc<Shared>);
 
 impl Engine {
     /// An engine with the default limits and policy, the system's clock, and fresh randomness.
@@ -56,7 +57,7 @@ impl Engine {
     /// # Errors
     /// If the code is refused, or is past a limit.
     pub fn compile(&self, code: &str) -> Result<Program> {
-        let compiled = compile::paid(code, &mut Meter::new(&self.0.settings.limits))?;
+        let compiled = compile::paid(code, &self.0.library.vocabulary, &mut Meter::new(&self.0.settings.limits))?;
         Ok(Program::new(Arc::clone(&self.0), compiled))
     }
 
@@ -73,7 +74,7 @@ impl Engine {
     /// # Errors
     /// Only if it is past a limit.
     pub fn template_in(&self, dialect: Dialect, text: &str) -> Result<Template> {
-        let compiled = Compiled::new(text, dialect, &self.0.library.hosts, &mut Meter::new(&self.0.settings.limits))?;
+        let compiled = Compiled::new(text, dialect, &self.0.library, &mut Meter::new(&self.0.settings.limits))?;
         Ok(Template::new(Arc::clone(&self.0), compiled))
     }
 
@@ -140,7 +141,7 @@ impl fmt::Debug for Engine {
 }
 
 /// Configures an [`Engine`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct EngineBuilder {
     settings: Settings,
@@ -222,13 +223,64 @@ impl EngineBuilder {
         name: &str,
         handler: impl Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync + 'static,
     ) -> Self {
-        self.hosts.register(name, Box::new(handler));
+        self.hosts.register(name, Arc::new(handler));
+        self
+    }
+
+    /// Registers a function that code may call. A name of the fixed whitelist wins.
+    ///
+    /// The handler gets copies of plain data, and what it gives is copied in. Each call costs `price` instructions,
+    /// paid first. If it fails, the code fails with its error. Its time counts, but it is not interrupted.
+    ///
+    /// ```
+    /// use hognose::{Engine, Error, ErrorKind, Variables};
+    ///
+    /// let engine = Engine::builder()
+    ///     .host_function("price_of", 100, |arguments| match arguments.get(0, "item")?.as_str() {
+    ///         Some("rope") => Ok(3.into()),
+    ///         _ => Err(Error::new(ErrorKind::Key, "no such item")),
+    ///     })
+    ///     .build();
+    /// assert_eq!(engine.eval("2 * price_of('rope')", &Variables::new())?, "6");
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    pub fn host_function(
+        mut self,
+        name: &str,
+        price: u64,
+        handler: impl Fn(&Arguments<'_>) -> Result<Value> + Send + Sync + 'static,
+    ) -> Self {
+        let function = HostFunction { name: name.into(), price, handler: Arc::new(handler) };
+        Arc::make_mut(&mut self.settings.vocabulary).register(&crate::syntax::normalised(name), function);
+        self
+    }
+
+    /// Turns the extended whitelist on or off: the common methods of texts, dicts and lists, and `any`, `all`, `list`
+    /// and `range`. It is off by default, and no request can turn it on.
+    ///
+    /// ```
+    /// let engine = hognose::Engine::builder().extended(true).build();
+    /// assert_eq!(engine.eval("'-'.join('a b'.upper().split())", &Default::default())?, "A-B");
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    pub fn extended(mut self, on: bool) -> Self {
+        Arc::make_mut(&mut self.settings.vocabulary).is_extended = on;
+        self
+    }
+
+    /// Lets `cancel` end every run that has no handle of its own.
+    pub fn cancel_on(mut self, cancel: &Cancel) -> Self {
+        self.settings.cancel = Some(cancel.clone());
         self
     }
 
     /// Makes the engine.
     pub fn build(self) -> Engine {
-        let library = Library { hosts: self.hosts, programs: Cache::new(CACHE_BYTES) };
+        let library = Library {
+            hosts: self.hosts,
+            vocabulary: Arc::clone(&self.settings.vocabulary),
+            programs: Cache::new(CACHE_BYTES),
+        };
         Engine(Arc::new(Shared {
             settings: self.settings,
             library,

@@ -8,6 +8,8 @@ mod reading;
 mod request;
 mod response;
 mod run;
+#[cfg(feature = "session")]
+mod session;
 
 pub use checker::Checker;
 pub use compiled::{Program, Template};
@@ -15,3 +17,7 @@ pub use engine::{Engine, EngineBuilder};
 pub use prepared::Prepared;
 pub use request::Request;
 pub use response::{Response, Usage};
+#[cfg(feature = "plan")]
+pub(crate) use run::Shared;
+#[cfg(feature = "session")]
+pub use session::Session;

@@ -7,7 +7,7 @@ use super::run::{CodeSource, Shared};
 use crate::bytecode::Code;
 use crate::data::Variables;
 use crate::error::Result;
-use crate::files::Plan;
+use crate::files::Layout;
 use crate::options::Settings;
 use crate::runtime::Runtime;
 use crate::template::{self, Compiled, Diagnostics, Source};
@@ -17,7 +17,7 @@ pub(super) enum Work {
     Text(Compiled),
     Messages(Vec<Compiled>),
     Texts(Vec<Compiled>),
-    Prompt(Vec<Compiled>, Plan),
+    Prompt(Vec<Compiled>, Layout),
 }
 
 /// A request that [`Engine::prepare`](crate::Engine::prepare) has compiled, with its variables and options.
@@ -50,7 +50,7 @@ impl Prepared {
             Work::Text(text) => self.render(text).map(output),
             Work::Messages(texts) => self.render_each(texts, false, &mut output),
             Work::Texts(texts) => self.render_each(texts, true, &mut output),
-            Work::Prompt(texts, plan) => self.render_prompt(texts, plan, &mut output),
+            Work::Prompt(texts, layout) => self.render_prompt(texts, layout, &mut output),
         }
     }
 
@@ -66,14 +66,14 @@ impl Prepared {
         self.shared.render(Source::Compiled(text), &self.variables, self.settings())
     }
 
-    fn render_prompt(&self, texts: &[Compiled], plan: &Plan, output: &mut dyn FnMut(String)) -> Result<()> {
+    fn render_prompt(&self, texts: &[Compiled], layout: &Layout, output: &mut dyn FnMut(String)) -> Result<()> {
         Runtime::scoped(self.settings(), &self.shared.patterns, &self.variables, |runtime, stack| {
             let (library, mut diagnostics) = (&self.shared.library, Diagnostics::default());
             runtime.track_taint()?;
-            let texts = plan.render(runtime, |runtime, at| {
+            let texts = layout.render(runtime, |runtime, at| {
                 template::render(runtime, stack, library, Source::Compiled(&texts[at]), &mut diagnostics)
             })?;
-            plan.assemble(&texts, &mut runtime.meter)?.iter().for_each(|message| output(message.text()));
+            layout.assemble(&texts, &mut runtime.meter)?.iter().for_each(|message| output(message.text()));
             runtime.check_variables()
         })
     }

@@ -10,7 +10,7 @@ use super::run::{CodeSource, Shared};
 use crate::compile;
 use crate::data::{Document, Val, Value, Variables};
 use crate::error::{Error, Result};
-use crate::files::{Card, Chat, File, Plan, Preset};
+use crate::files::{Card, Chat, File, Layout, Preset};
 use crate::limits::Cancel;
 use crate::meter::Meter;
 use crate::options::{Dialect, Options};
@@ -34,7 +34,7 @@ pub(super) enum Job {
 /// A job, once the chat has been applied to it.
 enum Task<'r> {
     Json(Kind, &'r Value),
-    Prompt(Plan),
+    Prompt(Layout),
 }
 
 /// Something for [`Engine::respond`](crate::Engine::respond) to do.
@@ -63,6 +63,17 @@ pub struct Request {
 impl Request {
     pub(super) fn new(work: Result<Job>) -> Self {
         Self { work, variables: None, options: Options::new(), chat: None, id: None }
+    }
+
+    /// A request in its JSON shape, from a value. A malformed one is answered with a `RequestError`.
+    pub fn from_value(request: &Value) -> Self {
+        Self { id: request.get("id"), ..super::reading::from_fields(request).unwrap_or_else(Self::from) }
+    }
+
+    /// Which of `code`, `text`, `messages` and `texts` it holds, unless it is malformed or is for a preset or a greeting.
+    pub fn kind(&self) -> Option<&'static str> {
+        let Ok(Job::Json(kind, _)) = self.work else { return None };
+        Some(["code", "text", "messages", "texts"][kind as usize])
     }
 
     /// Runs code.
@@ -154,8 +165,10 @@ impl Request {
         let (variables, mut options) = (chat.variables(given), chat.options(self.options.clone()));
         let task = match job {
             Job::Json(kind, value) => return Ok(work(Task::Json(*kind, value), &variables, &options)),
-            Job::Preset(preset) => Plan::of_preset(preset, &chat, &variables, &shared.settings.with(&options).verbatim),
-            Job::Greeting(card, number) => Plan::of_greeting(card, *number, &variables)?,
+            Job::Preset(preset) => {
+                Layout::of_preset(preset, &chat, &variables, &shared.settings.with(&options).verbatim)
+            }
+            Job::Greeting(card, number) => Layout::of_greeting(card, *number, &variables)?,
         };
         options.dialect.get_or_insert(Dialect::SillyTavern);
         Ok(work(Task::Prompt(task), &variables, &options))
@@ -165,17 +178,20 @@ impl Request {
         self.resolved(shared, |task, variables, options| {
             let settings = shared.settings.with(options);
             let meter = &mut Meter::new(&settings.limits);
-            let mut template = |text: &str| Compiled::new(text, settings.dialect, &shared.library.hosts, meter);
+            let mut template = |text: &str| Compiled::new(text, settings.dialect, &shared.library, meter);
             let work = match task {
-                Task::Json(Kind::Code, code) => Work::Code(compile::paid(code.as_str().unwrap_or_default(), meter)?),
+                Task::Json(Kind::Code, code) => {
+                    Work::Code(compile::paid(code.as_str().unwrap_or_default(), &settings.vocabulary, meter)?)
+                }
                 Task::Json(Kind::Text, text) => Work::Text(template(text.as_str().unwrap_or_default())?),
                 Task::Json(Kind::Texts, list) => Work::Texts(texts(list).map(template).collect::<Result<_>>()?),
                 Task::Json(Kind::Messages, list) => {
                     Work::Messages(contents(list).flatten().map(template).collect::<Result<_>>()?)
                 }
-                Task::Prompt(plan) => {
-                    Work::Prompt(plan.fields.iter().map(|field| template(&field.text)).collect::<Result<_>>()?, plan)
-                }
+                Task::Prompt(layout) => Work::Prompt(
+                    layout.fields.iter().map(|field| template(&field.text)).collect::<Result<_>>()?,
+                    layout,
+                ),
             };
             let settings = if let Cow::Owned(own) = settings { Some(own) } else { None };
             Ok(Prepared { shared: Arc::clone(shared), settings, variables: variables.clone(), work })
@@ -192,7 +208,7 @@ impl Request {
             }
             Task::Json(Kind::Texts, list) => shared.respond_to_texts(texts(list), variables, options),
             Task::Json(Kind::Messages, list) => shared.respond_to_messages(list, contents(list), variables, options),
-            Task::Prompt(plan) => shared.respond_to_plan(&plan, variables, options),
+            Task::Prompt(layout) => shared.respond_to_layout(&layout, variables, options),
         });
         let variables = self.variables.as_ref().unwrap_or(&shared.no_variables);
         response.unwrap_or_else(|error| Response::rejected(error, variables)).with_id(self.id.clone())

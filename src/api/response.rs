@@ -1,7 +1,7 @@
 //! A response, and its JSON form.
 
 use super::request::content;
-use crate::data::json_writer::{self, key, sequence, string};
+use crate::data::sink::{Json, Sink, built};
 use crate::data::{Changes, Val, Value, Variables};
 use crate::error::Error;
 use crate::meter::Meter;
@@ -123,12 +123,7 @@ impl Response {
         let Body::Messages { messages, rendered, .. } = self.error.is_none().then_some(&self.body)? else {
             return None;
         };
-        if rendered.is_empty() {
-            return Some(messages.clone());
-        }
-        let mut json = String::new();
-        write_messages(&mut json, messages, rendered);
-        crate::data::json_reader::read(&json, usize::MAX).into_value().ok()
+        Some(built(|out| write_messages(out, messages, rendered)))
     }
 
     /// Each rendered text of a [`Request::texts`](crate::Request::texts), with the variables as it left them.
@@ -167,71 +162,64 @@ impl Response {
 
     /// Appends the response's JSON to `out`.
     pub fn write_json(&self, out: &mut String) {
-        out.push('{');
-        self.write_output(out);
+        self.write(&mut Json::new(out));
+    }
+
+    /// The response in its JSON shape, as a value.
+    pub fn to_value(&self) -> Value {
+        built(|out| self.write(out))
+    }
+
+    fn write(&self, out: &mut impl Sink) {
+        out.object(|out| {
+            self.write_output(out);
+            if self.shows_variables {
+                self.write_variables(out);
+            }
+            if !self.diagnostics.is_empty() && (self.error.is_none() || matches!(self.body, Body::Code(_))) {
+                out.field("diagnostics").list(&self.diagnostics, write_diagnostic);
+            }
+            if let Some(id) = &self.id {
+                out.field("id").value(&id.document, id.root);
+            }
+        });
+    }
+
+    fn write_output(&self, out: &mut impl Sink) {
+        if let Body::Code(output) = &self.body {
+            out.field("success").scalar(self.error.is_none().into());
+            out.field("result").text(&output.text);
+        }
+        match (&self.body, &self.error) {
+            (_, Some(error)) => out.field("error").text(&error.to_string()),
+            (Body::Code(_), None) => out.field("error").scalar(Val::None),
+            (Body::Messages { messages, rendered, .. }, None) => {
+                write_messages(out.field("messages"), messages, rendered)
+            }
+            (Body::Texts(outputs), None) => out.field("texts").list(outputs, |out, output| out.text(&output.text)),
+            (Body::Text(_) | Body::Rejected, None) => out.field("text").text(self.text()),
+        }
+    }
+
+    fn write_variables(&self, out: &mut impl Sink) {
+        let globals = || self.globals.clone().unwrap_or_default();
         match (&self.body, self.changes()) {
-            _ if !self.shows_variables => {}
             (Body::Texts(outputs), _) if self.error.is_none() => {
-                out.push_str(",\"variables_list\":");
-                sequence(out, ['[', ']'], outputs, |out, output| {
-                    write_tables(out, &self.initial, output.changes.locals.as_ref())
-                });
+                out.field("variables_list")
+                    .list(outputs, |out, output| write_tables(out, &self.initial, output.changes.locals.as_ref()));
                 if self.globals.is_some() || outputs.iter().any(|output| output.changes.globals.is_some()) {
-                    let initial = self.globals.clone().unwrap_or_default();
-                    out.push_str(",\"globals_list\":");
-                    sequence(out, ['[', ']'], outputs, |out, output| {
-                        write_tables(out, &initial, output.changes.globals.as_deref())
-                    });
+                    let initial = globals();
+                    out.field("globals_list")
+                        .list(outputs, |out, output| write_tables(out, &initial, output.changes.globals.as_deref()));
                 }
             }
-            (_, Some(Writes { locals, globals })) => {
-                out.push_str(",\"variables\":");
-                write_tables(out, &self.initial, locals.as_ref());
-                if self.globals.is_some() || globals.is_some() {
-                    out.push_str(",\"globals\":");
-                    write_tables(out, &self.globals.clone().unwrap_or_default(), globals.as_deref());
+            (_, Some(changes)) => {
+                write_tables(out.field("variables"), &self.initial, changes.locals.as_ref());
+                if self.globals.is_some() || changes.globals.is_some() {
+                    write_tables(out.field("globals"), &globals(), changes.globals.as_deref());
                 }
             }
             _ => {}
-        }
-        if !self.diagnostics.is_empty() && (self.error.is_none() || matches!(self.body, Body::Code(_))) {
-            out.push_str(",\"diagnostics\":");
-            sequence(out, ['[', ']'], &self.diagnostics, write_diagnostic);
-        }
-        if let Some(id) = &self.id {
-            out.push_str(",\"id\":");
-            json_writer::value(out, &id.document, id.root);
-        }
-        out.push('}');
-    }
-
-    fn write_output(&self, out: &mut String) {
-        match (&self.body, &self.error) {
-            (body, Some(error)) => {
-                out.push_str(if let Body::Code(_) = body {
-                    "\"success\":false,\"result\":\"\",\"error\":"
-                } else {
-                    "\"error\":"
-                });
-                string(out, &error.to_string());
-            }
-            (Body::Code(output), None) => {
-                out.push_str("\"success\":true,\"result\":");
-                string(out, &output.text);
-                out.push_str(",\"error\":null");
-            }
-            (Body::Messages { messages, rendered, .. }, None) => {
-                key(out, "messages");
-                write_messages(out, messages, rendered);
-            }
-            (Body::Texts(outputs), None) => {
-                key(out, "texts");
-                sequence(out, ['[', ']'], outputs, |out, output| string(out, &output.text));
-            }
-            (Body::Text(_) | Body::Rejected, None) => {
-                key(out, "text");
-                string(out, self.text());
-            }
         }
     }
 }
@@ -240,58 +228,46 @@ fn after(initial: &Variables, changes: Option<&Changes>) -> Variables {
     changes.map_or_else(|| initial.clone(), |changes| initial.merged(changes))
 }
 
-fn write_tables(out: &mut String, initial: &Variables, changes: Option<&Changes>) {
-    out.push_str("{\"initial\":");
-    let start = out.len();
-    json_writer::value(out, initial.document(), initial.as_value().root);
-    let written = start..out.len();
-    out.push_str(",\"final\":");
-    match changes {
-        None => out.extend_from_within(written),
-        Some(changes) => sequence(out, ['{', '}'], initial.overlaid(changes), |out, (document, entry)| {
-            key(out, document.key(entry.key));
-            json_writer::value(out, document, entry.value);
-        }),
-    }
-    out.push('}');
-}
-
-fn write_messages(out: &mut String, messages: &Value, rendered: &[String]) {
-    let (document, mut rendered) = (&*messages.document, rendered.iter());
-    let items = if let Val::List(id) = messages.root { document.list(id) } else { &[] };
-    sequence(out, ['[', ']'], items, |out, &message| {
-        match (message, content(document, message).and_then(|_| rendered.next())) {
-            (Val::Dict(id), Some(text)) => sequence(out, ['{', '}'], document.dict(id).entries, |out, entry| {
-                key(out, document.key(entry.key));
-                if document.key(entry.key) == "content" {
-                    string(out, text)
-                } else {
-                    json_writer::value(out, document, entry.value)
-                }
-            }),
-            _ => json_writer::value(out, document, message),
+fn write_tables(out: &mut impl Sink, initial: &Variables, changes: Option<&Changes>) {
+    let (document, root) = (initial.document(), initial.as_value().root);
+    out.object(|out| match changes {
+        None => out.field("initial").twice(document, root, "final"),
+        Some(changes) => {
+            out.field("initial").value(document, root);
+            out.field("final").object(|out| {
+                initial
+                    .overlaid(changes)
+                    .for_each(|(document, entry)| out.key(document.key(entry.key)).value(document, entry.value));
+            });
         }
     });
 }
 
-fn write_diagnostic(out: &mut String, problem: &Error) {
-    out.push_str("{\"kind\":");
-    string(out, problem.kind().name());
-    out.push_str(",\"message\":");
-    string(out, problem.message());
-    for (name, number) in [("line", problem.line()), ("column", problem.column()), ("index", problem.index())] {
-        if let Some(number) = number {
-            out.push(',');
-            key(out, name);
-            out.push_str(itoa::Buffer::new().format(number));
+fn write_messages(out: &mut impl Sink, messages: &Value, rendered: &[String]) {
+    let (document, mut rendered) = (&*messages.document, rendered.iter());
+    let items = if let Val::List(id) = messages.root { document.list(id) } else { &[] };
+    out.list(items, |out, &message| match (message, content(document, message).and_then(|_| rendered.next())) {
+        (Val::Dict(id), Some(text)) => out.object(|out| {
+            for entry in document.dict(id).entries {
+                match document.key(entry.key) {
+                    "content" => out.field("content").text(text),
+                    key => out.key(key).value(document, entry.value),
+                }
+            }
+        }),
+        _ => out.value(document, message),
+    });
+}
+
+fn write_diagnostic(out: &mut impl Sink, problem: &Error) {
+    out.object(|out| {
+        out.field("kind").text(problem.kind().name());
+        out.field("message").text(problem.message());
+        for (name, number) in [("line", problem.line()), ("column", problem.column()), ("index", problem.index())] {
+            number.into_iter().for_each(|number| out.field(name).scalar(Val::Int(number as i64)));
         }
-    }
-    for (name, text) in [("field", problem.field()), ("help", problem.help())] {
-        if let Some(text) = text {
-            out.push(',');
-            key(out, name);
-            string(out, text);
+        for (name, text) in [("field", problem.field()), ("help", problem.help())] {
+            text.into_iter().for_each(|text| out.field(name).text(text));
         }
-    }
-    out.push('}');
+    });
 }

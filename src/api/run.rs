@@ -5,14 +5,14 @@ use crate::bytecode::Code;
 use crate::cache::Cache;
 use crate::data::{Val, Value, Variables, json_writer};
 use crate::error::{Error, Result};
-use crate::files::{self, Plan};
+use crate::files::{self, Layout};
 use crate::options::{Options, Settings};
 use crate::runtime::{Allowance, Ending, PatternCache, Runtime};
 use crate::template::{self, Diagnostics, Library, Source};
 use crate::{compile, vm};
 
 /// What an engine shares with its programs and templates.
-pub(super) struct Shared {
+pub(crate) struct Shared {
     pub settings: Settings,
     pub library: Library,
     pub patterns: PatternCache,
@@ -21,7 +21,7 @@ pub(super) struct Shared {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum CodeSource<'a> {
+pub(crate) enum CodeSource<'a> {
     Text(&'a str),
     Compiled(&'a Code),
 }
@@ -38,7 +38,7 @@ impl Shared {
         match source {
             CodeSource::Compiled(code) => execute(runtime, stack, code),
             CodeSource::Text(text) => {
-                let code = compile::cached(&self.library.programs, text, &mut runtime.meter)
+                let code = compile::cached(&self.library.programs, text, &self.library.vocabulary, &mut runtime.meter)
                     .map_err(|error| error.located(text))?;
                 vm::execute_held(runtime, stack, &code).map_err(|error| error.located(text))
             }
@@ -136,11 +136,11 @@ impl Shared {
         })
     }
 
-    pub fn respond_to_plan(&self, plan: &Plan, variables: &Variables, options: &Options) -> Response {
+    pub fn respond_to_layout(&self, layout: &Layout, variables: &Variables, options: &Options) -> Response {
         self.respond(variables, options, |run| {
             let Run { runtime, stack, library, diagnostics, .. } = run;
             let render = |runtime: &mut Runtime, at: usize| {
-                let (field, known) = (&plan.fields[at], diagnostics.list.len());
+                let (field, known) = (&layout.fields[at], diagnostics.list.len());
                 runtime.meter.check_cancel()?;
                 let mut text = template::render(runtime, stack, library, Source::Text(&field.text), diagnostics);
                 diagnostics.list[known..]
@@ -149,9 +149,9 @@ impl Shared {
                     .for_each(|problem| problem.set_field(field));
                 text
             };
-            let texts = runtime.track_taint().and_then(|()| plan.render(runtime, render));
+            let texts = runtime.track_taint().and_then(|()| layout.render(runtime, render));
             let messages = texts.and_then(|texts| {
-                let messages = plan.assemble(&texts, &mut run.runtime.meter)?;
+                let messages = layout.assemble(&texts, &mut run.runtime.meter)?;
                 messages.iter().for_each(|message| run.pay_for_json(&message.text()));
                 Ok(Some(files::to_value(&messages)))
             });

@@ -1,16 +1,25 @@
 //! Reading attributes, and binding arguments to a signature.
 
 use super::table::{MOST_PARAMETERS, TABLE};
-use super::{Args, Builtin, DATE_CLASS, DATETIME_CLASS, INSTANCES, Signature, find, name_of, owner_of};
+use super::{Args, Builtin, DATE_CLASS, DATETIME_CLASS, INSTANCES, LIST, Signature, TEXT, find, name_of, owner_of};
 use crate::data::{Id, Val};
 use crate::error::{Quoted, Result, error, fail};
 use crate::runtime::Runtime;
+use crate::vocabulary::{Arguments, HostFunction};
 
 /// `owner.name`, where `name` is that of the entry `like`. This is where the whitelist is enforced.
 pub(crate) fn attribute(runtime: &mut Runtime, owner: Val, like: Id) -> Result<Val> {
     runtime.meter.charge(2)?;
     let (name, row) = (name_of(like), owner_of(owner));
     let Some(id) = find(row, name) else {
+        // A method can also be read from its class, as in `key=str.lower`.
+        if let Val::Function(class) = owner
+            && let Some((row, _)) =
+                [(TEXT, "str"), (LIST, "list")].into_iter().find(|&(_, class_name)| class_name == name_of(class))
+            && let Some(method) = find(row, name)
+        {
+            return Ok(Val::Function(method));
+        }
         return Err(match owner {
             Val::Module(module) => {
                 let error = error!(Attribute, "module '{}' has no attribute '{name}'", module.name());
@@ -40,12 +49,50 @@ pub(crate) fn call(runtime: &mut Runtime, callee: Val, values: &[Val], keywords:
         Val::Method(id) => runtime.heap.method(id),
         _ => fail!(Type, "'{}' object is not callable", callee.type_name()),
     };
+    if id.is_in_document() {
+        return call_host(runtime, id, receiver, values, keywords);
+    }
+    let (receiver, values) = match (receiver, TABLE[id.index()].owners & INSTANCES, values.split_first()) {
+        (Val::Absent, owners @ 1.., Some((&first, rest)))
+            if owner_of(first) & owners & (TEXT | LIST) != 0 && rest.len() >= keywords.len() =>
+        {
+            (first, rest)
+        }
+        (Val::Absent, 1.., _) => fail!(Type, "{}() needs a value of its class as its first argument", name_of(id)),
+        _ => (receiver, values),
+    };
     match &TABLE[id.index()] {
         builtin @ Builtin { signature: Some(signature), .. } if !keywords.is_empty() || !accepts(id, values.len()) => {
             bind_and_run(runtime, builtin, signature, receiver, values, keywords)
         }
         builtin => (builtin.run)(runtime, &Args { receiver, values, keywords: &[] }),
     }
+}
+
+/// A host's function gets copies, and gives a value that is copied in. It cannot be interrupted, but its time counts.
+#[inline(never)]
+pub(super) fn call_host(
+    runtime: &mut Runtime,
+    id: Id,
+    receiver: Val,
+    values: &[Val],
+    keywords: &[Box<str>],
+) -> Result<Val> {
+    /// What even the smallest copy takes.
+    const COPY_BYTES: usize = 256;
+    let (HostFunction { name, price, handler }, before) =
+        (runtime.settings.vocabulary.function(id), runtime.meter.memory_used());
+    runtime.meter.charge_unhurried(*price)?;
+    let given = Some(receiver).filter(|&receiver| receiver != Val::Absent).into_iter().chain(values.iter().copied());
+    let copies: Result<Vec<_>> = given
+        .map(|value| runtime.meter.allocate(COPY_BYTES).and_then(|()| Ok(runtime.export_held(value)?.0)))
+        .collect();
+    runtime.meter.release(runtime.meter.memory_used() - before);
+    let values = copies?;
+    runtime.meter.check_time()?;
+    let outcome = handler(&Arguments { name, values: &values, keywords });
+    runtime.meter.check_time()?;
+    runtime.import(&outcome?)
 }
 
 /// Whether a function takes this many positional arguments and no others.

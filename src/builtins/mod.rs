@@ -2,12 +2,16 @@
 
 mod call;
 mod collections;
+mod containers;
 mod datetime;
 pub(crate) mod helpers;
 mod numbers;
+#[cfg(feature = "plan")]
+pub(crate) mod plan;
 pub(crate) mod random;
 mod re;
 mod table;
+mod texts;
 
 use std::sync::LazyLock;
 
@@ -17,9 +21,10 @@ use table::TABLE;
 use crate::data::{Id, Module, Val};
 use crate::error::{Result, fail};
 use crate::runtime::Runtime;
+use crate::vocabulary::Vocabulary;
 
 /// What a name can be read from: one bit each, so that an entry can belong to several.
-type Owners = u16;
+type Owners = u32;
 
 const GLOBAL: Owners = 1;
 const RANDOM: Owners = 1 << 1;
@@ -33,8 +38,18 @@ const TIME: Owners = 1 << 8;
 const DATETIME: Owners = 1 << 9;
 const DELTA: Owners = 1 << 10;
 const MATCH: Owners = 1 << 11;
+const TEXT: Owners = 1 << 12;
+const DICT: Owners = 1 << 13;
+const LIST: Owners = 1 << 14;
+const TUPLE: Owners = 1 << 15;
+const RANGE: Owners = 1 << 16;
+const EXTENDED_GLOBAL: Owners = 1 << 17;
+/// What plans are compiled to. No source can name these.
+const PLAN: Owners = 1 << 18;
+/// The owners whose attributes only the extended whitelist has.
+const EXTENDED: Owners = TEXT | DICT | LIST | TUPLE | RANGE;
 /// The owners whose functions are methods.
-const INSTANCES: Owners = DATE | TIME | DATETIME | DELTA | MATCH;
+const INSTANCES: Owners = DATE | TIME | DATETIME | DELTA | MATCH | EXTENDED;
 
 struct Builtin {
     owners: Owners,
@@ -112,7 +127,7 @@ fn owner_of(value: Val) -> Owners {
         Val::Module(Module::Math) => MATH,
         Val::Module(Module::Re) => RE,
         Val::Module(Module::Datetime) => DATETIME_MODULE,
-        Val::Function(id) => match (TABLE[id.index()].owners, name_of(id)) {
+        Val::Function(id) if !id.is_in_document() => match (TABLE[id.index()].owners, name_of(id)) {
             (DATETIME_MODULE, "datetime") => DATETIME_CLASS,
             (DATETIME_MODULE, "date") => DATE_CLASS,
             _ => 0,
@@ -122,6 +137,11 @@ fn owner_of(value: Val) -> Owners {
         Val::DateTime(_) => DATETIME,
         Val::Delta(_) => DELTA,
         Val::Match(_) => MATCH,
+        Val::Str(_) => TEXT,
+        Val::Dict(_) => DICT,
+        Val::List(_) => LIST,
+        Val::Tuple(_) => TUPLE,
+        Val::Range(_) => RANGE,
         _ => 0,
     }
 }
@@ -143,9 +163,23 @@ pub(crate) fn global(name: &str) -> Option<Val> {
     function.map(|at| Val::Function(Id::new(at))).or_else(module)
 }
 
+/// The function that a name means by the host's choice, where [`global`] has none.
+#[inline]
+pub(crate) fn optional_global(name: &str, vocabulary: &Vocabulary) -> Option<Val> {
+    vocabulary
+        .find(name)
+        .or_else(|| vocabulary.is_extended.then(|| find(EXTENDED_GLOBAL, name)).flatten())
+        .map(Val::Function)
+}
+
+/// Whether only the extended whitelist has a function, or else an attribute, of this name.
+pub(crate) fn is_extended(name: &str, is_function: bool) -> bool {
+    find(if is_function { EXTENDED_GLOBAL } else { EXTENDED }, name).is_some()
+}
+
 /// An entry that has this attribute name, on any row.
-pub(crate) fn any_attribute(name: &str) -> Option<Id> {
-    find(!GLOBAL, name)
+pub(crate) fn any_attribute(name: &str, vocabulary: &Vocabulary) -> Option<Id> {
+    find(!(GLOBAL | EXTENDED_GLOBAL | PLAN | if vocabulary.is_extended { 0 } else { EXTENDED }), name)
 }
 
 /// A function of a module or a class.
@@ -154,7 +188,7 @@ pub(crate) fn member(owner: Val, name: &str) -> Option<Val> {
 }
 
 pub(crate) fn name_of(id: Id) -> &'static str {
-    TABLE[id.index()].name
+    if id.is_in_document() { "function" } else { TABLE[id.index()].name }
 }
 
 /// The attributes of `owner`, or the global functions.
@@ -172,6 +206,23 @@ fn integer<T: TryFrom<i64>>(value: Val) -> Result<T> {
         fail!(Overflow, "the integer is too large")
     };
     Ok(fitted)
+}
+
+/// A bound of a slice, which may be left out or `None`, and may be of any size.
+fn bound(runtime: &Runtime, value: Val) -> Result<Option<i64>> {
+    match value {
+        Val::Absent | Val::None => Ok(None),
+        Val::Big(id) => {
+            Ok(Some(if runtime.heap.big(id).sign() == num_bigint::Sign::Minus { i64::MIN } else { i64::MAX }))
+        }
+        _ if value.is_integer() => Ok(value.as_small()),
+        _ => fail!(Type, "slice indices must be integers or None"),
+    }
+}
+
+/// A bound as a position from the start. It may be past the end.
+fn from_start(bound: i64, len: usize) -> usize {
+    if bound < 0 { len.saturating_sub(bound.unsigned_abs() as usize) } else { bound as usize }
 }
 
 /// A string argument.

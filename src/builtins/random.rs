@@ -50,7 +50,8 @@ fn item(runtime: &mut Runtime, sequence: Val, at: usize) -> Result<Val> {
         }
         Val::List(id) | Val::Tuple(id) => runtime.heap.list(id).get(at).copied(),
         Val::Dict(id) => runtime.heap.look_up(id, Val::Int(at as i64), &mut runtime.meter)?,
-        _ => None,
+        Val::Range(id) => Some(runtime.heap.range(id).item(at)),
+        _ => fail!(Type, "'{}' object is not subscriptable", sequence.type_name()),
     };
     found.ok_or_else(|| error!(Key, "{at}"))
 }

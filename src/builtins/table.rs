@@ -1,12 +1,16 @@
 //! The whitelist. To add a function or an attribute, add a row here and write its function.
 
-use super::{Args, Builtin, Owners, Signature, collections, datetime, helpers, numbers, random, re};
+use super::{Args, Builtin, Owners, Signature, collections, containers, datetime, helpers, numbers, random, re, texts};
 use super::{
     DATE, DATE_CLASS, DATETIME, DATETIME_CLASS, DATETIME_MODULE, DELTA, GLOBAL, MATCH, MATH, RANDOM, RE, TIME,
 };
+use super::{DICT, EXTENDED_GLOBAL, LIST, RANGE, TEXT, TUPLE};
+#[cfg(feature = "plan")]
+use super::{PLAN, plan};
 use crate::data::Val;
 use crate::error::Result;
 use crate::runtime::Runtime;
+use crate::semantics::titles;
 
 type Run = fn(&mut Runtime, &Args) -> Result<Val>;
 
@@ -102,4 +106,44 @@ pub(super) static TABLE: &[Builtin] = &[
     property(DELTA, "seconds", datetime::delta_field::<1>),
     property(DELTA, "microseconds", datetime::delta_field::<2>),
     function(DELTA, "total_seconds", "", datetime::total_seconds),
+
+    function(EXTENDED_GLOBAL, "any", "iterable /", |runtime, args| containers::holds(runtime, args[0], true).map(Val::from)),
+    function(EXTENDED_GLOBAL, "all", "iterable /", |runtime, args| containers::holds(runtime, args[0], false).map(|found| (!found).into())),
+    function(EXTENDED_GLOBAL, "list", "iterable? /", |runtime, args| runtime.listed(args[0].or(Val::EMPTY_TEXT)).map(Val::List)),
+    function(EXTENDED_GLOBAL, "range", "start stop? step? /", containers::range),
+    function(TEXT, "upper", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::UPPER)),
+    function(TEXT, "lower", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::LOWER)),
+    function(TEXT, "title", "", |runtime, args| helpers::mapped(runtime, args.receiver, |out, text| titles::write(out, text, true))),
+    function(TEXT, "capitalize", "", |runtime, args| helpers::mapped(runtime, args.receiver, |out, text| titles::write(out, text, false))),
+    function(TEXT, "strip", "chars? /", texts::strip::<true, true>),
+    function(TEXT, "lstrip", "chars? /", texts::strip::<true, false>),
+    function(TEXT, "rstrip", "chars? /", texts::strip::<false, true>),
+    function(TEXT, "split", "sep? maxsplit?", texts::split),
+    function(TEXT, "join", "iterable /", texts::join),
+    function(TEXT, "replace", "old new count? /", texts::replace),
+    function(TEXT, "startswith", "prefix start? end? /", |runtime, args| texts::has_end(runtime, args, <[u8]>::starts_with)),
+    function(TEXT, "endswith", "suffix start? end? /", |runtime, args| texts::has_end(runtime, args, <[u8]>::ends_with)),
+    function(TEXT, "find", "sub start? end? /", texts::find),
+    function(TEXT, "count", "sub start? end? /", texts::count),
+    function(TEXT, "zfill", "width /", texts::zfill),
+    function(TEXT, "isdigit", "", texts::is_digit),
+    function(DICT, "get", "key default? /", containers::get),
+    function(DICT, "keys", "", |runtime, args| containers::view(runtime, args, Val::Keys)),
+    function(DICT, "values", "", |runtime, args| containers::view(runtime, args, Val::Values)),
+    function(DICT, "items", "", |runtime, args| containers::view(runtime, args, Val::Items)),
+    function(LIST, "append", "object /", containers::append),
+    function(LIST, "extend", "iterable /", containers::extend),
+    function(LIST, "pop", "index? /", containers::pop),
+    function(LIST | TUPLE, "index", "value start? stop? /", containers::index),
+    function(RANGE, "index", "value /", containers::index),
+    function(LIST | TUPLE | RANGE, "count", "value /", containers::count),
+
+    #[cfg(feature = "plan")] function(PLAN, "step", "count most price /", plan::step),
+    #[cfg(feature = "plan")] function(PLAN, "given", "name /", |runtime, args| plan::given(runtime, args[0])),
+    #[cfg(feature = "plan")] function(PLAN, "items", "value /", plan::items),
+    #[cfg(feature = "plan")] function(PLAN, "index", "list index /", plan::index),
+    #[cfg(feature = "plan")] function(PLAN, "attr", "obj name /", |runtime, args| plan::attribute(runtime, args[0], args[1])),
+    #[cfg(feature = "plan")] function(PLAN, "method", "target name /", plan::method),
+    #[cfg(feature = "plan")] function(PLAN, "map_attr", "list name /", plan::map_attribute),
+    #[cfg(feature = "plan")] function(PLAN, "filter_mask", "items mask /", plan::filter_mask),
 ];

@@ -28,7 +28,7 @@ impl Check<'_, '_> {
         let source = &self.texts[self.texts.len() - 1].0[place.range()];
         let moved = |span: Span| place.skip(span.start as usize).first(span.len());
         compile::pay(source, &mut self.meter)?;
-        let code = match compile::compile(source, &mut self.meter) {
+        let code = match compile::compile(source, &self.library.vocabulary, &mut self.meter) {
             Ok(code) => code,
             Err(error) => return self.failure(Rule::BadPython, error.place().map_or(place, moved), error),
         };

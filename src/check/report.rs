@@ -80,8 +80,7 @@ impl Finding {
                 ("field", self.field()),
             ];
             for (key, text) in texts.into_iter().filter_map(|(key, text)| Some((key, text?))) {
-                let text = builder.text(text);
-                builder.push_entry(key, text);
+                builder.push_text(key, text);
             }
             for (key, number) in [("line", self.line()), ("column", self.column()), ("count", self.count)] {
                 builder.push_entry(key, Val::Int(number as i64));

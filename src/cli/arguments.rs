@@ -38,7 +38,29 @@ pub enum Command {
     #[command(after_help = "Example: echo '{\"text\": \"{{roll:2d6}}\"}' | hognose bench")]
     Bench(Bench),
     /// Show a snippet's bytecode beside its source
-    Dis(Code),
+    Dis(Dis),
+    /// Run snippets one after another, keeping their names
+    #[cfg(feature = "repl")]
+    Repl(crate::repl::Repl),
+    /// Serve SmartTavern's HTTP routes, and the playground
+    #[cfg(feature = "serve")]
+    Serve(Box<crate::serve::Serve>),
+    /// Run real Python or a shell command in a confined process
+    #[cfg(feature = "confine")]
+    #[command(after_help = "Exit status: the program's own; 124 on a timeout; 125 if it cannot be confined.")]
+    Exec(crate::exec::Exec),
+    /// Serve the Model Context Protocol on standard input and output
+    #[cfg(feature = "mcp")]
+    Mcp(Box<crate::mcp::Mcp>),
+}
+
+#[derive(Args)]
+pub struct Dis {
+    #[command(flatten)]
+    pub code: Code,
+    /// Turn on the extended whitelist
+    #[arg(long)]
+    pub extended: bool,
 }
 
 #[derive(Args)]
@@ -246,6 +268,9 @@ pub struct Settings {
     /// A file with a JSON object of global variables, for the sillytavern dialect
     #[arg(long, value_name = "FILE", help_heading = "Variables")]
     globals: Option<PathBuf>,
+    /// Allow the common methods of texts, dicts and lists, and any, all, list and range
+    #[arg(long)]
+    extended: bool,
     /// Make random choices repeatable
     #[arg(long, value_name = "INTEGER", allow_negative_numbers = true, value_parser = seed)]
     seed: Option<u64>,
@@ -300,7 +325,8 @@ impl Settings {
             Undefined::Empty => Policy::empty(),
             Undefined::Error => self.error_token.as_deref().map_or_else(Policy::default, Policy::token),
         };
-        let builder = Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default());
+        let builder =
+            Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default()).extended(self.extended);
         let builder =
             self.seed.into_iter().fold(builder.dialect(self.dialect.unwrap_or_default()), EngineBuilder::seed);
         let globals = self.globals.as_deref().map(|path| table_in(path, &limits)).transpose()?;

@@ -115,7 +115,9 @@ pub fn read_file(path: Option<&Path>, limits: &Limits) -> Result<hognose::File, 
     let file = read_as(path, limits, hognose::File::read)?;
     match &file {
         hognose::File::Template(_) if is_named("png") => Err(unusable(path, "it is not a PNG image")),
-        hognose::File::Template(text) if is_named("json") && !text.contains("{{") => {
+        hognose::File::Template(text)
+            if is_named("json") && !(text.contains("{{") && text.trim_start().starts_with(['{', '['])) =>
+        {
             Input { name: name_of(path), text: text.clone() }.json()?;
             Err(unusable(path, "it is JSON, but not a preset or a character card, and it holds no {{macro}}"))
         }

@@ -6,11 +6,21 @@ mod arguments;
 mod batch;
 mod bench;
 mod check;
+#[cfg(feature = "confine")]
+mod exec;
 mod input;
+#[cfg(any(feature = "confine", feature = "repl"))]
+mod interrupt;
 mod lines;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod once;
 mod render;
+#[cfg(feature = "repl")]
+mod repl;
 mod report;
+#[cfg(feature = "serve")]
+mod serve;
 
 use std::io;
 use std::process::ExitCode;
@@ -34,6 +44,12 @@ impl From<io::Error> for Failure {
     }
 }
 
+impl From<hognose::Error> for Failure {
+    fn from(error: hognose::Error) -> Self {
+        Self::Unusable(error.message().into())
+    }
+}
+
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Eval(arguments) => once::eval(&arguments),
@@ -41,7 +57,18 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
-        Command::Dis(code) => once::disassemble(&code),
+        Command::Dis(arguments) => once::disassemble(&arguments),
+        #[cfg(feature = "repl")]
+        Command::Repl(arguments) => repl::run(&arguments),
+        #[cfg(feature = "serve")]
+        Command::Serve(arguments) => serve::run(&arguments),
+        #[cfg(feature = "confine")]
+        Command::Exec(arguments) => match exec::run(&arguments) {
+            Ok(status) => return ExitCode::from(status),
+            Err(failure) => Err(failure),
+        },
+        #[cfg(feature = "mcp")]
+        Command::Mcp(arguments) => mcp::run(&arguments),
     };
     let message = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

@@ -6,7 +6,7 @@ use std::path::Path;
 use hognose::{Engine, Error, Limits, Request, Severity};
 
 use crate::Failure;
-use crate::arguments::{Code, Eval};
+use crate::arguments::{Code, Dis, Eval};
 use crate::input::{self, Input};
 use crate::report::{self, print};
 
@@ -57,8 +57,8 @@ pub fn eval(arguments: &Eval) -> Result<(), Failure> {
     response.error().map_or(Ok(()), |_| Err(Failure::Reported))
 }
 
-pub fn disassemble(code: &Code) -> Result<(), Failure> {
-    let engine = Engine::new();
-    let code = code.read(&engine.limits())?;
+pub fn disassemble(arguments: &Dis) -> Result<(), Failure> {
+    let engine = Engine::builder().extended(arguments.extended).build();
+    let code = arguments.code.read(&engine.limits())?;
     Ok(print(&engine.compile(&code.text).map_err(|error| failed(&error, &code))?.disassemble(), "")?)
 }

@@ -115,7 +115,7 @@ fn note_unapplied(file: &File, card: Option<&Card>) {
     }
 }
 
-fn readable(messages: &Value, with_roles: bool) -> String {
+pub fn readable(messages: &Value, with_roles: bool) -> String {
     let text = |value: Option<Value>| value.map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
     let show = |message: Value| {
         let speaker: Vec<_> = ["role", "name"].into_iter().filter_map(|key| text(message.get(key))).collect();

@@ -8,6 +8,11 @@ use crate::error::{Error, Quoted, Result, Span, error};
 use crate::syntax::ast::{Kind, List, Node};
 use crate::syntax::{refuse_attribute, refuse_call};
 
+fn saying_if_extended(refusal: Error, is_extended: bool) -> Error {
+    let message = format!("{}: it is in the extended whitelist, which the host has not turned on", refusal.message());
+    if is_extended { refusal.reworded(message) } else { refusal }
+}
+
 impl Compiler<'_> {
     /// The builtin, or the function of a module or class, that `node` is sure to be.
     fn known(&self, node: &Node, dots: usize) -> Option<Val> {
@@ -32,7 +37,8 @@ impl Compiler<'_> {
             return Ok(());
         }
         self.nested(owner)?;
-        let entry = builtins::any_attribute(&self.word(name)).ok_or_else(|| self.unknown_attribute(owner, name))?;
+        let entry = builtins::any_attribute(&self.word(name), self.vocabulary)
+            .ok_or_else(|| self.unknown_attribute(owner, name))?;
         self.emit(Instruction::Attribute(entry.index() as u16), node.span);
         Ok(())
     }
@@ -41,7 +47,9 @@ impl Compiler<'_> {
     fn unknown_attribute(&self, owner: &Node, name: Span) -> Error {
         let others = self.resolved(owner).map(|known| builtins::names(Some(known)).collect::<Vec<_>>());
         let owner = crate::semantics::text::prefix(&self.ast.source[owner.span.range()], 40);
-        refuse_attribute(&self.word(name), others.filter(|others| !others.is_empty()).map(|others| (owner, others)))
+        let others = others.filter(|others| !others.is_empty()).map(|others| (owner, others));
+        let is_extended = others.is_none() && builtins::is_extended(&self.word(name), false);
+        saying_if_extended(refuse_attribute(&self.word(name), others, self.vocabulary.is_extended), is_extended)
             .at(name)
     }
 
@@ -101,9 +109,19 @@ impl Compiler<'_> {
     fn check_callee(&self, callee: &Node) -> Result<()> {
         let error = match callee.kind {
             Kind::Attribute(..) => return Ok(()),
-            Kind::Name(name) => match builtins::global(&self.name(name)?) {
+            Kind::Name(name) => match self.global(&self.name(name)?) {
                 Some(Val::Function(_)) => return Ok(()),
-                _ => refuse_call(&self.word(name), builtins::names(None)),
+                _ => {
+                    let extended = ["any", "all", "list", "range"].into_iter().filter(|_| self.vocabulary.is_extended);
+                    let allowed = builtins::names(None)
+                        .chain(extended)
+                        .map(|name| -> &str { name })
+                        .chain(self.vocabulary.keys());
+                    saying_if_extended(
+                        refuse_call(&self.word(name), allowed),
+                        builtins::is_extended(&self.word(name), true),
+                    )
+                }
             },
             _ => error!(NotAllowed, "calling the value of an expression is not allowed")
                 .with_help("call a function by its name"),

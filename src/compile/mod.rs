@@ -3,6 +3,8 @@
 
 mod calls;
 mod expressions;
+#[cfg(feature = "session")]
+pub(crate) mod session;
 mod statements;
 
 use std::borrow::Cow;
@@ -20,16 +22,22 @@ use crate::meter::Meter;
 use crate::path::Paths;
 use crate::syntax::ast::{Ast, Kind, Node};
 use crate::syntax::{self, normalised};
+use crate::vocabulary::Vocabulary;
 
 /// The engine's compiled code, by source.
 pub(crate) type ProgramCache = Cache<Box<str>, Code>;
 
 /// Pays for `source`, and finds or compiles it.
-pub(crate) fn cached(cache: &ProgramCache, source: &str, meter: &mut Meter) -> Result<Arc<Code>> {
+pub(crate) fn cached(
+    cache: &ProgramCache,
+    source: &str,
+    vocabulary: &Vocabulary,
+    meter: &mut Meter,
+) -> Result<Arc<Code>> {
     pay(source, meter)?;
     cache.get(source).map_or_else(
         || {
-            compile(source, meter)
+            compile(source, vocabulary, meter)
                 .map(Arc::new)
                 .inspect(|code| cache.insert(source.into(), code, code.bytes() + source.len()))
         },
@@ -39,9 +47,9 @@ pub(crate) fn cached(cache: &ProgramCache, source: &str, meter: &mut Meter) -> R
 
 /// Pays for `source`, and compiles it. An error has its line and column.
 #[inline]
-pub(crate) fn paid(source: &str, meter: &mut Meter) -> Result<Code> {
+pub(crate) fn paid(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Code> {
     pay(source, meter)?;
-    compile(source, meter).map_err(|error| error.located(source))
+    compile(source, vocabulary, meter).map_err(|error| error.located(source))
 }
 
 /// Charges for compiling `source`, whether that is then done or found in a cache.
@@ -58,9 +66,9 @@ pub(crate) fn pay(source: &str, meter: &mut Meter) -> Result<()> {
 }
 
 /// Compiles source that has been paid for. An error carries its span.
-pub(crate) fn compile(source: &str, meter: &mut Meter) -> Result<Code> {
+pub(crate) fn compile(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Code> {
     let (ast, statements) = syntax::parse(source, meter)?;
-    let mut compiler = Compiler::new(&ast);
+    let mut compiler = Compiler::new(&ast, vocabulary);
     match statements.only().map(|only| &ast[only]) {
         Some(&Node { kind: Kind::Expression(value), span, .. }) => {
             compiler.expression(&ast[value])?;
@@ -87,6 +95,7 @@ const FEW_LOCALS: usize = 8;
 
 struct Compiler<'c> {
     ast: &'c Ast<'c>,
+    vocabulary: &'c Vocabulary,
     code: Code,
     /// The first few locals, whose slots are their positions, and the slots of the rest.
     first_locals: Vec<Cow<'c, str>>,
@@ -109,7 +118,7 @@ impl Jumps {
 }
 
 impl<'c> Compiler<'c> {
-    fn new(ast: &'c Ast<'c>) -> Self {
+    fn new(ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
         let room = ast.len() + 2;
         let code = Code {
             source: ast.source.into(),
@@ -119,6 +128,7 @@ impl<'c> Compiler<'c> {
         };
         Self {
             ast,
+            vocabulary,
             code,
             first_locals: Vec::new(),
             other_locals: None,
@@ -241,7 +251,7 @@ impl<'c> Compiler<'c> {
     fn slot(&mut self, name: Cow<'c, str>) -> u32 {
         self.local(&name).unwrap_or_else(|| {
             let slot = self.code.locals.len() as u32;
-            self.code.locals.push(builtins::global(&name).unwrap_or(Val::Absent));
+            self.code.locals.push(self.global(&name).unwrap_or(Val::Absent));
             if self.first_locals.len() < FEW_LOCALS {
                 self.first_locals.push(name);
             } else {
@@ -249,6 +259,11 @@ impl<'c> Compiler<'c> {
             }
             slot
         })
+    }
+
+    /// What a name means until code assigns to it.
+    fn global(&self, name: &str) -> Option<Val> {
+        builtins::global(name).or_else(|| builtins::optional_global(name, self.vocabulary))
     }
 
     /// The builtin that `name` is sure to mean here. Nothing jumps back, so an assignment further on cannot count.

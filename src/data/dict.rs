@@ -141,6 +141,12 @@ impl Dict {
         self.entries[position].value = value;
     }
 
+    /// For moving them. Each key must stay equal to what it was.
+    #[cfg(feature = "session")]
+    pub fn keys_and_values(&mut self) -> impl Iterator<Item = &mut Val> {
+        self.entries.iter_mut().flat_map(|entry| [&mut entry.key, &mut entry.value])
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()

@@ -1,5 +1,8 @@
 //! A tree of JSON-like data in a few flat buffers: quick to build, read and drop.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use num_bigint::BigInt;
 
 use super::dict::{Index, index_last};
@@ -23,6 +26,13 @@ pub(crate) struct Document {
     lists: Vec<(Span, Holder)>,
     dicts: Vec<(Span, Holder, Index)>,
     bigs: Vec<BigInt>,
+    opaques: Vec<Arc<Opaque>>,
+}
+
+/// One of the host's objects.
+pub(crate) struct Opaque {
+    pub type_name: Box<str>,
+    pub object: Box<dyn Any + Send + Sync>,
 }
 
 impl Document {
@@ -50,6 +60,10 @@ impl Document {
 
     pub fn big(&self, id: Id) -> &BigInt {
         &self.bigs[id.index()]
+    }
+
+    pub fn opaque(&self, id: Id) -> &Arc<Opaque> {
+        &self.opaques[id.index()]
     }
 
     /// A float, or the nearest float to an integer.
@@ -135,6 +149,16 @@ impl Builder {
         Val::Big(Id::in_document(self.document.bigs.len() - 1))
     }
 
+    pub fn opaque(&mut self, object: Arc<Opaque>) -> Val {
+        self.document.opaques.push(object);
+        Val::Opaque(Id::in_document(self.document.opaques.len() - 1))
+    }
+
+    pub fn push_text(&mut self, key: &str, text: &str) {
+        let text = self.text(text);
+        self.push_entry(key, text);
+    }
+
     /// Makes room for `bytes` of text, and for a dict of `entries`.
     pub fn reserve(&mut self, bytes: usize, entries: usize) {
         self.document.text.reserve(bytes);
@@ -158,6 +182,10 @@ impl Builder {
     #[inline]
     pub fn push(&mut self, value: Val) {
         self.pending.push(value);
+    }
+
+    pub(super) fn pending(&self) -> &[Val] {
+        &self.pending
     }
 
     pub fn push_entry(&mut self, key: &str, value: Val) {
@@ -204,6 +232,7 @@ impl Builder {
         match value {
             Val::Str(text) => self.text(from.text(text)),
             Val::Big(id) => self.integer(from.big(id).clone()),
+            Val::Opaque(id) => self.opaque(Arc::clone(from.opaque(id))),
             Val::List(id) => {
                 for &item in from.list(id) {
                     let item = self.copy(from, item);

@@ -32,6 +32,16 @@ pub(crate) fn read(json: &str, depth: usize) -> Reading {
     Reading { value, problem }
 }
 
+/// Reads the value that `json` starts with, and gives how far it got, whether or not it failed.
+#[cfg(feature = "extract")]
+pub(crate) fn read_start(json: &str) -> (Result<Value>, usize) {
+    let mut builder = Builder::default();
+    let mut reader =
+        Reader { json, at: 0, builder: &mut builder, depth: DATA_NESTING + 1, field: Val::None, problem: None };
+    let (root, end) = (reader.value(0).and_then(|root| reader.problem.map_or(Ok(root), Err)), reader.at);
+    (root.map(|root| Value { document: builder.document.into(), root }), end)
+}
+
 struct Reader<'a> {
     json: &'a str,
     at: usize,

@@ -66,11 +66,18 @@ pub(crate) fn key(out: &mut String, key: &str) {
     out.push(':');
 }
 
-pub(crate) fn value(out: &mut String, document: &Document, root: Val) {
-    match root {
+#[inline(always)]
+pub(super) fn scalar(out: &mut String, scalar: Val) {
+    match scalar {
         Val::True => out.push_str("true"),
         Val::False => out.push_str("false"),
         Val::Int(n) => out.push_str(itoa::Buffer::new().format(n)),
+        _ => out.push_str("null"),
+    }
+}
+
+pub(crate) fn value(out: &mut String, document: &Document, root: Val) {
+    match root {
         Val::Big(id) => _ = write!(out, "{}", document.big(id)),
         Val::Float(x) if x.get().is_finite() => out.push_str(&float::repr(x.get())),
         Val::Float(x) => string(out, &float::repr(x.get())),
@@ -80,6 +87,7 @@ pub(crate) fn value(out: &mut String, document: &Document, root: Val) {
             key(out, document.key(entry.key));
             value(out, document, entry.value);
         }),
-        _ => out.push_str("null"),
+        Val::Opaque(id) => string(out, &format!("<{}>", document.opaque(id).type_name)),
+        _ => scalar(out, root),
     }
 }

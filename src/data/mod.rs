@@ -4,13 +4,16 @@ mod dict;
 mod document;
 pub(crate) mod json_reader;
 pub(crate) mod json_writer;
+pub(crate) mod sink;
 mod val;
 mod value;
+mod value_builder;
 mod variables;
 
 pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
-pub(crate) use document::{Builder, Document};
+pub(crate) use document::{Builder, Document, Opaque};
 pub(crate) use val::{Id, Module, Text, Val};
 pub use value::Value;
+pub use value_builder::ValueBuilder;
 pub(crate) use variables::Changes;
 pub use variables::Variables;

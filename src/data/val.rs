@@ -28,7 +28,14 @@ pub(crate) enum Val {
     DateTime(DateTime),
     Delta(Id),
     Match(Id),
-    /// An index into the table of builtins.
+    /// These four are a list on the heap: the start, stop and step of a range, or the dict of a view.
+    Range(Id),
+    Keys(Id),
+    Values(Id),
+    Items(Id),
+    /// One of the host's objects, which code can only pass on.
+    Opaque(Id),
+    /// An index into the table of builtins, or if it is "in the document", into the host's functions.
     Function(Id),
     /// A function and the value that it was read from.
     Method(Id),
@@ -90,6 +97,11 @@ impl Val {
             Self::Match(_) => "re.Match",
             Self::Function(_) | Self::Method(_) => "function",
             Self::Module(_) => "module",
+            Self::Range(_) => "range",
+            Self::Keys(_) => "dict_keys",
+            Self::Values(_) => "dict_values",
+            Self::Items(_) => "dict_items",
+            Self::Opaque(_) => "object",
         }
     }
 }

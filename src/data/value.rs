@@ -1,11 +1,12 @@
 //! The value that hosts see.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::ser::{Serialize, Serializer};
 
-use super::{Builder, Document, Val, json_reader, json_writer};
+use super::{Builder, Document, Opaque, Val, json_reader, json_writer};
 use crate::error::{Result, error};
 use crate::limits::DATA_NESTING;
 
@@ -42,6 +43,34 @@ impl Value {
     /// A `RequestError`, if the value has no JSON form or is nested too deep.
     pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> Result<Self> {
         Self::from_json(&serde_json::to_string(value).map_err(|cause| error!(Request, "{cause}"))?)
+    }
+
+    /// `null`, which Python calls `None`.
+    pub fn null() -> Self {
+        Self::build(|_| Val::None)
+    }
+
+    /// A handle on one of the host's objects. Code can pass it on and compare it, and cannot look inside; a plan can
+    /// use the methods and attributes that are registered for `type_name`. In JSON it is the text `<type_name>`.
+    ///
+    /// ```
+    /// let door = hognose::Value::opaque("Door", 7_u8);
+    /// assert_eq!((door.as_opaque::<u8>(), door.to_string().as_str()), (Some(&7), r#""<Door>""#));
+    /// ```
+    pub fn opaque(type_name: &str, object: impl Any + Send + Sync) -> Self {
+        Self::build(|builder| {
+            builder.opaque(Arc::new(Opaque { type_name: type_name.into(), object: Box::new(object) }))
+        })
+    }
+
+    /// The object behind a handle, if it is a `T`.
+    pub fn as_opaque<T: Any>(&self) -> Option<&T> {
+        if let Val::Opaque(id) = self.root { self.document.opaque(id).object.downcast_ref() } else { None }
+    }
+
+    /// Whether this is an integer, of any size. One that does not fit [`as_i64`](Self::as_i64) displays as its digits.
+    pub fn is_integer(&self) -> bool {
+        matches!(self.root, Val::Int(_) | Val::Big(_))
     }
 
     pub(crate) fn build(build: impl FnOnce(&mut Builder) -> Val) -> Self {
@@ -176,6 +205,7 @@ impl Serialize for Value {
             Val::Str(text) => serializer.serialize_str(self.document.text(text)),
             Val::List(_) => serializer.collect_seq(self.items().into_iter().flatten()),
             Val::Dict(_) => serializer.collect_map(self.entries().into_iter().flatten()),
+            Val::Opaque(id) => serializer.collect_str(&format_args!("<{}>", self.document.opaque(id).type_name)),
             _ => serializer.serialize_unit(),
         }
     }

@@ -88,8 +88,7 @@ impl Chat {
         let written = Value::build(|builder| {
             let mut add = |name: &str, text: &str| {
                 if name == "user_name" && self.user.is_some() || !text.is_empty() && given.get(name).is_none() {
-                    let text = builder.text(text);
-                    builder.push_entry(name, text);
+                    builder.push_text(name, text);
                 }
             };
             add("user_name", self.user.as_deref().unwrap_or("User"));

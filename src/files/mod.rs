@@ -12,7 +12,7 @@ pub use card::Card;
 pub use chat::Chat;
 pub use decode::decode;
 pub use preset::Preset;
-pub(crate) use prompt::{Plan, to_value};
+pub(crate) use prompt::{Layout, to_value};
 
 use crate::data::Value;
 use crate::error::{Result, fail};

@@ -27,7 +27,7 @@ enum Fate {
 }
 
 /// The texts to render, in order, over one table.
-pub(crate) struct Plan {
+pub(crate) struct Layout {
     pub fields: Vec<Arc<Field>>,
     fates: Vec<Fate>,
     history: Vec<Value>,
@@ -49,7 +49,7 @@ impl Message<'_> {
     }
 }
 
-impl Plan {
+impl Layout {
     fn new(history: &[Value], variables: &Variables) -> Self {
         let is_empty = |message: &&Value| !fields::holds(message, "content") && !fields::holds(message, "tool_calls");
         let speaker = |name| fields::text(variables.as_value(), name).unwrap_or_default() + ":";
@@ -62,14 +62,14 @@ impl Plan {
     }
 
     pub fn of_greeting(card: &Card, number: usize, variables: &Variables) -> Result<Self> {
-        let mut plan = Self::new(&[], variables);
-        plan.add(card.greeting(number)?, Fate::Sent("assistant"));
-        Ok(plan)
+        let mut layout = Self::new(&[], variables);
+        layout.add(card.greeting(number)?, Fate::Sent("assistant"));
+        Ok(layout)
     }
 
     /// `variables` have been filled from the chat.
     pub fn of_preset(preset: &Preset, chat: &Chat, variables: &Variables, verbatim: &[Arc<str>]) -> Self {
-        let mut plan = Self::new(&chat.history, variables);
+        let mut layout = Self::new(&chat.history, variables);
         // A field is rendered as a template of its own, so that a problem is shown in it. Data is only printed.
         let field = |name: &str, variable: &str, printer: &str| {
             let text = fields::text(variables.as_value(), variable).ok().filter(|text| !text.is_empty())?;
@@ -88,20 +88,20 @@ impl Plan {
                     formatted(field("personality", "character_personality", "personality"), &formats.personality)
                 }
                 "scenario" => formatted(field("scenario", "scenario_description", "scenario"), &formats.scenario),
-                "main" => plan.overridden(prompt, field("system_prompt", "char_prompt", "charPrompt")),
+                "main" => layout.overridden(prompt, field("system_prompt", "char_prompt", "charPrompt")),
                 "jailbreak" => {
-                    plan.overridden(prompt, field("post_history_instructions", "char_instruction", "charInstruction"))
+                    layout.overridden(prompt, field("post_history_instructions", "char_instruction", "charInstruction"))
                 }
                 "worldInfoBefore" | "worldInfoAfter" => None,
                 "dialogueExamples" => {
                     if let Some(examples) = field("mes_example", "mes_examples_raw", "mesExamplesRaw") {
-                        plan.add(&formats.new_example, Fate::ExampleOpening);
-                        plan.add(&examples, Fate::Examples);
+                        layout.add(&formats.new_example, Fate::ExampleOpening);
+                        layout.add(&examples, Fate::Examples);
                     }
                     None
                 }
                 "chatHistory" => {
-                    plan.add(&formats.new_chat, Fate::History);
+                    layout.add(&formats.new_chat, Fate::History);
                     None
                 }
                 _ => Some(Arc::clone(&prompt.field)),
@@ -111,9 +111,9 @@ impl Plan {
                 None if prompt.is_sent => Fate::Sent(prompt.role),
                 None => Fate::Dropped,
             };
-            text.iter().for_each(|text| plan.add(text, fate));
+            text.iter().for_each(|text| layout.add(text, fate));
         }
-        plan
+        layout
     }
 
     fn add(&mut self, field: &Arc<Field>, fate: Fate) {
@@ -240,8 +240,7 @@ pub(crate) fn to_value(messages: &[Message]) -> Value {
                     for (key, text) in
                         [("role", role), ("content", content)].into_iter().chain(name.map(|name| ("name", name)))
                     {
-                        let text = builder.text(text);
-                        builder.push_entry(key, text);
+                        builder.push_text(key, text);
                     }
                     builder.dict(mark)
                 }

@@ -18,6 +18,11 @@ fn unsupported(op: Binary, a: Val, b: Val) -> Error {
         (Val::Str(_), number) | (number, Val::Str(_)) if number.is_number() => {
             error.with_help("int(x) or float(x) makes a number of a text, and str(x) a text of a number")
         }
+        (Val::Keys(_) | Val::Items(_), _) | (_, Val::Keys(_) | Val::Items(_))
+            if matches!(op, Binary::And | Binary::Or | Binary::Xor | Binary::Subtract) =>
+        {
+            error!(NotAllowed, "sets are not allowed, and {} on a view of a dict makes one", op.symbol())
+        }
         _ => error,
     }
 }

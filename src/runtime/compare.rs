@@ -35,6 +35,7 @@ impl Heap<'_> {
             Val::List(id) | Val::Tuple(id) => !self.list(id).is_empty(),
             Val::Dict(id) => !self.dict(id).entries.is_empty(),
             Val::Delta(id) => self.delta(id).micros() != 0,
+            Val::Range(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_) => self.lazy_length(value) != Ok(Some(0)),
             _ => true,
         }
     }
@@ -73,12 +74,16 @@ impl Heap<'_> {
     }
 
     fn identical(&self, a: Val, b: Val) -> bool {
-        // Python has one empty tuple.
-        a == b || matches!((a, b), (Val::Tuple(a), Val::Tuple(b)) if self.list(a).is_empty() && self.list(b).is_empty())
+        match (a, b) {
+            // Python has one empty tuple.
+            (Val::Tuple(a), Val::Tuple(b)) if self.list(a).is_empty() && self.list(b).is_empty() => true,
+            (Val::Opaque(a), Val::Opaque(b)) => std::sync::Arc::ptr_eq(self.opaque(a), self.opaque(b)),
+            _ => a == b,
+        }
     }
 
     /// Equality as containers see it, where a value equals itself without a look.
-    fn same(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
+    pub fn same(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
         meter.charge(1)?;
         Ok(a == b || self.equal(a, b, depth, meter)?)
     }
@@ -92,6 +97,11 @@ impl Heap<'_> {
             }
             (Val::Dict(a), Val::Dict(b)) => self.equal_dicts(a, b, deeper(depth)?, meter),
             (Val::Method(a), Val::Method(b)) => Ok(self.method(a) == self.method(b)),
+            (Val::Opaque(_), Val::Opaque(_)) => Ok(self.identical(a, b)),
+            (Val::Range(a), Val::Range(b)) => Ok(self.range(a) == self.range(b)),
+            (Val::Keys(_) | Val::Items(_), Val::Keys(_) | Val::Items(_)) => Ok(self.lazy_length(a)?
+                == self.lazy_length(b)?
+                && self.order_views(a, b, deeper(depth)?, meter)?.is_some()),
             _ => Ok(self.order_scalars(a, b, meter)?.map_or(a == b, |order| order == Some(Ordering::Equal))),
         }
     }
@@ -129,6 +139,9 @@ impl Heap<'_> {
                     Some((a, b)) => self.order(op, a, b, depth + 1, meter),
                     None => Ok(Some(self.list(a).len().cmp(&self.list(b).len()))),
                 }
+            }
+            (Val::Keys(_) | Val::Items(_), Val::Keys(_) | Val::Items(_)) => {
+                self.order_views(a, b, deeper(depth)?, meter)
             }
             _ => match self.order_scalars(a, b, meter)? {
                 Some(order) => Ok(order),
@@ -183,6 +196,9 @@ impl Heap<'_> {
                 Ok(false)
             }
             (Val::Dict(id), _) => Ok(self.look_up(id, item, meter)?.is_some()),
+            (Val::Range(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_), _) => {
+                self.lazily_contains(container, item, 0, meter)
+            }
             _ => fail!(Type, "argument of type '{}' is not iterable", container.type_name()),
         }
     }
@@ -205,13 +221,19 @@ impl Heap<'_> {
                 let mix = |hash, &item| Ok(hash_of((hash, self.hash(item, depth, meter)?)));
                 self.list(id).iter().try_fold(hash_of(0_u8), mix)?
             }
-            Val::List(_) | Val::Dict(_) => fail!(Type, "unhashable type: '{}'", key.type_name()),
+            Val::List(_) | Val::Dict(_) | Val::Keys(_) | Val::Items(_) => {
+                fail!(Type, "unhashable type: '{}'", key.type_name())
+            }
             Val::Date(date) => hash_of(date),
             Val::Time(time) => hash_of(time.micros()),
             Val::DateTime(moment) => hash_of(moment.micros()),
             Val::Delta(id) => hash_of(self.delta(id)),
-            Val::Match(id) | Val::Function(id) => hash_of(id),
-            Val::Absent | Val::None | Val::Method(_) | Val::Module(_) => hash_of(()),
+            Val::Range(id) => hash_of(self.range(id)),
+            Val::Function(id) => hash_of(id),
+            // A session moves its objects, so no hash may depend on where one is in the arena.
+            Val::Match(id) => hash_of(self.found(id).slots.first_chunk::<2>()),
+            Val::Opaque(id) => hash_of(std::sync::Arc::as_ptr(self.opaque(id))),
+            Val::Absent | Val::None | Val::Method(_) | Val::Module(_) | Val::Values(_) => hash_of(()),
         })
     }
 

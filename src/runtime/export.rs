@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Heap, Runtime, Scope};
 use crate::data::{Builder, Changes, Dict, Entry, Val, Value, Variables, json_writer};
-use crate::error::{Error, Quoted, Result, fail};
+use crate::error::{Error, Quoted, Result, error, fail};
 use crate::limits::{DATA_NESTING, INTEGER_DIGITS, data_too_deep};
 use crate::meter::Meter;
 use crate::semantics::{float, int};
@@ -90,6 +90,11 @@ impl<'s, 'a> Survey<'s, 'a> {
             Val::Big(id) if self.is_final => 2 * int::to_decimal(self.heap.big(id), meter)?.len(),
             Val::Big(id) => (self.heap.big(id).bits() as usize / 3).min(INTEGER_DIGITS),
             Val::Date(_) | Val::Time(_) | Val::DateTime(_) | Val::Delta(_) => meter.charge(16).map(|()| 32)?,
+            Val::Opaque(id) => 2 * self.heap.opaque(id).type_name.len(),
+            Val::Range(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_) => {
+                return Err(error!(Type, "only data can be stored, not a {}", value.type_name())
+                    .with_help("make a list of it: list(...)"));
+            }
             Val::Tuple(_) => fail!(Type, "a dict with a tuple for a key cannot be stored"),
             _ => fail!(Type, "only data can be stored, not a {}", value.type_name()),
         };
@@ -145,6 +150,7 @@ impl Heap<'_> {
             Val::Str(text) => to.text(self.text(text)),
             Val::Big(id) => to.integer(self.big(id).clone()),
             Val::Float(x) if !x.get().is_finite() => to.text(&float::repr(x.get())),
+            Val::Opaque(id) => to.opaque(self.opaque(id).clone()),
             Val::Date(date) => to.text(&date.iso()),
             Val::Time(time) => to.text(&time.iso()),
             Val::DateTime(moment) => to.text(&moment.iso('T')),
@@ -166,9 +172,17 @@ impl Runtime<'_> {
 
     /// A copy of `value` for the host.
     pub fn export(&mut self, value: Val) -> Result<Value> {
+        self.export_held(value).map(|(copy, bytes)| {
+            self.meter.release(bytes);
+            copy
+        })
+    }
+
+    /// As `export`, but the copy stays paid for until the caller releases its size, which comes with it.
+    pub fn export_held(&mut self, value: Val) -> Result<(Value, usize)> {
         let extent = self.meter.temporarily(|meter| Survey::new(&self.heap, true).measure(value, meter))?;
-        self.meter.borrow(extent.bytes)?;
-        Ok(Value::build(|builder| self.heap.export(value, builder)))
+        self.meter.allocate(extent.bytes)?;
+        Ok((Value::build(|builder| self.heap.export(value, builder)), extent.bytes))
     }
 
     #[inline(always)]

@@ -14,6 +14,7 @@ impl Runtime<'_> {
         match value {
             Val::Str(text) => self.new_text(document.text(text)),
             Val::Big(id) => self.heap.add_integer(document.big(id).clone(), &mut self.meter),
+            Val::Opaque(id) => self.heap.add_opaque(document.opaque(id).clone(), &mut self.meter),
             Val::List(id) => {
                 self.meter.allocate_items::<Val>(document.list(id).len())?;
                 let items =

@@ -6,6 +6,8 @@ mod copy;
 mod export;
 mod heap;
 mod import;
+#[cfg(feature = "session")]
+mod kept;
 mod patterns;
 mod percent;
 mod scopes;
@@ -13,12 +15,15 @@ mod sequence;
 mod show;
 mod store;
 mod taint;
+mod views;
 mod write;
 
 use std::cell::Cell;
 
 pub(crate) use export::{Allowance, Ending};
 pub(crate) use heap::{Heap, Match};
+#[cfg(feature = "session")]
+pub(crate) use kept::{Kept, NAME_BYTES};
 pub(crate) use patterns::{PatternCache, Search};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};

@@ -70,7 +70,7 @@ impl Heap<'_> {
             self.write_conversion(out, remaining.next()?, spec)?;
         }
         // Whatever has a subscript passes for a mapping, and a mapping need not be used.
-        if !matches!(values, Val::Dict(_) | Val::List(_) | Val::Match(_)) && remaining.next().is_ok() {
+        if !matches!(values, Val::Dict(_) | Val::List(_) | Val::Match(_) | Val::Range(_)) && remaining.next().is_ok() {
             fail!(Type, "not all arguments converted during string formatting");
         }
         out.push_str(rest)
@@ -78,7 +78,7 @@ impl Heap<'_> {
 
     /// Takes `(key)`, which may hold balanced parentheses, and gives its value.
     fn take_keyed(&self, rest: &mut &str, values: Val, meter: &mut Meter) -> Result<Val> {
-        if !matches!(values, Val::Dict(_) | Val::List(_) | Val::Match(_)) {
+        if !matches!(values, Val::Dict(_) | Val::List(_) | Val::Match(_) | Val::Range(_)) {
             fail!(Type, "format requires a mapping");
         }
         let mut open = 0;

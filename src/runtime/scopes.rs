@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Runtime;
 use super::taint::GLOBAL_TABLE;
-use crate::data::{Dict, DictRef, Entry, Val};
+use crate::data::{Dict, DictRef, Entry, Val, Variables};
 use crate::error::Result;
 use crate::path::Path;
 
@@ -103,6 +103,22 @@ impl Runtime<'_> {
             Scope::Global => self.put_global(name, Val::Absent)?,
         }
         self.find_written(scope, name).into_iter().for_each(|(at, _)| self.move_to_end(scope, at));
+        Ok(())
+    }
+
+    /// Makes `table` the local table. What is the same in both is not written, and so not tainted.
+    pub fn replace_table(&mut self, table: &Variables) -> Result<()> {
+        let old = self.with_path("", |runtime, path| runtime.get(path)).and_then(|copy| self.export(copy))?;
+        for (name, _) in old.entries().into_iter().flatten().filter(|(name, _)| table.get(name).is_none()) {
+            self.with_name(name, |runtime, name| runtime.remove_in(Scope::Local, name))?;
+        }
+        for (name, value) in table.as_value().entries().into_iter().flatten() {
+            self.meter.charge(8)?;
+            if old.get(name).is_none_or(|old| old != value) {
+                let value = self.import(&value)?;
+                self.with_name(name, |runtime, name| runtime.set_in(Scope::Local, name, value))?;
+            }
+        }
         Ok(())
     }
 

@@ -19,7 +19,7 @@ impl Runtime<'_> {
             Val::Str(held) => text::length(self.heap.text(held), &mut self.meter)?,
             Val::List(id) | Val::Tuple(id) => self.heap.list(id).len(),
             Val::Dict(id) => self.heap.dict(id).entries.len(),
-            _ => return Ok(None),
+            _ => return self.heap.lazy_length(value),
         }))
     }
 
@@ -47,7 +47,7 @@ impl Runtime<'_> {
             Val::List(id) | Val::Tuple(id) => {
                 self.meter.in_stretches(count, |stretch| items.extend(&self.heap.list(id)[stretch]))?
             }
-            _ => {}
+            _ => self.list_lazy(value, count, &mut items)?,
         }
         self.heap.add_list(items, &mut self.meter)
     }

@@ -51,6 +51,7 @@ impl Heap<'_> {
             Val::List(_) => ('[', ']'),
             Val::Tuple(_) => ('(', ')'),
             Val::Dict(_) => ('{', '}'),
+            Val::Keys(id) | Val::Values(id) | Val::Items(id) => return self.write_view(out, (value, id), ascii, outer),
             _ => return self.write_leaf(out, value, ascii),
         };
         let open = Open { value, depth: deeper(outer.map_or(0, |outer| outer.depth))?, outer };
@@ -81,6 +82,29 @@ impl Heap<'_> {
     }
 
     #[inline(never)]
+    fn write_view(&self, out: &mut Writer, (value, id): (Val, Id), ascii: bool, outer: Option<&Open>) -> Result<()> {
+        let open = Open { value, depth: deeper(outer.map_or(0, |outer| outer.depth))?, outer };
+        if std::iter::successors(outer, |open| open.outer).any(|open| open.value == value) {
+            return out.push_str("...");
+        }
+        write!(out, "{}([", value.type_name())?;
+        for (at, entry) in self.viewed_entries(id).iter().enumerate() {
+            out.push_str(if at > 0 { ", " } else { "" })?;
+            let parts: &[_] = match value {
+                Val::Keys(_) => &[("", entry.key, "")],
+                Val::Values(_) => &[("", entry.value, "")],
+                _ => &[("(", entry.key, ", "), ("", entry.value, ")")],
+            };
+            for &(before, part, after) in parts {
+                out.push_str(before)?;
+                self.write_repr(out, part, ascii, Some(&open))?;
+                out.push_str(after)?;
+            }
+        }
+        out.push_str("])")
+    }
+
+    #[inline(never)]
     fn write_leaf(&self, out: &mut Writer, value: Val, ascii: bool) -> Result<()> {
         out.meter.charge(1)?;
         match value {
@@ -99,6 +123,11 @@ impl Heap<'_> {
             Val::Delta(id) => write!(out, "datetime.timedelta({})", self.delta(id).arguments()),
             Val::Match(id) => self.write_match(out, id, ascii),
             Val::Module(module) => write!(out, "<module '{}'>", module.name()),
+            Val::Opaque(id) => write!(out, "<{}>", self.opaque(id).type_name),
+            Val::Range(id) => match [0, 1, 2].map(|at| self.list(id)[at].as_small().unwrap_or(1)) {
+                [start, stop, 1] => write!(out, "range({start}, {stop})"),
+                [start, stop, step] => write!(out, "range({start}, {stop}, {step})"),
+            },
             _ => out.push_str("<function>"),
         }
     }

@@ -9,3 +9,4 @@ pub(crate) mod operators;
 pub(crate) mod re;
 pub(crate) mod text;
 pub(crate) mod time;
+pub(crate) mod titles;

@@ -49,6 +49,16 @@ pub(crate) fn is_decimal(c: char) -> bool {
     c.is_ascii_digit() || !c.is_ascii() && get_general_category(c) == Category::DecimalNumber
 }
 
+/// `str.isdigit`, which also counts raised, lowered and circled digits.
+pub(crate) fn is_digit(c: char) -> bool {
+    is_decimal(c)
+        || matches!(c as u32,
+            0xb2..=0xb3 | 0xb9 | 0x1369..=0x1371 | 0x19da | 0x2070 | 0x2074..=0x2079 | 0x2080..=0x2089
+            | 0x2460..=0x2468 | 0x2474..=0x247c | 0x2488..=0x2490 | 0x24ea | 0x24f5..=0x24fd | 0x24ff
+            | 0x2776..=0x277e | 0x2780..=0x2788 | 0x278a..=0x2792 | 0x10a40..=0x10a43 | 0x10e60..=0x10e68
+            | 0x11052..=0x1105a | 0x1f100..=0x1f10a)
+}
+
 /// The value of a decimal digit of any script. Unicode encodes each script's digits in order, from zero.
 pub(crate) fn decimal_value(c: char) -> Option<u32> {
     let run = || ('\0'..=c).rev().take_while(|&before| is_decimal(before)).count() as u32;
@@ -113,6 +123,21 @@ pub(crate) fn is_found(finder: &Finder, text: &str, meter: &mut Meter) -> Result
         match finder.find(stretch) {
             None if stretch.len() < rest.len() => rest = &rest[stretch.len() - needle..],
             found => return Ok(found.is_some()),
+        }
+    }
+}
+
+/// Where the first match from `from` on is. Stretches grow, so that a near one costs little.
+pub(crate) fn find(finder: &Finder, text: &str, mut from: usize, meter: &mut Meter) -> Result<Option<usize>> {
+    let (needle, mut reach) = (finder.needle().len(), 64);
+    loop {
+        let stretch = &text.as_bytes()[from..text.len().min(from + reach + 2 * needle)];
+        meter.charge(2 + stretch.len() / 16)?;
+        match finder.find(stretch) {
+            None if from + stretch.len() < text.len() => {
+                (from, reach) = (from + stretch.len() - needle, (2 * reach).min(1 << 20))
+            }
+            found => return Ok(found.map(|at| from + at)),
         }
     }
 }

@@ -268,7 +268,7 @@ impl Context<'_> {
 }
 
 /// For a call of a name that is not on the whitelist.
-pub(crate) fn refuse_call(name: &str, allowed: impl Iterator<Item = &'static str>) -> Error {
+pub(crate) fn refuse_call<'a>(name: &str, allowed: impl Iterator<Item = &'a str>) -> Error {
     let error = error!(NotAllowed, "calling {} is not allowed", Quoted(name));
     match name {
         "print" => error.with_help("give the output with: result = ..."),
@@ -280,7 +280,7 @@ pub(crate) fn refuse_call(name: &str, allowed: impl Iterator<Item = &'static str
 }
 
 /// For an attribute that is on no row of the whitelist. `others` are those of its module, if it has one.
-pub(crate) fn refuse_attribute(name: &str, others: Option<(&str, Vec<&str>)>) -> Error {
+pub(crate) fn refuse_attribute(name: &str, others: Option<(&str, Vec<&str>)>, is_extended: bool) -> Error {
     let error = error!(NotAllowed, "the attribute {} is not allowed", Quoted(name));
     if let Some((module, others)) = others {
         if module == "re" && name.bytes().all(|byte| byte.is_ascii_uppercase()) {
@@ -299,6 +299,8 @@ pub(crate) fn refuse_attribute(name: &str, others: Option<(&str, Vec<&str>)>) ->
         "append" | "extend" => "write items += [item]",
         "sort" => "write items = sorted(items)",
         "get" => "read it by its path, as in: vars['owner.key'] if 'owner.key' in vars else 0",
+        _ if is_extended => "texts have upper, lower, strip, lstrip, rstrip, split, join, replace, startswith, endswith, find, count, \
+            title, capitalize, zfill and isdigit; dicts get, keys, values and items; lists append, extend, pop, index and count",
         _ => "only random, math, re, datetime, dates, times and matches have attributes; read a dict by its path: vars['a.b']",
     })
 }

@@ -1,9 +1,14 @@
 //! Macros that the host registers.
 
 use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
 
 use crate::data::{Val, Value, Variables};
 use crate::error::Result;
+use crate::limits::Limits;
+use crate::meter::Meter;
+use crate::options::Policy;
 use crate::runtime::Runtime;
 
 /// Longer text is prose, and not worth the lowercasing.
@@ -12,11 +17,11 @@ pub(super) const LONGEST_NAME: usize = 1024;
 type Handler = dyn Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync;
 
 /// The host's macros, sorted by their lowercase names.
-#[derive(Default)]
-pub(crate) struct HostMacros(Vec<(String, Box<Handler>)>);
+#[derive(Clone, Default)]
+pub(crate) struct HostMacros(Vec<(String, Arc<Handler>)>);
 
 impl HostMacros {
-    pub fn register(&mut self, name: &str, handler: Box<Handler>) {
+    pub fn register(&mut self, name: &str, handler: Arc<Handler>) {
         let name = crate::semantics::text::stripped(name).to_lowercase();
         match self.search(&name) {
             Ok(at) => self.0[at].1 = handler,
@@ -58,9 +63,19 @@ impl HostMacros {
 trait Table {
     fn read(&mut self, path: &str) -> Result<Option<Value>>;
     fn write(&mut self, path: &str, value: &Value) -> Result<()>;
+    fn replace(&mut self, table: &Variables) -> Result<()>;
+    fn terms(&self) -> (&Policy, &Meter<'_>);
 }
 
 impl Table for Runtime<'_> {
+    fn replace(&mut self, table: &Variables) -> Result<()> {
+        self.replace_table(table)
+    }
+
+    fn terms(&self) -> (&Policy, &Meter<'_>) {
+        (&self.settings.policy, &self.meter)
+    }
+
     fn read(&mut self, path: &str) -> Result<Option<Value>> {
         self.with_path(path, |runtime, path| runtime.find(path))?.map(|value| self.export(value)).transpose()
     }
@@ -114,6 +129,29 @@ impl<'a> MacroCall<'a> {
     /// If a limit is reached, or the path does not fit what is there.
     pub fn set(&mut self, path: &str, value: impl Into<Value>) -> Result<()> {
         self.table.write(path, &value.into())
+    }
+
+    /// Replaces the whole table. Variables that were there keep their order.
+    ///
+    /// # Errors
+    /// As `get`.
+    pub fn set_variables(&mut self, variables: &Variables) -> Result<()> {
+        self.table.replace(variables)
+    }
+
+    /// What an undefined variable reads as, in this request.
+    pub fn policy(&self) -> &Policy {
+        self.table.terms().0
+    }
+
+    /// The request's limits.
+    pub fn limits(&self) -> Limits {
+        *self.table.terms().1.limits
+    }
+
+    /// How long the request has until its deadline.
+    pub fn time_left(&self) -> Duration {
+        self.table.terms().1.time_left()
     }
 }
 

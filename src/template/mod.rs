@@ -6,6 +6,8 @@ mod sillytavern;
 mod smarttavern;
 pub(crate) mod survey;
 
+use std::sync::Arc;
+
 pub(crate) use host::HostMacros;
 pub use host::MacroCall;
 
@@ -16,6 +18,7 @@ use crate::limits::{DIAGNOSTICS, Limits, MACRO_DEPTH, how_to_raise};
 use crate::meter::Meter;
 use crate::options::Dialect;
 use crate::runtime::Runtime;
+use crate::vocabulary::Vocabulary;
 
 /// What expanding a macro costs, beside its own work.
 const MACRO_PRICE: usize = 4;
@@ -23,6 +26,7 @@ const MACRO_PRICE: usize = 4;
 /// What macros need from the engine.
 pub(crate) struct Library {
     pub hosts: HostMacros,
+    pub vocabulary: Arc<Vocabulary>,
     pub programs: ProgramCache,
 }
 
@@ -32,12 +36,12 @@ pub(crate) enum Compiled {
 }
 
 impl Compiled {
-    pub fn new(source: &str, dialect: Dialect, hosts: &HostMacros, meter: &mut Meter) -> Result<Self> {
+    pub fn new(source: &str, dialect: Dialect, library: &Library, meter: &mut Meter) -> Result<Self> {
         check_size(source, meter.limits)?;
         Ok(match dialect {
-            Dialect::SmartTavern => Self::SmartTavern(smarttavern::Compiled::new(source, hosts, meter)?),
+            Dialect::SmartTavern => Self::SmartTavern(smarttavern::Compiled::new(source, library, meter)?),
             Dialect::SillyTavern => {
-                let tree = sillytavern::compile(source, hosts, meter).map_err(|error| error.located(source))?;
+                let tree = sillytavern::compile(source, library, meter).map_err(|error| error.located(source))?;
                 Self::SillyTavern(source.into(), tree)
             }
         })

@@ -9,9 +9,12 @@ use crate::runtime::Runtime;
 use crate::{compile, vm};
 
 /// Compiles code ahead of a render. What cannot be compiled is left to fail in its turn, with its diagnostic.
-pub(super) fn prepare(source: &str, meter: &mut Meter) -> Result<Option<Code>> {
+pub(super) fn prepare(source: &str, library: &Library, meter: &mut Meter) -> Result<Option<Code>> {
     compile::pay(source, meter)?;
-    compile::compile(source, meter).ok().map(|code| meter.allocate(code.bytes()).map(|()| code)).transpose()
+    compile::compile(source, &library.vocabulary, meter)
+        .ok()
+        .map(|code| meter.allocate(code.bytes()).map(|()| code))
+        .transpose()
 }
 
 #[inline(always)]
@@ -20,7 +23,7 @@ pub(super) fn run_prepared(runtime: &mut Runtime, stack: &mut Vec<Val>, code: &C
 }
 
 pub(super) fn run(runtime: &mut Runtime, stack: &mut Vec<Val>, library: &Library, source: &str) -> Result<Val> {
-    let code = compile::cached(&library.programs, source, &mut runtime.meter);
+    let code = compile::cached(&library.programs, source, &library.vocabulary, &mut runtime.meter);
     code.and_then(|code| vm::execute_held(runtime, stack, &code)).map_err(|error| in_code(error, source))
 }
 

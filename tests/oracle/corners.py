@@ -3,8 +3,9 @@
 
 usage: corners.py KIND SEED COUNT | check.py HOGNOSE -
 
-KIND is one of the functions listed in KINDS, or `all`. Most cases are made of pieces thrown together, so many are
-errors: whether source, a spec or a pattern is refused matters as much as what it gives.
+KIND is one of the functions listed in KINDS, `all` for those, or `extended`, for which check.py needs --extended. Most
+cases are made of pieces thrown together, so many are errors: whether source, a spec or a pattern is refused matters as
+much as what it gives.
 """
 
 import contextlib
@@ -238,6 +239,44 @@ def macros():
     return {"text": text.replace("var  :", "var :"), "variables": VARIABLES, "now": NOW}
 
 
+def extended():
+    def text():
+        return repr(soup("a ¦ b ¦ A ¦ , ¦   ¦ \t ¦ \x1c ¦ \xa0 ¦ 1 ¦ ² ¦ ٣ ¦ - ¦ + ¦ ' ¦ ß ¦ Σ ¦ ǆ ¦ İ ¦ ﬁ ¦ ᾳ ¦ ა ¦ \u0345 ¦ 港 ¦ 🙂", 6) if R.random() < 0.9 else "")
+
+    def small():
+        return one("'' ¦ 'a' ¦ ',' ¦ ' ' ¦ 'ab' ¦ '港' ¦ ('a', 'b') ¦ ()")
+
+    def index():
+        return one("0 ¦ 1 ¦ 2 ¦ 3 ¦ 7 ¦ -1 ¦ -2 ¦ -9 ¦ True ¦ None ¦ 1.0 ¦ 10 ** 20 ¦ -10 ** 20")
+
+    def bounds():
+        return f"range({', '.join(one('0 ¦ 1 ¦ 2 ¦ 5 ¦ -1 ¦ -3 ¦ True') for _ in range(R.randint(1, 3)))})"
+
+    def thing():
+        held = "a ¦ d ¦ d.keys() ¦ d.values() ¦ d.items() ¦ vars['l'] ¦ vars['o'] ¦ [] ¦ ['x', 'y'] ¦ (1, 'a') ¦ [1] ¦ ('k', 2) ¦ 'k'"
+        return R.choice([small, index, bounds, lambda: one(held), lambda: one(held)])()
+
+    def arguments(*makers):
+        return ", ".join(R.choice([maker] * 9 + [thing])() for maker in makers[: R.randint(0, len(makers) * 2)])
+
+    code = R.choice(
+        [
+            f"{text()}.{one('upper ¦ lower ¦ title ¦ capitalize ¦ isdigit')}({maybe('1', 0.02)})",
+            f"{text()}.{one('strip ¦ lstrip ¦ rstrip ¦ join')}({arguments(text)})",
+            f"{text()}.{one('startswith ¦ endswith ¦ find ¦ count')}({arguments(small, index, index)})",
+            f"{text()}.split({R.choice([arguments(small, index), 'None, ' + index(), 'maxsplit=' + index(), 'sep=' + small()])})",
+            f"{text()}.replace({arguments(small, small, index)})",
+            f"{text()}.zfill({index()})",
+            f"{one('a ¦ a ¦ d ¦ (1, 2) ¦ ' + bounds())}.{one('get ¦ append ¦ extend ¦ pop ¦ index ¦ count')}({arguments(thing, index, index)})",
+            f"vars['l'].{one('append ¦ extend ¦ pop')}({arguments(thing)})",
+            f"{one('any ¦ all ¦ list ¦ range ¦ len ¦ sum ¦ max ¦ sorted ¦ bool ¦ str ¦ ' + text() + '.join')}({thing()})",
+            f"({thing()}) {one('in ¦ == ¦ != ¦ +')} ({thing()})",
+        ]
+    )
+    code = re.sub(r"range\((-?)10 \*\* 20", r"range(\g<1>10 ** 18", code)  # A range's bounds are held to 64 bits.
+    return {"code": f"a = [1, 'a', [1], 1.0, 2]; d = {{'k': 2, 1: [1]}}; result = {code}, a", "variables": VARIABLES}
+
+
 KINDS = [operators, calls, numerals, specs, percent, dates, matching, pattern_syntax]
 KINDS += [source, precedence, strings, indentation, paths, macros]
 
@@ -264,7 +303,9 @@ def main(kind, seed, count):
     os.environ["TZ"] = "UTC"
     time.tzset()
     R.seed(seed)
-    for case in cases([maker for maker in KINDS if kind in ("all", maker.__name__)], int(count)):
+    if kind == "extended":
+        model.extend()
+    for case in cases([extended] if kind == "extended" else [maker for maker in KINDS if kind in ("all", maker.__name__)], int(count)):
         print(case)
 
 

@@ -236,6 +236,14 @@ NODES = tuple(
 )
 
 
+def extend():
+    """Turns on the extended whitelist."""
+    BUILTINS.update({f.__name__: f for f in (any, all, list, range)})
+    ON_VALUE[str] = "upper lower strip lstrip rstrip split join replace startswith endswith find count title capitalize zfill isdigit"
+    ON_VALUE.update({dict: "get keys values items", list: "append extend pop index count", tuple: "index count", range: "index count"})
+    ATTRIBUTES.update(" ".join(ON_VALUE.values()).split())
+
+
 def is_vars(node):
     return isinstance(node, ast.Name) and node.id == "vars"
 

@@ -70,6 +70,15 @@ fn every_case_holds() {
 }
 
 #[test]
+fn a_request_and_its_response_are_the_same_as_values() {
+    let engine = engine();
+    for Case { request, .. } in all() {
+        let response = engine.respond(&hognose::Request::from_value(&request));
+        assert_eq!(response.to_value().to_string(), engine.handle(&request.to_string()));
+    }
+}
+
+#[test]
 fn compiled_forms_answer_as_requests_do() {
     let is_dialect = |case: &Case, key: &str| key == "dialect" && text(case.request.get(key)) == "sillytavern";
     let engine = engine();

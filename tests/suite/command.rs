@@ -3,9 +3,11 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 
+/// Arguments before the subcommand that look like `NAME=value` set the environment.
 fn start(arguments: &[&str]) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hognose"));
-    command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR"));
+    let settings: Vec<_> = arguments.iter().map_while(|argument| argument.split_once('=')).collect();
+    command.args(&arguments[settings.len()..]).envs(settings).current_dir(env!("CARGO_MANIFEST_DIR"));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -249,4 +251,44 @@ fn check_shows_findings_and_its_status_suits_ci() {
     assert_eq!(output(&["check", "--code", "--json"], "vars['a']").trim(), finding);
     assert_eq!(run(&["check", "--code", "--strict"], "vars['a']").0, 1);
     assert_eq!(run(&["check", "missing.txt", "examples/card.json"], "").0, 2);
+}
+
+#[cfg(feature = "repl")]
+#[test]
+fn the_repl_keeps_names_and_gathers_blocks() {
+    let typed = "a = [vars['n'],  # (\r\n\r\n  ')']\nif a:\n    b = 1\nelse:\n    b = 2\nb, a\n'open\n1 / 0\nc = \"\"\"x\n\ny\"\"\"\nc.split() + \\\n  a\nif b: result = 5";
+    let (status, stdout, stderr) = run(&["repl", "--var", "n=7", "--extended"], typed);
+    assert_eq!((status, stdout.as_str()), (1, "(1, [7, ')'])\n['x', 'y', 7, ')']\n5\n"));
+    assert_eq!(stderr.matches("error: ").count(), 2, "{stderr}");
+}
+
+#[cfg(feature = "confine")]
+#[test]
+fn exec_passes_the_output_and_the_status_through() {
+    if crate::confine::is_skipped() {
+        return;
+    }
+    assert_eq!(run(&["exec", "--shell", "echo a; echo b >&2; exit 7"], ""), (7, "a\n".into(), "b\n".into()));
+    let json = r#"{"returncode":0,"stdout":"42\n","stderr":"","timed_out":false,"truncated":false}"#;
+    assert_eq!(output(&["exec", "--json"], "print(6 * 7)").trim(), json);
+    assert_eq!(run(&["SANDBOX_MAX_EXECUTION_TIME=0.2", "exec", "--shell", "sleep 20"], "").0, 124);
+    let limit =
+        |flags: &[&str]| output(&[&["SANDBOX_MAX_MEMORY_MB=100", "exec", "--shell", "ulimit -v"], flags].concat(), "");
+    assert_eq!([limit(&[]), limit(&["--memory-mb", "200"])], ["102400\n", "204800\n"]);
+    assert!(run(&["SANDBOX_LOG_LEVEL=info", "exec", "1"], "").2.contains(r#""outcome":"ok""#));
+}
+
+#[cfg(all(feature = "confine", target_os = "linux"))]
+#[test]
+fn exec_refuses_rather_than_run_unconfined() {
+    let broken = file("bwrap", "#!/bin/sh\necho 'no namespaces here' >&2; exit 1");
+    std::fs::set_permissions(&broken, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    for (setting, cause) in [
+        ("ENABLE_SANDBOX=false", "turned off"),
+        ("SANDBOX_MAX_MEMORY_MB=lots", "SANDBOX_MAX_MEMORY_MB"),
+        (concat!("PATH=", env!("CARGO_TARGET_TMPDIR")), "no namespaces here"),
+    ] {
+        let (status, stdout, stderr) = run(&[setting, "exec", "--shell", "echo ran"], "");
+        assert!(status == 125 && stdout.is_empty() && stderr.contains(cause), "{stderr}");
+    }
 }

@@ -4,16 +4,25 @@ mod cases;
 mod check;
 #[cfg(feature = "cli")]
 mod command;
+#[cfg(feature = "confine")]
+mod confine;
 mod counting;
+#[cfg(feature = "extract")]
+mod extract;
 mod files;
 mod library;
 mod limits;
 mod oversized;
+#[cfg(all(feature = "plan", feature = "extract"))]
+mod plans;
 mod properties;
 mod refusals;
 mod requests;
 mod safety;
+#[cfg(feature = "session")]
+mod sessions;
 mod verbatim;
+mod vocabulary;
 
 use hognose::{Engine, Value, Variables};
 

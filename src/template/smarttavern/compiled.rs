@@ -7,7 +7,7 @@ use crate::data::Val;
 use crate::error::{Result, Span};
 use crate::meter::Meter;
 use crate::path::{Path, PathId, Paths};
-use crate::template::{HostMacros, MACRO_PRICE};
+use crate::template::{HostMacros, Library, MACRO_PRICE};
 
 /// A render looks up the text of this many paths only once, however often they are printed.
 const REMEMBERED: usize = 8;
@@ -50,7 +50,8 @@ struct Open {
 }
 
 impl Compiled {
-    pub fn new(source: &str, hosts: &HostMacros, meter: &mut Meter) -> Result<Self> {
+    pub fn new(source: &str, library: &Library, meter: &mut Meter) -> Result<Self> {
+        let hosts = &library.hosts;
         meter.charge_bulk(source.len())?;
         let compiled = Self {
             source: source.into(),
@@ -86,7 +87,7 @@ impl Compiled {
                     if let Some(around) = around.as_mut().filter(|around| around.at >= builder.done) {
                         around.call = builder.add_open(around.at, open, hosts)?;
                     }
-                    let kind = builder.prepare(call, Span::new(open + 2, start))?;
+                    let kind = builder.prepare(call, Span::new(open + 2, start), library)?;
                     builder.add(kind, open, at)?;
                     outer = around;
                 }
@@ -175,10 +176,10 @@ struct Builder<'b, 'a> {
 }
 
 impl Builder<'_, '_> {
-    fn prepare(&mut self, call: Call, inside: Span) -> Result<Kind> {
+    fn prepare(&mut self, call: Call, inside: Span, library: &Library) -> Result<Kind> {
         let paths = &mut self.compiled.paths;
         let Some(text) = call.path_read(&self.source[inside.range()]) else {
-            return call.prepare(self.source, inside, paths, self.meter).map(Kind::Macro);
+            return call.prepare(self.source, inside, paths, library, self.meter).map(Kind::Macro);
         };
         if let Some((number, path)) =
             self.reads.iter().map_while(Option::as_ref).enumerate().find(|(_, path)| paths.get(path).text() == text)

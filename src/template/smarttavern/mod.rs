@@ -156,7 +156,14 @@ impl Call {
     }
 
     /// Does now what does not depend on the variables. `inside` is a span of `source`.
-    fn prepare(self, source: &str, inside: Span, paths: &mut Paths, meter: &mut Meter) -> Result<Prepared> {
+    fn prepare(
+        self,
+        source: &str,
+        inside: Span,
+        paths: &mut Paths,
+        library: &Library,
+        meter: &mut Meter,
+    ) -> Result<Prepared> {
         let arguments = Arguments::new(&source[inside.range()], None).slice(self.arguments.range());
         // What fails to compile is left to fail in its turn, with its diagnostic.
         let unprepared = Prepared::Other(self, inside);
@@ -166,9 +173,8 @@ impl Call {
                 let ((name, value), end) = (arguments.pair(), (inside.start + self.arguments.end) as usize);
                 Prepared::Set(paths.add_paid(name.text, meter)?, Span::new(end - value.text.len(), end))
             }
-            Action::Python => {
-                python::prepare(arguments.text, meter)?.map_or(unprepared, |code| Prepared::Python(code.into()))
-            }
+            Action::Python => python::prepare(arguments.text, library, meter)?
+                .map_or(unprepared, |code| Prepared::Python(code.into())),
             Action::Keywords => match Query::parse(arguments, meter) {
                 Ok(query) => Prepared::Keywords(paths.add_paid(HISTORY, meter)?, query.into()),
                 Err(error) if error.is_fatal() => return Err(error),

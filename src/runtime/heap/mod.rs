@@ -1,8 +1,11 @@
 //! The arena that holds what a request makes, beside the document that it was given.
 //!
-//! Code has no loops, so nothing is collected: the arena only grows, and is cleared when the request ends.
+//! Nothing is collected during a run: the arena only grows, and is cleared when the request ends.
 //! A container of the document is read in place until it is first changed. Then it is copied here, and its old id
 //! leads to the copy, so that every alias sees the change.
+
+#[cfg(feature = "session")]
+mod collect;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -10,7 +13,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use num_bigint::BigInt;
 
-use crate::data::{Dict, DictRef, Document, Id, Text, Val};
+use crate::data::{Dict, DictRef, Document, Id, Opaque, Text, Val};
 use crate::error::Result;
 use crate::meter::{Meter, Writer, whole_characters};
 use crate::semantics::int;
@@ -37,6 +40,7 @@ struct Objects {
     deltas: Vec<Delta>,
     matches: Vec<Match>,
     methods: Vec<(Val, Id)>,
+    opaques: Vec<Arc<Opaque>>,
     copied_lists: HashMap<Id, usize>,
     copied_dicts: HashMap<Id, usize>,
 }
@@ -69,7 +73,7 @@ impl<'a> Heap<'a> {
 
     #[inline(never)]
     fn clear_objects(&mut self) {
-        let Objects { lists, dicts, bigs, deltas, matches, methods, copied_lists, copied_dicts } =
+        let Objects { lists, dicts, bigs, deltas, matches, methods, opaques, copied_lists, copied_dicts } =
             &mut self.arena.objects;
         lists.clear();
         dicts.clear();
@@ -77,9 +81,15 @@ impl<'a> Heap<'a> {
         deltas.clear();
         matches.clear();
         methods.clear();
+        opaques.clear();
         copied_lists.clear();
         copied_dicts.clear();
         self.arena.has_objects = false;
+    }
+
+    #[cfg(feature = "session")]
+    pub(super) fn exchange(&mut self, arena: &mut Arena) {
+        std::mem::swap(self.arena, arena);
     }
 
     pub(super) fn free(&mut self) {
@@ -343,6 +353,14 @@ impl<'a> Heap<'a> {
 
     pub fn add_match(&mut self, found: Match, meter: &mut Meter) -> Result<Val> {
         self.add(|objects| &mut objects.matches, found, meter).map(Val::Match)
+    }
+
+    pub fn opaque(&self, id: Id) -> &Arc<Opaque> {
+        if id.is_in_document() { self.input.opaque(id) } else { &self.arena.objects.opaques[id.index()] }
+    }
+
+    pub fn add_opaque(&mut self, object: Arc<Opaque>, meter: &mut Meter) -> Result<Val> {
+        self.add(|objects| &mut objects.opaques, object, meter).map(Val::Opaque)
     }
 
     /// The receiver and the function.

@@ -1,0 +1,71 @@
+"""Runs untrusted Python-subset snippets and renders {{macro}} prompt templates: exactly, fast, and within a budget.
+
+>>> line = Engine().template("{{user}} has {{getvar:hp}} HP.")
+>>> line.render({"user_name": "Mara", "hp": 42})
+'Mara has 42 HP.'
+
+`eval_expr`, `process_text_value` and their kin stand in for SmartTavern's modules. `Sandbox` runs real Python and shell.
+"""
+
+import json as _json
+from typing import Any as _Any
+
+from . import _native
+from ._errors import Error, SandboxError
+from ._native import Engine, Plan, Program, Schema, Session, Template, Variables, extract_json, literal_eval
+from ._sandbox import (
+    Execution,
+    PythonSession,
+    Sandbox,
+    execute_python_code,
+    execute_python_code_async,
+    execute_shell_command,
+    execute_shell_command_async,
+)
+from ._smarttavern import (
+    clear_custom_macros,
+    configure,
+    eval_expr,
+    handle,
+    list_custom_macros,
+    process_messages,
+    process_text_batch,
+    process_text_value,
+    register_custom_macros,
+)
+
+__version__ = _native.VERSION
+
+PLAN_SCHEMA: dict[str, _Any] = _json.loads(_native.PLAN_SCHEMA)
+"""The JSON Schema of a plan, for a prompt or for a model's structured output."""
+
+__all__ = [
+    "PLAN_SCHEMA",
+    "Engine",
+    "Error",
+    "Execution",
+    "Plan",
+    "Program",
+    "PythonSession",
+    "Sandbox",
+    "SandboxError",
+    "Schema",
+    "Session",
+    "Template",
+    "Variables",
+    "clear_custom_macros",
+    "configure",
+    "eval_expr",
+    "execute_python_code",
+    "execute_python_code_async",
+    "execute_shell_command",
+    "execute_shell_command_async",
+    "extract_json",
+    "handle",
+    "list_custom_macros",
+    "literal_eval",
+    "process_messages",
+    "process_text_batch",
+    "process_text_value",
+    "register_custom_macros",
+]

@@ -1,0 +1,34 @@
+"""The exceptions."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """Code was refused, failed or reached a limit, or the data given for it is unusable.
+
+    `kind` is a name such as "TypeError", "NotAllowedError" or "LimitError". `line` and `column` count from 1. `help` says
+    what to write instead, and `field` is the path of a plan's step. Each of those four may be None.
+    """
+
+    __module__ = "hognose"
+
+    def __init__(
+        self, kind: str, message: str, line: int | None = None, column: int | None = None, help: str | None = None, field: str | None = None
+    ) -> None:
+        super().__init__(kind, message, line, column, help, field)
+        self.kind, self.message, self.line, self.column, self.help, self.field = kind, message, line, column, help, field
+
+    def __str__(self) -> str:
+        place = f" (line {self.line}, column {self.column})" if self.line else ""
+        advice = f"; {self.help}" if self.help else ""
+        return f"{self.kind}: {self.message}{place}{advice}"
+
+
+class SandboxError(Error):
+    """A process cannot be confined here, or that is turned off. Nothing is ever run unconfined."""
+
+    __module__ = "hognose"
+
+
+def make(kind: str, message: str, line: int | None, column: int | None, help: str | None, field: str | None) -> Error:
+    return (SandboxError if kind == "SandboxError" else Error)(kind, message, line, column, help, field)

@@ -1,0 +1,283 @@
+//! The engine, and the registry of macros that are answered over HTTP.
+
+use std::time::Duration;
+
+use hognose::gateway::Gateway;
+use hognose::{Card, Chat, EngineBuilder, File, Limits, Policy, Request};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+
+use crate::callbacks;
+use crate::compiled::{self, Program, Template};
+use crate::convert::{self, Reader, text};
+use crate::plan::Plan;
+use crate::running::{self, OrRaise, call_back, try_detached};
+use crate::session::Session;
+use crate::variables::table;
+
+type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+/// What a call of the host's function costs, unless the host names a price.
+const PRICE: u64 = 100;
+
+/// Compiles and runs code and templates under one configuration. Make one, and share it between threads.
+///
+/// Its keyword arguments:
+/// - `dialect`: "smarttavern" or "sillytavern".
+/// - `undefined_get` ("error" or "empty"), `error_token`, `seed`, `now`, `verbatim`, `globals`: as in a request.
+/// - `instructions`, `memory_bytes`, `timeout_ms`, `source_bytes`, `request_bytes`: the limits.
+/// - `extended`: turns on the extended whitelist.
+/// - `functions`: name to a callable that snippets may call, or to `(callable, price)`.
+/// - `macros`: name to `handler(parameters, variables)`, which gives what to print and may change that dict.
+#[pyclass(frozen, module = "hognose")]
+pub struct Engine {
+    pub inner: hognose::Engine,
+    pub builder: EngineBuilder,
+    /// The keyword arguments, for pickling.
+    settings: Py<PyDict>,
+}
+
+fn callables<'py>(given: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Py<PyAny>, u64)>> {
+    let entry = |item: PyResult<Bound<'py, PyAny>>| {
+        let (name, value): (String, Bound<'py, PyAny>) = item?.extract()?;
+        let (callable, price): (Bound<'py, PyAny>, u64) =
+            if value.is_callable() { (value, PRICE) } else { value.extract()? };
+        if callable.is_callable() {
+            Ok((name, callable.unbind(), price))
+        } else {
+            Err(PyTypeError::new_err("not callable"))
+        }
+    };
+    given.call_method0("items")?.try_iter()?.map(entry).collect()
+}
+
+fn with_setting(
+    builder: EngineBuilder,
+    limits: &mut Limits,
+    name: &str,
+    value: &Bound<'_, PyAny>,
+) -> PyResult<EngineBuilder> {
+    match name {
+        "dialect" => return Ok(builder.dialect(value.extract::<String>()?.parse().or_raise(value.py())?)),
+        "now" => return Ok(builder.clock(value.extract::<String>()?.parse().or_raise(value.py())?)),
+        "seed" => return Ok(builder.seed(compiled::seed(value)?)),
+        "verbatim" => {
+            return Ok(value
+                .extract::<Vec<String>>()?
+                .iter()
+                .map(String::as_str)
+                .fold(builder, EngineBuilder::verbatim));
+        }
+        "globals" => return Ok(builder.globals(&*table(Some(value))?)),
+        "extended" => return Ok(builder.extended(value.extract()?)),
+        "error_token" => return Ok(builder.policy(Policy::token(&value.extract::<String>()?))),
+        "functions" => {
+            return Ok(callables(value)?.into_iter().fold(builder, |builder, (name, function, price)| {
+                builder.host_function(&name, price, move |arguments| {
+                    call_back(|py| callbacks::call(function.bind(py), arguments, None))
+                })
+            }));
+        }
+        "macros" => {
+            let register = |builder: EngineBuilder, (name, handler, _): (String, _, _)| {
+                builder.host_macro(&name, move |call| callbacks::expand(&handler, call))
+            };
+            return Ok(callables(value)?.into_iter().fold(builder, register));
+        }
+        "undefined_get" if ["error", "empty"].contains(&&*value.extract::<String>()?) => {}
+        "undefined_get" => return Err(PyValueError::new_err(r#"undefined_get must be "error" or "empty""#)),
+        "instructions" => limits.instructions = value.extract()?,
+        "memory_bytes" => limits.memory_bytes = value.extract()?,
+        "timeout_ms" => limits.timeout = Duration::from_millis(value.extract()?),
+        "source_bytes" => limits.source_bytes = value.extract()?,
+        "request_bytes" => limits.request_bytes = value.extract()?,
+        _ => return Err(PyTypeError::new_err("there is no such setting")),
+    }
+    Ok(builder)
+}
+
+impl Engine {
+    fn of(builder: EngineBuilder, settings: Bound<'_, PyDict>) -> Self {
+        Self { inner: builder.clone().cancel_on(&running::watch()).build(), builder, settings: settings.unbind() }
+    }
+}
+
+#[pymethods]
+impl Engine {
+    #[new]
+    #[pyo3(signature = (**settings))]
+    fn new(py: Python<'_>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        let settings = settings.map_or_else(|| Ok(PyDict::new(py)), |given| given.copy())?;
+        let (mut builder, mut limits) = (hognose::Engine::builder(), Limits::new());
+        for (name, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
+            builder = with_setting(builder, &mut limits, &name.to_string(), &value).map_err(|error| {
+                if error.is_instance_of::<PyTypeError>(py) {
+                    PyTypeError::new_err(format!("{name}: {}", error.value(py)))
+                } else {
+                    error
+                }
+            })?;
+        }
+        if settings.get_item("undefined_get")?.is_some_and(|mode| mode.to_string() == "empty") {
+            builder = builder.policy(Policy::empty());
+        }
+        Ok(Self::of(builder.limits(limits), settings))
+    }
+
+    /// Compiles code, to run many times. Code that is refused raises `Error`.
+    fn compile(this: &Bound<'_, Self>, code: &Bound<'_, PyString>) -> PyResult<Program> {
+        let (engine, code) = (&this.get().inner, text(code)?);
+        Ok(Program {
+            compiled: try_detached(this.py(), || engine.compile(&code))?,
+            engine: this.clone().into_any().unbind(),
+        })
+    }
+
+    /// Compiles a template, to render many times.
+    #[pyo3(signature = (text, dialect = None))]
+    fn template(this: &Bound<'_, Self>, text: &Bound<'_, PyString>, dialect: Option<&str>) -> PyResult<Template> {
+        let (engine, text) = (&this.get().inner, convert::text(text)?);
+        let compile =
+            || dialect.map_or_else(|| engine.template(&text), |name| engine.template_in(name.parse()?, &text));
+        Ok(Template { compiled: try_detached(this.py(), compile)?, engine: this.clone().into_any().unbind() })
+    }
+
+    /// Runs code once, and gives its result. A failure raises `Error`.
+    #[pyo3(signature = (code, variables = None))]
+    fn eval(&self, py: Python<'_>, code: &Bound<'_, PyString>, variables: Given) -> PyResult<String> {
+        let (code, variables) = (text(code)?, table(variables)?);
+        running::text(py, || self.inner.eval(&code, &variables))
+    }
+
+    /// Renders a text once. A macro that fails prints nothing. A limit raises `Error`.
+    #[pyo3(signature = (text, variables = None))]
+    fn render(&self, py: Python<'_>, text: &Bound<'_, PyString>, variables: Given) -> PyResult<String> {
+        let (text, variables) = (convert::text(text)?, table(variables)?);
+        running::text(py, || self.inner.render(&text, &variables))
+    }
+
+    /// Answers a request of any kind with a dict. Every failure is a response too.
+    fn handle<'py>(&self, py: Python<'py>, request: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let read = Reader::new(2).within(self.inner.limits().request_bytes).read(request);
+        let parsed = read.as_ref().map_or_else(|error| error.clone().into(), Request::from_value);
+        let response = running::response(py, || self.inner.respond(&parsed))?;
+        if let (Err(_), Ok(id)) = (read, request.get_item("id")) {
+            response.set_item("id", id)?;
+        }
+        Ok(response)
+    }
+
+    /// Renders the bytes of a preset, a card or a template, and gives the response. `card` is a card's bytes, and
+    /// `history` a list of messages.
+    #[pyo3(signature = (content, variables = None, *, card = None, user = None, history = None))]
+    fn render_file<'py>(
+        &self,
+        py: Python<'py>,
+        content: &[u8],
+        variables: Given,
+        card: Option<&[u8]>,
+        user: Option<&str>,
+        history: Given,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let variables = table(variables)?;
+        let request = || {
+            let request = Request::file(&File::read(content)?).variables(&variables);
+            let chat = card
+                .map(Card::read)
+                .transpose()?
+                .iter()
+                .fold(user.into_iter().fold(Chat::new(), Chat::user), Chat::card);
+            let chat =
+                history.into_iter().try_fold(chat, |chat, messages| chat.history(&Reader::new(1).read(messages)?))?;
+            Ok(if card.is_some() || user.is_some() || history.is_some() { request.chat(&chat) } else { request })
+        };
+        let request = request().or_raise(py)?;
+        running::response(py, || self.inner.respond(&request))
+    }
+
+    /// Finds the mistakes in a template, a preset or a card, or with `code=True` in a snippet, without running it.
+    #[pyo3(signature = (source, variables = None, *, code = false))]
+    fn check<'py>(
+        &self,
+        py: Python<'py>,
+        source: &Bound<'_, PyString>,
+        variables: Given,
+        code: bool,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let (checker, source) = (self.inner.checker().given(&*table(variables)?), text(source)?);
+        let report =
+            try_detached(
+                py,
+                || if code { checker.code(&source) } else { checker.file(&File::read(source.as_bytes())?) },
+            )?;
+        report.findings().iter().map(|finding| convert::object(py, &finding.to_value(None))).collect()
+    }
+
+    /// Starts a session, whose names last from one snippet to the next.
+    #[pyo3(signature = (variables = None))]
+    fn session(&self, py: Python<'_>, variables: Given) -> PyResult<Session> {
+        let (mut session, variables) = (self.inner.session(), table(variables)?);
+        try_detached(py, || session.set_variables(&variables)).map(|()| Session::new(session))
+    }
+
+    /// Checks a whole JSON plan, and compiles it. A fault raises `Error`, whose `field` is its path.
+    ///
+    /// `tools` and `refs` map names to callables, which get keyword arguments. `methods` and `attributes` map classes to
+    /// the names that a plan may use on their instances. Any other object that is not data can only be passed on.
+    #[pyo3(signature = (plan, tools = None, *, methods = None, attributes = None, refs = None, max_steps = 2000))]
+    fn plan(
+        &self,
+        plan: &Bound<'_, PyAny>,
+        tools: Given,
+        methods: Given,
+        attributes: Given,
+        refs: Given,
+        max_steps: u64,
+    ) -> PyResult<Plan> {
+        let named = |given: Given| {
+            Ok::<_, PyErr>(
+                given
+                    .map(callables)
+                    .transpose()?
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, callable, _)| (name, callable))
+                    .collect(),
+            )
+        };
+        Plan::new(&self.inner, plan, [named(tools)?, named(refs)?], [methods, attributes], max_steps)
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, ())> {
+        let partial = this.py().import("functools")?.getattr("partial")?;
+        Ok((partial.call((this.get_type(),), Some(this.get().settings.bind(this.py())))?, ()))
+    }
+}
+
+/// Macros that are answered over HTTP.
+#[pyclass(module = "hognose._native")]
+#[derive(Default)]
+pub struct Registry(hognose::gateway::Registry);
+
+#[pymethods]
+impl Registry {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn register(&mut self, items: &Bound<'_, PyAny>) -> PyResult<usize> {
+        Reader::new(1).read(items).and_then(|items| self.0.register(&items)).or_raise(items.py())
+    }
+
+    fn items(&self) -> Vec<(&str, &str)> {
+        self.0.items().collect()
+    }
+
+    /// An engine like `base` that also has these macros.
+    fn install(&self, py: Python<'_>, base: &Engine, gateway: Option<&str>) -> PyResult<Engine> {
+        let gateway = gateway.map(Gateway::new).transpose().or_raise(py)?;
+        Ok(Engine::of(self.0.install(base.builder.clone(), gateway.as_ref()), base.settings.bind(py).clone()))
+    }
+}

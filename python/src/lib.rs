@@ -1,0 +1,38 @@
+//! The native half of the Python package. `hognose/_native.pyi` has its signatures.
+
+mod convert;
+mod running;
+
+mod callbacks;
+mod variables;
+
+mod compiled;
+mod extract;
+mod plan;
+mod sandbox;
+mod session;
+
+mod engine;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::compiled::{Program, Template};
+    #[pymodule_export]
+    use crate::engine::{Engine, Registry};
+    #[pymodule_export]
+    use crate::extract::{Schema, extract_json, literal_eval};
+    #[pymodule_export]
+    use crate::plan::Plan;
+    #[pymodule_export]
+    use crate::sandbox::{Cancel, PythonSession, Sandbox, serve_mcp};
+    #[pymodule_export]
+    use crate::session::Session;
+    #[pymodule_export]
+    use crate::variables::Variables;
+
+    #[pymodule_export]
+    const PLAN_SCHEMA: &str = hognose::plan::SCHEMA;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,62 @@
+//! A table that is converted once.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use hognose::Value;
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::types::PyType;
+
+use crate::convert::{self, Reader};
+use crate::running::OrRaise;
+
+static NONE: LazyLock<hognose::Variables> = LazyLock::new(hognose::Variables::new);
+
+/// A copy of a dict in the engine's own form, for any number of runs and threads. No run changes it.
+#[pyclass(frozen, mapping, module = "hognose")]
+pub struct Variables(pub hognose::Variables);
+
+/// The table in a `variables` argument.
+#[inline]
+pub fn table<'t>(given: Option<&'t Bound<'_, PyAny>>) -> PyResult<Cow<'t, hognose::Variables>> {
+    let Some(given) = given else { return Ok(Cow::Borrowed(&NONE)) };
+    match given.cast_exact::<Variables>() {
+        Ok(table) => Ok(Cow::Borrowed(&table.get().0)),
+        Err(_) => Reader::new(1).read(given).and_then(Value::try_into).map(Cow::Owned).or_raise(given.py()),
+    }
+}
+
+#[pymethods]
+impl Variables {
+    #[new]
+    #[pyo3(signature = (variables = None))]
+    fn new(variables: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
+        Ok(Self(table(variables)?.into_owned()))
+    }
+
+    /// A copy, as a dict.
+    fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        convert::object(py, self.0.as_value())
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        convert::object(py, &self.0.get(name).ok_or_else(|| PyKeyError::new_err(name.to_owned()))?)
+    }
+
+    fn __contains__(&self, name: &str) -> bool {
+        self.0.get(name).is_some()
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.as_value().entries().map_or(0, |entries| entries.len())
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        Ok(format!("Variables({})", self.to_dict(py)?))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyAny>,))> {
+        Ok((py.get_type::<Self>(), (self.to_dict(py)?,)))
+    }
+}

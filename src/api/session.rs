@@ -1,0 +1,184 @@
+//! Names that last from one snippet to the next.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::Engine;
+use super::run::Shared;
+use crate::data::{Val, Value, Variables};
+use crate::error::{Quoted, Result, fail};
+use crate::meter::Meter;
+use crate::options::Options;
+use crate::runtime::{Kept, NAME_BYTES, Runtime};
+use crate::semantics::text::invalid_in_identifier;
+use crate::syntax::normalised;
+use crate::{compile, vm};
+
+/// Runs snippets one after another. Their names last, with their aliasing, and so does the table behind `vars`.
+///
+/// Each snippet has the engine's whole budget of instructions and time. What the session holds counts against each
+/// snippet's memory limit, so it never holds more than that. A snippet that fails keeps the assignments that it made.
+///
+/// ```
+/// let mut session = hognose::Engine::new().session();
+/// session.set_global("hp", 42)?;
+/// session.run("hurt = hp - 15")?;
+/// assert!(session.run("hurt / 0").is_err());
+/// assert_eq!(session.run("hurt * 2")?, "54");
+/// assert_eq!(session.get_global("hurt")?, Some(27.into()));
+/// # Ok::<(), hognose::Error>(())
+/// ```
+pub struct Session {
+    shared: Arc<Shared>,
+    kept: Kept,
+    names: BTreeMap<String, Val>,
+}
+
+impl Engine {
+    /// Starts a session, with no names and no variables.
+    pub fn session(&self) -> Session {
+        Session { shared: Arc::clone(&self.0), kept: Kept::default(), names: BTreeMap::new() }
+    }
+}
+
+impl Session {
+    /// Gives `work` a runtime that has the session's values. Unless it only reads, they count against its memory.
+    fn enter<T>(
+        &mut self,
+        options: &Options,
+        writes: bool,
+        work: impl FnOnce(&mut Runtime, &mut BTreeMap<String, Val>) -> Result<T>,
+    ) -> Result<T> {
+        let Self { shared, kept, names } = self;
+        let settings = shared.settings.with(options);
+        let outcome = Runtime::scoped(&settings, &shared.patterns, &shared.no_variables, |runtime, _| {
+            let counted = if writes { kept.held } else { 0 };
+            runtime.meter.hold(counted)?;
+            runtime.exchange(kept);
+            // If the host's code panics, the values go with the runtime, and so must the names.
+            let mut lent = std::mem::take(names);
+            let outcome = work(runtime, &mut lent);
+            runtime.exchange(kept);
+            (*names, kept.held) = (lent, kept.held - counted + runtime.meter.memory_used());
+            outcome
+        });
+        kept.collect(names, shared.settings.limits.memory_bytes);
+        outcome
+    }
+
+    /// Runs a snippet. It gives `str()` of `result` if it assigns that, and else of its last statement if that is an
+    /// expression. `None` gives empty text.
+    ///
+    /// # Errors
+    /// If the code is refused, fails, or reaches a limit.
+    pub fn run(&mut self, code: &str) -> Result<String> {
+        self.run_with(code, &Options::new())
+    }
+
+    /// As [`run`](Self::run), with settings for this snippet alone.
+    ///
+    /// # Errors
+    /// As `run`.
+    pub fn run_with(&mut self, source: &str, options: &Options) -> Result<String> {
+        let outcome = self.enter(options, true, |runtime, names| {
+            runtime.meter.check_cancel()?;
+            // Compiling has memory of its own, so that a session that is full can still be told to let go.
+            let mut meter = Meter::cancellable(&runtime.settings.limits, &runtime.settings.cancel);
+            let (mut code, locals) = compile::session::compile(
+                source,
+                &runtime.settings.vocabulary,
+                |name| names.contains_key(name),
+                &mut meter,
+            )?;
+            runtime.meter.charge_unhurried(meter.instructions_used())?;
+            for (name, local) in locals.iter().zip(&mut code.locals) {
+                match names.get(name) {
+                    Some(&value) => *local = value,
+                    None => runtime.meter.allocate(NAME_BYTES + name.len())?,
+                }
+            }
+            let mut values = code.locals.clone();
+            values.resize(code.stack_size, Val::Absent);
+            let result = vm::execute(runtime, &mut values, &code);
+            let changed =
+                locals.into_iter().zip(values).zip(&code.locals).filter(|((_, after), before)| after != *before);
+            names.extend(changed.map(|(assignment, _)| assignment));
+            let text = runtime.result_text(result?)?;
+            runtime.meter.release(text.len());
+            Ok(text)
+        });
+        outcome.map_err(|error| error.located(source))
+    }
+
+    /// A copy of what a name holds, as it would stand in a response's variables.
+    ///
+    /// # Errors
+    /// If it is not data, or is past a limit.
+    pub fn get_global(&mut self, name: &str) -> Result<Option<Value>> {
+        self.enter(&Options::new(), false, |runtime, names| {
+            names.get(&*normalised(name)).map(|&value| runtime.export(value)).transpose()
+        })
+    }
+
+    /// Sets a name.
+    ///
+    /// # Errors
+    /// If no code could use that name, or the session would hold more than the memory limit.
+    pub fn set_global(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
+        if name.is_empty() || name == "vars" || name.starts_with("__") || invalid_in_identifier(name).is_some() {
+            fail!(Name, "{} is not a name that code can use", Quoted(name));
+        }
+        self.enter(&Options::new(), true, |runtime, names| {
+            runtime.meter.allocate(NAME_BYTES + name.len())?;
+            runtime.import(&value.into()).map(|value| _ = names.insert(normalised(name).into(), value))
+        })
+    }
+
+    /// Forgets a name, and says whether it was there.
+    pub fn remove_global(&mut self, name: &str) -> bool {
+        let was_there = self.names.remove(&*normalised(name)).is_some();
+        self.kept.collect(&mut self.names, self.shared.settings.limits.memory_bytes);
+        was_there
+    }
+
+    /// The names that are set, sorted.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.names.keys().map(String::as_str)
+    }
+
+    /// A copy of the table behind `vars`.
+    ///
+    /// # Errors
+    /// If a variable has come to hold what is not data, or it is past a limit.
+    pub fn variables(&mut self) -> Result<Variables> {
+        self.enter(&Options::new(), false, |runtime, _| {
+            runtime.with_path("", |runtime, path| runtime.get(path)).and_then(|table| runtime.export(table))?.try_into()
+        })
+    }
+
+    /// Writes these variables to the table behind `vars`, beside those that it has.
+    ///
+    /// # Errors
+    /// If the session would hold more than the memory limit.
+    pub fn set_variables(&mut self, variables: &Variables) -> Result<()> {
+        self.enter(&Options::new(), true, |runtime, _| {
+            variables.as_value().entries().into_iter().flatten().try_for_each(|(name, value)| {
+                runtime
+                    .import(&value)
+                    .and_then(|value| runtime.with_name(name, |runtime, name| runtime.set(name, value)))
+            })
+        })
+    }
+
+    /// The memory that the session holds, with what it has not yet noticed that it no longer needs.
+    pub fn memory_bytes(&self) -> usize {
+        self.kept.held
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("names", &self.names.keys()).finish_non_exhaustive()
+    }
+}

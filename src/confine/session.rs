@@ -1,0 +1,178 @@
+//! A confined Python whose globals last. It speaks lines of JSON with `driver.py`, and trusts nothing that comes back.
+
+use std::path::Path;
+use std::time::Duration;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::json;
+
+use super::{Ending, Execution, Kind, Process, Sandbox, Wait, cannot};
+use crate::data::Value;
+use crate::error::{Error, ErrorKind, Quoted, Result, error, fail};
+use crate::limits::Cancel;
+
+const DRIVER: &str = include_str!("driver.py");
+const RESTARTED: &str = "The session was restarted: its globals are gone, and the workspace's files are kept.";
+
+/// A confined Python for data work, from [`Sandbox::session`]. Its process ends when it is dropped.
+///
+/// ```no_run
+/// let sandbox = hognose::confine::Sandbox::builder().data("tables").build()?;
+/// let mut session = sandbox.session().prelude("import pandas as pd");
+/// session.run("sales = pd.read_csv('data/sales.csv')", None)?;
+/// assert_eq!(session.run("len(sales)", None)?.stdout, b"12\n");
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct PythonSession {
+    // It must end before the sandbox's folders go.
+    process: Option<Process>,
+    sandbox: Sandbox,
+    prelude: String,
+    modules: Option<Vec<String>>,
+}
+
+/// What a session's global holds.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Global {
+    /// Plain data. An array is a list, a frame is a list of rows, a series is a list or, if its index has a name,
+    /// an object; a date is its ISO text, and NaN is null.
+    Data(Value),
+    /// A matplotlib figure, as a PNG.
+    Png(Vec<u8>),
+}
+
+fn png(encoded: &Value) -> Result<Vec<u8>> {
+    let bytes = encoded.as_str().and_then(|text| STANDARD.decode(text).ok());
+    bytes
+        .filter(|bytes| bytes.starts_with(b"\x89PNG\r\n\x1a\n"))
+        .ok_or_else(|| error!(Sandbox, "what the session sent is not a PNG"))
+}
+
+impl PythonSession {
+    pub(super) fn new(sandbox: Sandbox) -> Self {
+        Self { process: None, sandbox, prelude: String::new(), modules: None }
+    }
+
+    /// Sets code that runs whenever the process starts, such as `import pandas as pd`. It has a timeout of its own.
+    pub fn prelude(self, code: &str) -> Self {
+        Self { prelude: code.into(), ..self }
+    }
+
+    /// Refuses code that imports any but these modules and their submodules. The prelude may import anything.
+    ///
+    /// This steers a model, and is no security boundary: the confinement is.
+    pub fn modules(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { modules: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Lets `cancel` end the calls from now on. That restarts the session.
+    pub fn cancel_on(&mut self, cancel: &Cancel) {
+        self.sandbox = self.sandbox.cancel_on(cancel);
+    }
+
+    /// Runs code, and prints the value of a last expression. An exception gives return code 1 and a traceback.
+    ///
+    /// If the process times out or dies, standard error says that the session was restarted.
+    ///
+    /// # Errors
+    /// A `SandboxError`, if it cannot be confined or the prelude fails.
+    pub fn run(&mut self, code: &str, timeout: Option<Duration>) -> Result<Execution> {
+        let sandbox = self.sandbox.clone();
+        sandbox.shared.recorder.record(Kind::Session, code, || {
+            let mut process = self.started()?;
+            let wait = sandbox.wait(timeout);
+            let (ending, reply) = exchange(&mut process, &json!({"run": code}), &wait)?;
+            let mut execution = process.execution(&ending, &wait);
+            match reply.and_then(|reply| reply.get("status")?.as_i64()) {
+                Some(status) => (self.process, execution.returncode) = (Some(process), (status & 0xff) as i32),
+                None => {
+                    execution.returncode += i32::from(matches!(ending, Ending::Reply(_)));
+                    execution.notice(RESTARTED);
+                }
+            }
+            Ok(execution)
+        })
+    }
+
+    /// What a global holds, if there is one of that name.
+    ///
+    /// # Errors
+    /// A `TypeError`, if it is neither data nor a figure; a `SandboxError`, if the session had to be restarted.
+    pub fn get_global(&mut self, name: &str) -> Result<Option<Global>> {
+        let reply = self.ask(&json!({"get": name}))?;
+        Ok(reply
+            .get("png")
+            .map(|image| png(&image).map(Global::Png))
+            .transpose()?
+            .or(reply.get("data").map(Global::Data)))
+    }
+
+    /// The figures that pyplot has open, as PNGs. They are then closed, so each is given once.
+    ///
+    /// # Errors
+    /// As [`get_global`](Self::get_global).
+    pub fn take_figures(&mut self) -> Result<Vec<Vec<u8>>> {
+        if self.process.is_none() {
+            return Ok(Vec::new());
+        }
+        let figures = self.ask(&json!({"figures": true}))?.get("figures");
+        figures.iter().filter_map(Value::items).flatten().map(|image| png(&image)).collect()
+    }
+
+    /// Writes the figure in a global to a PNG file.
+    ///
+    /// # Errors
+    /// As [`get_global`](Self::get_global), or if the path leads through the workspace, where it could meet a link.
+    pub fn save_figure(&mut self, name: &str, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let unwritable = |cause: &dyn std::fmt::Display| cannot(format_args!("write {}", path.display()), cause);
+        if self.sandbox.shared.folders.is_exposed(path) {
+            return Err(unwritable(&"a figure is saved outside the workspace"));
+        }
+        match self.get_global(name)? {
+            Some(Global::Png(bytes)) => std::fs::write(path, bytes).map_err(|cause| unwritable(&cause)),
+            Some(_) => fail!(Type, "{} is not a figure", Quoted(name)),
+            None => fail!(Name, "name {} is not defined", Quoted(name)),
+        }
+    }
+
+    /// The process, which is put back only after a sound reply.
+    fn started(&mut self) -> Result<Process> {
+        if let Some(process) = self.process.take() {
+            return Ok(process);
+        }
+        let (wait, mut process) = (self.sandbox.wait(None), self.sandbox.start(Kind::Session, DRIVER)?);
+        let (ending, reply) = exchange(&mut process, &json!({"run": self.prelude, "modules": self.modules}), &wait)?;
+        let execution = process.execution(&ending, &wait);
+        match reply.and_then(|reply| reply.get("status")?.as_i64()) {
+            Some(0) => Ok(process),
+            _ => {
+                Err(cannot("start the session and run its prelude", String::from_utf8_lossy(&execution.stderr).trim()))
+            }
+        }
+    }
+
+    fn ask(&mut self, request: &serde_json::Value) -> Result<Value> {
+        let mut process = self.started()?;
+        let Some(reply) = exchange(&mut process, request, &self.sandbox.wait(None))?.1 else {
+            fail!(Sandbox, "the session died or ran out of time. {RESTARTED}")
+        };
+        self.process = Some(process);
+        match reply.get("error") {
+            Some(message) => Err(Error::new(ErrorKind::Type, message.as_str().unwrap_or_default())),
+            None => Ok(reply),
+        }
+    }
+}
+
+fn exchange(process: &mut Process, request: &serde_json::Value, wait: &Wait) -> Result<(Ending, Option<Value>)> {
+    process.send(request.to_string());
+    let ending = process.follow(wait)?;
+    let Ending::Reply(line) = &ending else { return Ok((ending, None)) };
+    let reply = Value::from_json(&String::from_utf8_lossy(line)).ok();
+    Ok((ending, reply))
+}

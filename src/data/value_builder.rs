@@ -1,0 +1,156 @@
+//! Building a value piece by piece, for a host whose data has no JSON text.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Builder, Document, Val, Value};
+use crate::error::{Result, fail};
+use crate::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
+
+/// A request and its table are each a level above the data.
+const DEPTH: usize = DATA_NESTING + 2;
+
+/// Builds a [`Value`] in the order in which its JSON would be written. In an object, keys and values take turns.
+///
+/// Each method fails with a `RequestError` if the value would be past the limits that hold for JSON, or malformed.
+///
+/// ```
+/// use hognose::{Value, ValueBuilder};
+///
+/// let mut builder = ValueBuilder::new();
+/// builder.open_object()?.text("bag")?.open_list()?.float(1.0)?.value(&Value::from("rope"))?.close()?.close()?;
+/// assert_eq!(builder.finish()?.to_string(), r#"{"bag":[1.0,"rope"]}"#);
+/// # Ok::<(), hognose::Error>(())
+/// ```
+#[derive(Default)]
+pub struct ValueBuilder {
+    builder: Builder,
+    /// The mark of each open container, and whether it is an object.
+    open: Vec<(usize, bool)>,
+}
+
+fn depth_of(document: &Document, value: Val) -> usize {
+    match value {
+        Val::List(id) => 1 + document.list(id).iter().map(|&item| depth_of(document, item)).max().unwrap_or(0),
+        Val::Dict(id) => {
+            1 + document.dict(id).entries.iter().map(|entry| depth_of(document, entry.value)).max().unwrap_or(0)
+        }
+        _ => 0,
+    }
+}
+
+impl ValueBuilder {
+    /// A builder that has been given nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn expects_key(&self) -> bool {
+        self.open.last().is_some_and(|&(mark, is_object)| is_object && (self.builder.open() - mark).is_multiple_of(2))
+    }
+
+    fn check_room(&self, depth: usize, text: usize) -> Result<()> {
+        if self.open.len() + depth > DEPTH {
+            fail!(Request, "the data is nested more than {DATA_NESTING} deep");
+        } else if self.builder.document.text.len().saturating_add(text) > MOST_BYTES {
+            fail!(Request, "the data holds more than 2 GiB of text");
+        } else if self.builder.structure_bytes() > JSON_STRUCTURE_BYTES {
+            fail!(Request, "the data holds more values than fit the fixed limit of {} MiB", JSON_STRUCTURE_BYTES >> 20);
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, value: Val) -> Result<&mut Self> {
+        if self.expects_key() && !matches!(value, Val::Str(_)) {
+            fail!(Request, "the keys of an object must be text");
+        }
+        self.builder.push(value);
+        self.check_room(0, 0).map(|()| self)
+    }
+
+    /// Adds `null`.
+    pub fn null(&mut self) -> Result<&mut Self> {
+        self.push(Val::None)
+    }
+
+    /// Adds a bool.
+    pub fn boolean(&mut self, truth: bool) -> Result<&mut Self> {
+        self.push(truth.into())
+    }
+
+    /// Adds an integer.
+    pub fn integer(&mut self, number: i64) -> Result<&mut Self> {
+        self.push(Val::Int(number))
+    }
+
+    /// Adds an integer of any size, from its sign and decimal digits.
+    pub fn digits(&mut self, digits: &str) -> Result<&mut Self> {
+        let Some(number) =
+            (digits.trim_start_matches('-').len() <= INTEGER_DIGITS).then(|| digits.parse().ok()).flatten()
+        else {
+            fail!(Request, "an integer must be at most {INTEGER_DIGITS} digits")
+        };
+        let number = self.builder.integer(number);
+        self.push(number)
+    }
+
+    /// Adds a float.
+    pub fn float(&mut self, number: f64) -> Result<&mut Self> {
+        self.push(number.into())
+    }
+
+    /// Adds a string, or a key.
+    pub fn text(&mut self, text: &str) -> Result<&mut Self> {
+        self.check_room(0, text.len())?;
+        let text = self.builder.text(text);
+        self.push(text)
+    }
+
+    /// Adds a copy of a whole value.
+    pub fn value(&mut self, value: &Value) -> Result<&mut Self> {
+        self.check_room(depth_of(&value.document, value.root), value.document.text.len())?;
+        let copy = self.builder.copy(&value.document, value.root);
+        self.push(copy)
+    }
+
+    /// Starts a list.
+    pub fn open_list(&mut self) -> Result<&mut Self> {
+        self.open(false)
+    }
+
+    /// Starts an object.
+    pub fn open_object(&mut self) -> Result<&mut Self> {
+        self.open(true)
+    }
+
+    fn open(&mut self, is_object: bool) -> Result<&mut Self> {
+        self.check_room(1, 0)?;
+        self.open.push((self.builder.open(), is_object));
+        Ok(self)
+    }
+
+    /// Ends the innermost list or object.
+    pub fn close(&mut self) -> Result<&mut Self> {
+        let is_whole = self.expects_key();
+        let container = match self.open.pop_if(|&mut (_, is_object)| is_whole || !is_object) {
+            Some((mark, true)) => self.builder.dict(mark),
+            Some((mark, false)) => self.builder.list(mark),
+            None => fail!(Request, "there is no list to close, and no object whose keys all have values"),
+        };
+        self.push(container)
+    }
+
+    /// Gives the value.
+    pub fn finish(self) -> Result<Value> {
+        match *self.builder.pending() {
+            [root] if self.open.is_empty() => Ok(Value { document: Arc::new(self.builder.document), root }),
+            _ => fail!(Request, "exactly one value must be given, with all its lists and objects closed"),
+        }
+    }
+}
+
+impl fmt::Debug for ValueBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ValueBuilder").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,76 @@
+//! What a model is told of each tool.
+
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::{Value as Json, json};
+
+use super::Server;
+
+const EVALUATE: &str = "Evaluates a snippet in a subset of Python 3.12, exactly and at once. Use it for arithmetic, dates, \
+regular expressions and formatting.
+The result is str() of a lone expression. With several statements, assign it: result = ...
+Allowed: assignment, if/elif/else, every operator, f-strings, and list, tuple and dict literals.
+Not allowed: import, loops, comprehensions, def, lambda, sets, slices, and indexing. Unpack instead: a, b = pair.
+The only subscript is vars['path'], which reads or writes the given variables: vars['bag[0].name'].
+Functions: len abs min max sum str int float bool round sorted.
+Without importing: math.sqrt sin cos tan floor ceil; random.randint choice random shuffle; re.match search findall sub; \
+datetime.datetime date time, with now, strptime, strftime, isoformat and subtraction.
+";
+const PLAIN: &str = "Strings, lists and dicts have no methods: use re, legacy_upper(s) and legacy_lower(s).";
+const EXTENDED: &str = "Also: any all list range; str.upper lower strip lstrip rstrip split join replace startswith endswith \
+find count title capitalize zfill isdigit; dict.get keys values items; list.append extend pop index count.";
+
+const RENDER: &str = "Expands the {{macros}} of a prompt template, such as {{user}}, {{char}}, {{getvar::hp}}, {{setvar::hp::5}}, \
+{{roll::2d6}}, {{random::a::b}} and {{python:CODE}}, whose code is as for evaluate. {{user}} and {{char}} print the variables \
+user_name and character_name. The sillytavern dialect adds {{if .name}}...{{else}}...{{/if}}. Unknown macros stay as typed.";
+
+const CHECK: &str = "Finds the mistakes in a snippet (give code) or a template (give text) without running it, each with its \
+line, its column and what to write instead.";
+
+const CONFINED: &str = " There is no network, so nothing can be installed. The working directory is writable and lasts between \
+calls. The host's files, if it gave any, are in data/, read-only. Time, memory and output are limited.";
+
+fn tool(name: &'static str, description: String, required: &[&str], properties: Json, is_pure: bool) -> Tool {
+    let schema =
+        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
+        .with_annotations(ToolAnnotations::new().read_only(is_pure).open_world(false))
+}
+
+pub(super) fn all(server: &Server) -> Vec<Tool> {
+    let text = json!({"type": "string"});
+    let variables = json!({"type": "object", "description": "The variables, by name."});
+    let dialect = json!({"type": "string", "enum": ["smarttavern", "sillytavern"]});
+    let timeout = json!({"type": "number", "description": "Seconds, up to the host's limit."});
+    let methods = if server.engine.compile("any([])").is_ok() { EXTENDED } else { PLAIN };
+    let mut tools = vec![
+        tool("evaluate", [EVALUATE, methods].concat(), &["code"], json!({"code": text, "variables": variables}), true),
+        tool(
+            "render",
+            RENDER.into(),
+            &["text"],
+            json!({"text": text, "variables": variables, "dialect": dialect}),
+            true,
+        ),
+        tool(
+            "check",
+            CHECK.into(),
+            &[],
+            json!({"code": text, "text": text, "variables": variables, "dialect": dialect}),
+            true,
+        ),
+    ];
+    let confined = [
+        ("execute_python_code", "code", "Runs real Python in a fresh confined process. Only what it prints is shown."),
+        ("execute_shell_command", "command", "Runs a command with /bin/sh in a fresh confined process."),
+        (
+            "python_session",
+            "code",
+            "Runs real Python in a confined session, as a notebook cell: globals last between calls, the last expression's \
+             value is shown, and open matplotlib figures come back as images.",
+        ),
+    ];
+    tools.extend(confined.into_iter().filter(|_| server.confined.is_some()).map(|(name, input, description)| {
+        tool(name, [description, CONFINED].concat(), &[input], json!({input: text, "timeout": timeout}), false)
+    }));
+    tools
+}

@@ -1,0 +1,164 @@
+//! Carrying out each tool, and wording its failures so that a model can mend them.
+
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool};
+use serde_json::Value as Json;
+
+use super::Server;
+use crate::error::{Error, Quoted, Result, error, fail};
+use crate::semantics::text::prefix;
+use crate::{Cancel, Dialect, Options, Request, Severity, Variables};
+
+/// Text past this would only fill a model's context.
+const SHOWN_BYTES: usize = 100_000;
+const SHOWN_PROBLEMS: usize = 20;
+
+struct Given(JsonObject);
+
+impl Given {
+    fn optional(&self, name: &str) -> Option<&Json> {
+        self.0.get(name).filter(|value| !value.is_null())
+    }
+
+    fn text(&self, name: &str) -> Result<&str> {
+        self.optional(name).and_then(Json::as_str).ok_or_else(|| error!(Request, "'{name}' must be given, as a string"))
+    }
+
+    fn variables(&self) -> Result<Variables> {
+        self.optional("variables").map_or_else(|| Ok(Variables::new()), Variables::from_serialize)
+    }
+
+    fn dialect(&self) -> Result<Option<Dialect>> {
+        self.optional("dialect").map(|_| self.text("dialect")?.parse()).transpose()
+    }
+
+    fn timeout(&self, most: Duration) -> Result<Option<Duration>> {
+        let read = |seconds: &Json| match seconds.as_f64().filter(|&seconds| seconds > 0.0) {
+            Some(seconds) => Ok(Duration::try_from_secs_f64(seconds).map_or(most, |time| time.min(most))),
+            None => fail!(Request, "'timeout' must be a number of seconds above 0"),
+        };
+        self.optional("timeout").map(read).transpose()
+    }
+}
+
+/// An error with the line of `source` that it is in, and its advice.
+pub(super) fn explained(error: &Error, source: &str) -> String {
+    let place = error.line().zip(error.column()).map(|(line, column)| {
+        format!("\nAt line {line}, column {column}: {}", prefix(source.lines().nth(line - 1).unwrap_or_default(), 200))
+    });
+    let help = error.help().map(|help| format!("\nTo mend it: {help}"));
+    format!("{error}{}{}", place.unwrap_or_default(), help.unwrap_or_default())
+}
+
+fn block(text: &str) -> ContentBlock {
+    let (head, tail) = (
+        text.floor_char_boundary(SHOWN_BYTES / 2),
+        text.floor_char_boundary(text.len().saturating_sub(SHOWN_BYTES / 2)),
+    );
+    match text.len() > SHOWN_BYTES {
+        true => {
+            ContentBlock::text(format!("{}\n[{} bytes are left out]\n{}", &text[..head], tail - head, &text[tail..]))
+        }
+        false => ContentBlock::text(text),
+    }
+}
+
+fn result(is_fine: bool, content: Vec<ContentBlock>) -> CallToolResult {
+    if is_fine { CallToolResult::success(content) } else { CallToolResult::error(content) }
+}
+
+impl Server {
+    pub(super) fn call(&self, tool: &Tool, arguments: JsonObject, cancel: &Cancel) -> Result<CallToolResult> {
+        let known = tool.input_schema.get("properties").and_then(Json::as_object).cloned().unwrap_or_default();
+        if let Some(name) = arguments.keys().find(|name| !known.contains_key(*name)) {
+            let names: Vec<_> = known.keys().map(String::as_str).collect();
+            fail!(Request, "unknown argument {}; the arguments are {}", Quoted(name), names.join(", "));
+        }
+        let given = Given(arguments);
+        match &*tool.name {
+            "evaluate" => self.run(Request::code, given.text("code")?, &given, cancel),
+            "render" => self.run(Request::text, given.text("text")?, &given, cancel),
+            "check" => self.check(&given),
+            name => self.execute(name, &given, cancel),
+        }
+    }
+
+    fn run(
+        &self,
+        request: fn(&str) -> Request,
+        source: &str,
+        given: &Given,
+        cancel: &Cancel,
+    ) -> Result<CallToolResult> {
+        let (variables, options) =
+            (given.variables()?, given.dialect()?.into_iter().fold(Options::new(), Options::dialect));
+        let response = self.engine.respond(&request(source).variables(&variables).options(options).cancel_on(cancel));
+        if let Some(error) = response.error() {
+            return Ok(result(false, vec![block(&explained(error, source))]));
+        }
+        let mut content = vec![block(response.text())];
+        let problems = response.diagnostics().iter().take(SHOWN_PROBLEMS);
+        content
+            .extend(problems.map(|problem| block(&format!("A macro printed nothing. {}", explained(problem, source)))));
+        if response.variables() != variables {
+            content.push(block(&format!("The variables are now: {}", response.variables())));
+        } else if response.text().is_empty() && given.optional("code").is_some() {
+            content.push(block("There is no result. Write one expression, or assign it: result = ..."));
+        }
+        Ok(result(true, content))
+    }
+
+    fn check(&self, given: &Given) -> Result<CallToolResult> {
+        let checker = given
+            .dialect()?
+            .into_iter()
+            .fold(self.engine.checker().given(&given.variables()?), crate::Checker::dialect);
+        let report = match (given.optional("code"), given.optional("text")) {
+            (Some(_), None) => checker.code(given.text("code")?),
+            (None, Some(_)) => checker.template(given.text("text")?),
+            _ => fail!(Request, "give either 'code' or 'text'"),
+        }?;
+        let mut findings: Vec<_> = report.findings().iter().collect();
+        findings.sort_by_key(|finding| finding.severity() != Severity::Error);
+        let lines = findings.iter().map(|finding| {
+            let help = finding.help().map(|help| format!(". To mend it: {help}")).unwrap_or_default();
+            let (severity, rule, line, column) = (finding.severity(), finding.rule(), finding.line(), finding.column());
+            format!("{severity}[{rule}] at line {line}, column {column}: {}{help}\n", finding.message())
+        });
+        Ok(result(
+            true,
+            vec![block(&if findings.is_empty() {
+                "No mistakes were found.".into()
+            } else {
+                lines.collect::<String>()
+            })],
+        ))
+    }
+
+    fn execute(&self, name: &str, given: &Given, cancel: &Cancel) -> Result<CallToolResult> {
+        let Some((sandbox, session)) = &self.confined else { fail!(Sandbox, "the confined tools are off") };
+        let (sandbox, timeout, mut figures) =
+            (sandbox.cancel_on(cancel), given.timeout(sandbox.timeout())?, Ok(Vec::new()));
+        let execution = match name {
+            "execute_python_code" => sandbox.execute_python_code(given.text("code")?, timeout)?,
+            "execute_shell_command" => sandbox.execute_shell_command(given.text("command")?, timeout)?,
+            _ => {
+                let mut session = session.lock().unwrap_or_else(PoisonError::into_inner);
+                session.cancel_on(cancel);
+                session.run(given.text("code")?, timeout).inspect(|_| figures = session.take_figures())?
+            }
+        };
+        let mut content = vec![block(&execution.to_string())];
+        match figures {
+            Ok(figures) => {
+                content.extend(figures.iter().map(|png| ContentBlock::image(STANDARD.encode(png), "image/png")))
+            }
+            Err(error) => content.push(block(&format!("A figure could not be drawn: {}", error.message()))),
+        }
+        Ok(result(execution.returncode == 0, content))
+    }
+}

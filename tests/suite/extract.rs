@@ -1,0 +1,88 @@
+//! Literals and JSON in a model's reply, and validation.
+
+use hognose::ErrorKind;
+use hognose::extract::{LiteralType, Schema, extract_json, feedback, literal_eval};
+
+use crate::json;
+
+#[test]
+fn json_is_found_plain_fenced_or_amid_prose() {
+    for (reply, found) in [
+        ("\u{feff} 42 ", "42"),
+        ("```JSON\r\n{\"a\": \"```\"}\r\n```", r#"{"a":"```"}"#),
+        ("```\n[1, 2]\n```", "[1,2]"),
+        ("```python\nx = {\"long\": [1, 2, 3]}\n```\n```json\n{}\n```", "{}"),
+        ("As [1] says, use {braces}: {\"a\": \"}\\\"\"} and so on.", r#"{"a":"}\""}"#),
+        ("<think>{\"draft\": 12345}</think>{\"a\": 1}", r#"{"a":1}"#),
+        ("The shape is {\"a\": ...}, so: {\"a\": 1}", r#"{"a":1}"#),
+        ("An open [ and a stray \" come before {\"n\": 10000000000000000000001}", r#"{"n":10000000000000000000001}"#),
+    ] {
+        assert_eq!(extract_json(reply).unwrap().to_string(), found, "{reply}");
+    }
+}
+
+#[test]
+fn a_part_of_broken_json_is_not_taken_for_the_whole() {
+    for reply in [
+        "",
+        "no data",
+        r#"Here: {"a": {"b": 1}, "c": "#,
+        r#"{"a": [1, 2], "b": 3,}"#,
+        "{'a': [1]}",
+        "```json\n{\"a\": [1]\n```",
+    ] {
+        assert_eq!(extract_json(reply).map_err(|error| error.kind()), Err(ErrorKind::Value), "{reply}");
+    }
+}
+
+/// Quadratic work on any of these would take hours.
+#[test]
+fn hostile_replies_end() {
+    for piece in ["[", "{", "{\"", "[\"", "{\"a\":", "[1,", "```json", "```json[\"", "[ ", "{a:"] {
+        assert!(extract_json(&piece.repeat(300_000)).is_err(), "{piece}");
+    }
+}
+
+#[test]
+fn only_literals_are_read() {
+    let read = |source, required| {
+        literal_eval(source, required).map(|literal| literal.to_value().to_string()).map_err(|error| error.kind())
+    };
+    assert_eq!(read(" {1: (None, -0x10), 'a' 'b': [+1.5], 1: True}\n", None).unwrap(), r#"{"1":true,"ab":[1.5]}"#);
+    for source in ["a", "1 + 1", "--1", "-'a'", "f'{1}'", "len('a')", "{**{}}", "[vars['a']]", "1; 2", "a = 1", ""] {
+        assert!(matches!(read(source, None), Err(ErrorKind::NotAllowed | ErrorKind::Syntax)), "{source}");
+    }
+    assert_eq!(
+        [read("True", Some(LiteralType::Int)), read("1,", Some(LiteralType::List))],
+        [Err(ErrorKind::Type), Err(ErrorKind::Type)]
+    );
+    assert_eq!(literal_eval(&"[".repeat(100_000), None).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn every_problem_is_given_with_its_path() {
+    let schema = r##"{"required": ["name"], "properties": {"items": {"items": {"$ref": "#/$defs/count"}}}, "$defs": {"count": {"type": "integer", "minimum": 0}}}"##;
+    let schema = Schema::new(&json(schema)).unwrap();
+    let problems = schema.validate(&json(r#"{"items": [1, -1, "x"]}"#));
+    let mut found: Vec<_> = problems.iter().map(|problem| (&*problem.path, &*problem.keyword)).collect();
+    found.sort_unstable();
+    assert_eq!(found, [("", "required"), ("/items/1", "minimum"), ("/items/2", "type")]);
+    assert!(feedback(&problems).contains("- /items/1: -1 is less than the minimum of 0\n"));
+    assert_eq!(feedback(&schema.validate(&json(r#"{"name": 1}"#))), "");
+}
+
+#[test]
+fn a_schema_fetches_nothing() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let file = concat!("file://", env!("CARGO_MANIFEST_DIR"), "/src/plan/schema.json");
+    for target in [format!("http://{}/schema.json", listener.local_addr().unwrap()), file.into()] {
+        assert!(
+            Schema::new(&json(&format!(r#"{{"$ref": "{target}"}}"#)))
+                .unwrap_err()
+                .message()
+                .contains("nothing is fetched")
+        );
+    }
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err());
+}
