@@ -1,0 +1,105 @@
+"""The confined process from Python, the MCP server, and the examples."""
+
+import asyncio
+import base64
+import json
+import subprocess
+import sys
+
+import pytest
+from conftest import BINARY, ROOT
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+import hognose
+
+PNG = b"\x89PNG\r\n\x1a\n"
+
+
+def example(name, *arguments):
+    done = subprocess.run([sys.executable, ROOT / "examples" / name, *arguments], capture_output=True, text=True, timeout=200)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_run_gives_its_parts_and_its_text(confinement, monkeypatch):
+    assert str(hognose.execute_python_code("print('港')", 20)) == "<returncode>0</returncode><stdout>港\n</stdout><stderr></stderr>"
+    late = hognose.execute_shell_command(command="echo so far; sleep 20", timeout=1)
+    assert (late.returncode, late.stdout, late.stderr.split(":")[0]) == (-1, "so far\n", "TimeoutError")
+    monkeypatch.setenv("ENABLE_SANDBOX", "false")
+    with pytest.raises(hognose.SandboxError, match="turned off"):
+        hognose.execute_python_code("1")
+
+
+def test_awaited_runs_overlap_and_can_be_cancelled(confinement):
+    async def main():
+        sandbox = hognose.Sandbox(timeout=20)
+        waiting = sandbox.execute_shell_command_async("until [ -e flag ]; do sleep 0.01; done; echo seen")
+        seen, _ = await asyncio.gather(waiting, sandbox.execute_python_code_async("open('flag', 'w')"))
+        with pytest.raises(asyncio.TimeoutError):
+            await asyncio.wait_for(hognose.execute_shell_command_async("sleep 20"), 0.1)
+        return seen.stdout, (await hognose.execute_python_code_async("print(1)")).stdout
+
+    assert asyncio.run(main()) == ("seen\n", "1\n")
+
+
+def test_the_sales_example(confinement, tmp_path):
+    printed = example("sales.py", tmp_path)
+    assert "{'east': 610, 'north': 510, 'south': 380}" in printed and "Read-only file system" in printed
+    assert (tmp_path / "workspace/totals.csv").read_text() == "region,amount\neast,610\nnorth,510\nsouth,380\n"
+    assert (tmp_path / "totals.png").read_bytes().startswith(PNG) and not (ROOT / "examples/data/x.csv").exists()
+
+
+def test_the_plan_example():
+    printed = example("plan.py")
+    assert '/steps: the object is not of type "array"' in printed and printed.endswith("lit: ['hall', 'attic']\n")
+
+
+def test_the_dask_example(tmp_path):
+    (tmp_path / "in.jsonl").write_text("\ufeff" + "".join(json.dumps({"user_name": f"U{n}", "hp": n}) + "\r\n" for n in range(20_000)) + "\r\n{")
+    (tmp_path / "line.txt").write_text("{{user}}: {{python:vars['hp'] * 2}}")
+    example("render_on_dask.py", tmp_path / "line.txt", tmp_path / "in.jsonl", tmp_path / "out", "--block-size", "100kB")
+    parts = sorted((tmp_path / "out").iterdir())
+    *rendered, broken = [json.loads(line) for part in parts for line in part.read_text().splitlines()]
+    assert len(parts) > 1 and rendered == [{"text": f"U{n}: {2 * n}"} for n in range(20_000)] and list(broken) == ["error"]
+
+
+def talk(command, calls):
+    """The names of the tools, and each call's result as JSON."""
+
+    async def main():
+        async with stdio_client(StdioServerParameters(command=command[0], args=command[1:])) as streams, ClientSession(*streams) as session:
+            await session.initialize()
+            names = [tool.name for tool in (await session.list_tools()).tools]
+            return names, [(await session.call_tool(*call)).model_dump(by_alias=True) for call in calls]
+
+    return asyncio.run(asyncio.wait_for(main(), 100))
+
+
+@pytest.mark.parametrize("command", [[BINARY, "mcp"], [sys.executable, "-m", "hognose.mcp"]])
+def test_mcp_offers_the_vm(command):
+    exchanges = [
+        ("evaluate", {"code": "vars['n'] * 2", "variables": {"n": 21}}, False, "42"),
+        ("evaluate", {"code": "vars['l'][0]"}, True, "column 10: vars['l'][0]\nTo mend it: put the index in the path"),
+        ("evaluate", {"source": "1"}, True, "the arguments are code, variables"),
+        ("render", {"text": "{{if 1}}yes{{/if}}", "dialect": "sillytavern"}, False, "yes"),
+        ("check", {"text": "{{chra}}"}, False, "char"),
+    ]
+    names, results = talk(command, [exchange[:2] for exchange in exchanges])
+    assert names == ["evaluate", "render", "check"]
+    for result, (*_, is_error, text) in zip(results, exchanges):
+        assert result["isError"] == is_error and text in result["content"][0]["text"], result
+
+
+@pytest.mark.parametrize("command", [[BINARY, "mcp", "--python", sys.executable], [sys.executable, "-m", "hognose.mcp"]])
+def test_mcp_offers_the_confined_tools_with_a_flag(confinement, command):
+    calls = [
+        ("execute_python_code", {"code": "open('n', 'w').write('42')"}),
+        ("execute_shell_command", {"command": "cat n; sleep 20", "timeout": 1}),
+        ("python_session", {"code": "n = int(open('n').read())"}),
+        ("python_session", {"code": "plt.plot([0, n]); n"}),
+    ]
+    names, (wrote, late, _, drawn) = talk([*command, "--allow-exec", "--prelude", "import matplotlib.pyplot as plt"], calls)
+    assert names[3:] == ["execute_python_code", "execute_shell_command", "python_session"]
+    assert not wrote["isError"] and late["isError"] and late["content"][0]["text"].startswith("<returncode>-1</returncode><stdout>42</stdout>")
+    assert "<stdout>42\n" in drawn["content"][0]["text"] and base64.b64decode(drawn["content"][1]["data"]).startswith(PNG)
