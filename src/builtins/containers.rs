@@ -86,10 +86,9 @@ pub(super) fn index(runtime: &mut Runtime, args: &Args) -> Result<Val> {
         }
         let (items, start, stop) =
             (runtime.heap.list(receiver(args)?), bound(runtime, args[1])?, bound(runtime, args[2])?);
-        for at in from_start(start.unwrap_or(0), items.len())
-            ..from_start(stop.unwrap_or(i64::MAX), items.len()).min(items.len())
-        {
-            if runtime.heap.same(items[at], args[0], 0, &mut runtime.meter)? {
+        let [start, stop] = [start.unwrap_or(0), stop.unwrap_or(i64::MAX)].map(|end| from_start(end, items.len()));
+        for (at, &item) in items.iter().enumerate().take(stop).skip(start) {
+            if runtime.heap.same(item, args[0], 0, &mut runtime.meter)? {
                 return Ok(Val::Int(at as i64));
             }
         }

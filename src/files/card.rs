@@ -91,7 +91,7 @@ impl Card {
 
     /// The character's name.
     pub fn name(&self) -> &str {
-        &self.fields[0].text
+        self.fields.first().map_or("", |field| &field.text)
     }
 
     /// The greeting, and then the alternate ones, with their macros as typed.

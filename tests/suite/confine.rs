@@ -17,8 +17,8 @@ pub fn is_skipped() -> bool {
         LazyLock::new(|| Sandbox::builder().build().and_then(|sandbox| sandbox.execute_python_code("", None)).err());
     if let Some(reason) = &*REASON {
         assert!(std::env::var_os("REQUIRE_SANDBOX").is_none(), "{reason}");
-        writeln!(std::io::stderr(), "skipped {}: {}", std::thread::current().name().unwrap(), reason.message())
-            .unwrap();
+        let line = format!("skipped {}: {}\n", std::thread::current().name().unwrap(), reason.message());
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     REASON.is_some()
 }

@@ -163,7 +163,7 @@ impl Renderer<'_, '_> {
         if is_expanded
             && matches!(value, Val::Str(_))
             && !self.out.is_tainted(start..usize::MAX)
-            && memchr::memchr3(b'{', b'}', b'<', self.out.text[start..].as_bytes()).is_some()
+            && memchr::memchr3(b'{', b'}', b'<', &self.out.text.as_bytes()[start..]).is_some()
         {
             return self.expand(start, span);
         }

@@ -38,7 +38,7 @@ function goTo([start, end]) {
 function showProblem({ severity, message, help, place, span, excerpt }) {
   const where = place && element(span ? "button" : "span", "place", place);
   if (span) where.onclick = () => goTo(span);
-  return element("li", severity, where, `${severity}: ${message}`, excerpt && element("code", "excerpt", excerpt), help && element("span", "help", help));
+  return element("li", severity, where, severity === "warning" && "Warning: ", message, excerpt && element("code", "excerpt", excerpt), help && element("span", "help", help));
 }
 
 function mark(problems) {
