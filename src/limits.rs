@@ -100,6 +100,9 @@ impl Limits {
         request_bytes: MOST_BYTES,
     };
 
+    /// For writing out the variables of a run that was cancelled.
+    pub(crate) const AFTER_A_CANCEL: Self = Self::new().instructions(4_000_000).memory_bytes(16 << 20);
+
     pub(crate) fn lowered_to(&self, other: &Self) -> Self {
         Self {
             instructions: self.instructions.min(other.instructions),
@@ -119,7 +122,7 @@ impl Default for Limits {
 
 /// A handle with which a host ends runs from another thread. Clones share one flag, which stays set.
 ///
-/// A run that was given it ends with a `CancelledError`, and reports the writes that it made.
+/// A run that was given it ends with a `CancelledError`, and reports the writes that it made, up to 16 MiB of them.
 ///
 /// ```
 /// use hognose::{Cancel, Engine, ErrorKind, Options, Variables};

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import re
 import subprocess
 import sys
 
@@ -103,3 +104,12 @@ def test_mcp_offers_the_confined_tools_with_a_flag(confinement, command):
     assert names[3:] == ["execute_python_code", "execute_shell_command", "python_session"]
     assert not wrote["isError"] and late["isError"] and late["content"][0]["text"].startswith("<returncode>-1</returncode><stdout>42</stdout>")
     assert "<stdout>42\n" in drawn["content"][0]["text"] and base64.b64decode(drawn["content"][1]["data"]).startswith(PNG)
+
+
+def test_the_docs_examples_run(confinement, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    blocks = [block for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)]
+    examples = [block for block in blocks if "hognose" in block]
+    assert len(examples) > 5
+    for code in examples:
+        exec(code, {})

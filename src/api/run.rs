@@ -4,8 +4,9 @@ use super::response::{Body, Output, Response, Usage, Writes};
 use crate::bytecode::Code;
 use crate::cache::Cache;
 use crate::data::{Val, Value, Variables, json_writer};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files::{self, Layout};
+use crate::limits::Limits;
 use crate::options::{Options, Settings};
 use crate::runtime::{Allowance, Ending, PatternCache, Runtime};
 use crate::template::{self, Diagnostics, Library, Source};
@@ -225,6 +226,10 @@ impl Run<'_, '_> {
     }
 
     fn changes(&mut self) -> Writes {
+        // A host that cancels does not want to wait while hundreds of megabytes are written out.
+        if self.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Cancelled) {
+            self.allowance = Allowance::new(&Limits::AFTER_A_CANCEL);
+        }
         let Ending { changes, globals, error } = self.runtime.finish(&mut self.allowance);
         self.error = self.error.take().or(error);
         Writes { locals: changes, globals }

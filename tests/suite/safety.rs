@@ -139,8 +139,10 @@ fn a_cancel_from_another_thread_ends_a_run_and_keeps_its_writes() {
         .limits(limits)
         .host_macro("start", move |_| Ok(started.send(()).map(|()| String::new()).unwrap()))
         .build();
-    let request =
-        Request::text(r"{{setvar:a:1}}{{start}}{{python:re.match(r'(a*)*\1b', 'a' * 99)}}").cancel_on(&cancel);
+    let request = Request::text(
+        r"{{setvar:a:1}}{{python:setvar('huge', 'a' * 2 ** 25)}}{{start}}{{python:re.match(r'(a*)*\1b', 'a' * 99)}}",
+    )
+    .cancel_on(&cancel);
     let response = std::thread::scope(|scope| {
         let run = scope.spawn(|| engine.respond(&request));
         has_started.recv().unwrap();
