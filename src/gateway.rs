@@ -12,7 +12,8 @@
 //! ```
 
 use std::fmt::Write;
-use std::time::Duration;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use ureq::Agent;
 use ureq::http::Uri;
@@ -24,6 +25,8 @@ use crate::{EngineBuilder, MacroCall, Policy, Value, Variables};
 const AREAS: [&str; 3] = ["modules", "workflow", "plugins"];
 const MOST_MACROS: usize = 10_000;
 const LONGEST: usize = 1024;
+/// How often a cancel is looked for.
+const TICK: Duration = Duration::from_millis(20);
 
 /// The one address at which handlers are called. No proxy is used, and no redirect is followed.
 #[derive(Clone, Debug)]
@@ -52,26 +55,44 @@ impl Gateway {
         Ok(Self { base: base.trim_end_matches('/').into(), agent: settings.http_status_as_error(false).build().into() })
     }
 
+    /// The exchange has a thread of its own, so that a cancel need not wait for it. That thread ends by the deadline.
     fn call(&self, handler: &str, call: &mut MacroCall<'_>) -> Result<String> {
-        let body = request_body(call)?;
         let failed = |cause: &dyn std::fmt::Display| error!(Host, "the handler {} failed: {cause}", Quoted(handler));
-        for route in routes(handler).unwrap_or_default() {
+        let (gateway, routes, body) = (self.clone(), routes(handler).unwrap_or_default(), request_body(call)?);
+        let deadline = Instant::now() + call.time_left().min(Duration::from_secs(86_400)) + TICK;
+        let (limit, (report, answered)) =
+            (call.limits().request_bytes.min(call.limits().memory_bytes), mpsc::channel());
+        let exchange = move || drop(report.send(gateway.post(&routes, &body, deadline, limit)));
+        std::thread::Builder::new().spawn(exchange).map_err(|cause| failed(&cause))?;
+        loop {
+            match answered.recv_timeout(TICK) {
+                Ok(answer) => return apply(&answer.map_err(|cause| failed(&cause))?, call),
+                Err(mpsc::RecvTimeoutError::Timeout) => call.check_time()?,
+                Err(cause) => return Err(failed(&cause)),
+            }
+        }
+    }
+
+    fn post(
+        &self,
+        routes: &[String],
+        body: &str,
+        deadline: Instant,
+        limit: usize,
+    ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+        for route in routes {
             let request = self.agent.post(format!("{}{route}", self.base)).content_type("application/json");
-            // Just past the deadline, so that the render itself then reports it.
-            let time = call.time_left().min(Duration::from_secs(86_400)) + Duration::from_millis(1);
-            let mut response =
-                request.config().timeout_global(Some(time)).build().send(&body).map_err(|cause| failed(&cause))?;
+            let time = deadline.saturating_duration_since(Instant::now());
+            let mut response = request.config().timeout_global(Some(time)).build().send(body)?;
             match response.status().as_u16() {
                 404 => continue,
                 200..300 => {}
-                status => return Err(failed(&format_args!("it answered with status {status}"))),
+                status => return Err(format!("it answered with status {status}").into()),
             }
-            let limit = call.limits().request_bytes.min(call.limits().memory_bytes) as u64;
-            let text =
-                response.body_mut().with_config().limit(limit).read_to_string().map_err(|cause| failed(&cause))?;
-            return apply(&Value::from_json(&text).map_err(|error| failed(&error.message()))?, call);
+            let text = response.body_mut().with_config().limit(limit as u64).read_to_string()?;
+            return Value::from_json(&text).map_err(|error| error.message().into());
         }
-        Err(failed(&"the gateway has no such route"))
+        Err("the gateway has no such route".into())
     }
 }
 

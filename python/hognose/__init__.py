@@ -37,7 +37,7 @@ from ._smarttavern import (
 __version__ = _native.VERSION
 
 PLAN_SCHEMA: dict[str, _Any] = _json.loads(_native.PLAN_SCHEMA)
-"""The JSON Schema of a plan, for a prompt or for a model's structured output."""
+"""The JSON Schema of a plan, for a prompt and for validation."""
 
 __all__ = [
     "PLAN_SCHEMA",

@@ -63,7 +63,7 @@ class Sandbox:
         log_level: str | None = None,
         enabled: bool | None = None,
     ) -> None:
-        self._native = _native.Sandbox(
+        settings = dict(
             python=python or sys.executable or None,
             workspace=workspace,
             data=data,
@@ -76,6 +76,7 @@ class Sandbox:
             log_level=log_level,
             enabled=enabled,
         )
+        self._native = _native.Sandbox(settings)
 
     @property
     def workspace(self) -> Path:
@@ -140,7 +141,7 @@ class PythonSession:
         return self._open().get_global(name)
 
     def take_figures(self) -> list[bytes]:
-        """The figures that pyplot has open, as PNGs. They are then closed."""
+        """The figures that pyplot has open, and one that was the last expression, as PNGs. They are then closed."""
         return self._open().take_figures()
 
     def save_figure(self, name: str, path: AnyPath) -> None:

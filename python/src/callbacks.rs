@@ -1,18 +1,46 @@
 //! Python callables as the host's functions and macros.
 
+use std::sync::Arc;
+
 use hognose::{Arguments, MacroCall, Value};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::convert::{self, Classes, Reader};
 use crate::running::{OrRaise, call_back};
 
+/// A callable that Rust's closures share. Its one owner shows it to the garbage collector, so whatever holds such a
+/// closure must hold that owner too.
+pub type Callable = Arc<Py<PyAny>>;
+
+/// The names and callables of a mapping, each with its price if it has one.
+pub fn callables(given: &Bound<'_, PyAny>) -> PyResult<Vec<(String, Callable, Option<u64>)>> {
+    let entry = |item: PyResult<Bound<'_, PyAny>>| {
+        let (name, value): (String, Bound<'_, PyAny>) = item?.extract()?;
+        match value.extract().unwrap_or((value, None)) {
+            (callable, price) if callable.is_callable() => Ok((name, Arc::new(callable.unbind()), price)),
+            _ => Err(PyTypeError::new_err(format!("'{name}' must be a callable, or (callable, price)"))),
+        }
+    };
+    given.call_method0("items")?.try_iter()?.map(entry).collect()
+}
+
+/// Refuses a coroutine, which nothing here would ever run.
+fn finished(result: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyAny>> {
+    if !result.get_type().name().is_ok_and(|name| name == "coroutine") {
+        return Ok(result);
+    }
+    result.call_method0("close")?;
+    Err(PyTypeError::new_err("an async function cannot be called from here; register one that waits for it"))
+}
+
 pub fn call(callable: &Bound<'_, PyAny>, arguments: &Arguments<'_>, classes: Option<&Classes>) -> PyResult<Value> {
     let (py, keywords) = (callable.py(), PyDict::new(callable.py()));
     let positional =
         arguments.positional().iter().map(|value| convert::object(py, value)).collect::<PyResult<Vec<_>>>()?;
     arguments.keywords().try_for_each(|(name, value)| keywords.set_item(name, convert::object(py, value)?))?;
-    let result = callable.call(PyTuple::new(py, positional)?, Some(&keywords))?;
+    let result = finished(callable.call(PyTuple::new(py, positional)?, Some(&keywords))?)?;
     Reader::new(0).with_handles(classes).read(&result).or_raise(py)
 }
 
@@ -21,7 +49,7 @@ pub fn expand(handler: &Py<PyAny>, call: &mut MacroCall<'_>) -> hognose::Result<
     let before = call.variables()?;
     let (printed, after) = call_back(|py| {
         let table = convert::object(py, before.as_value())?;
-        let printed = handler.bind(py).call1((call.parameters(), &table))?;
+        let printed = finished(handler.bind(py).call1((call.parameters(), &table))?)?;
         let printed = if printed.is_none() { String::new() } else { convert::text(&printed.str()?)?.into() };
         Ok((printed, Reader::new(1).read(&table).or_raise(py)?))
     })?;

@@ -2,6 +2,7 @@
 
 use hognose::Options;
 use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
 
 use crate::running::{self, OrRaise};
 use crate::variables::table;
@@ -61,6 +62,10 @@ impl Program {
         self.compiled.source()
     }
 
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.engine)
+    }
+
     fn __repr__(&self) -> String {
         format!("{:?}", self.compiled)
     }
@@ -105,6 +110,10 @@ impl Template {
     #[getter]
     fn source(&self) -> &str {
         self.compiled.source()
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.engine)
     }
 
     fn __repr__(&self) -> String {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use hognose::{Error, ErrorKind, Value, ValueBuilder};
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple, PyType};
 
@@ -28,6 +29,15 @@ pub fn text<'t>(string: &'t Bound<'_, PyString>) -> PyResult<Cow<'t, str>> {
             encoded.cast::<PyBytes>()?.as_bytes().as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
         Ok(String::from_utf16_lossy(&units).into())
     })
+}
+
+/// The bool, int or float that a NumPy scalar holds.
+fn unboxed<'py>(object: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
+    let is_scalar = object.get_type().module().ok()? == "numpy" && object.getattr("ndim").ok()?.eq(0).ok()?;
+    let is_number =
+        is_scalar && "biuf".contains(object.getattr("dtype").ok()?.getattr("kind").ok()?.extract::<char>().ok()?);
+    let item = is_number.then(|| object.call_method0("item"))?.ok()?;
+    (item.is_instance_of::<PyInt>() || item.is_instance_of::<PyFloat>()).then_some(item)
 }
 
 /// Reads one Python object into a value.
@@ -126,6 +136,8 @@ impl<'r, 'py> Reader<'r, 'py> {
             self.builder.value(table.get().0.as_value()).map(drop)
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
             self.add_entries(object, mapping.items().and_then(|items| items.extract()).map_err(refusal)?)
+        } else if let Some(number) = unboxed(object) {
+            self.add(&number)
         } else {
             let name = object.get_type().name().map_err(refusal)?;
             match self.classes {
@@ -210,4 +222,30 @@ pub fn object<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>
     } else {
         value.as_f64().into_bound_py_any(py)
     }
+}
+
+/// A list of names.
+pub fn names(given: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    match given.is_instance_of::<PyString>() {
+        true => Err(PyTypeError::new_err("expected a list of names, not one str")),
+        false => given.try_iter()?.map(|name| name?.extract()).collect(),
+    }
+}
+
+/// Applies the keyword arguments that are not None to a builder. Python's own errors get the keyword's name.
+pub fn settings<B>(
+    given: &Bound<'_, PyDict>,
+    builder: B,
+    mut set: impl FnMut(B, &str, &Bound<'_, PyAny>) -> PyResult<B>,
+) -> PyResult<B> {
+    let py = given.py();
+    given.iter().filter(|(_, value)| !value.is_none()).try_fold(builder, |builder, (name, value)| {
+        set(builder, &name.to_string(), &value).map_err(|error| match format!("{name}: {}", error.value(py)) {
+            message if error.is_instance_of::<PyTypeError>(py) => PyTypeError::new_err(message),
+            message if error.is_instance_of::<PyValueError>(py) || error.is_instance_of::<PyOverflowError>(py) => {
+                PyValueError::new_err(message)
+            }
+            _ => error,
+        })
+    })
 }

@@ -1,14 +1,16 @@
 //! The engine, and the registry of macros that are answered over HTTP.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use hognose::gateway::Gateway;
-use hognose::{Card, Chat, EngineBuilder, File, Limits, Policy, Request};
+use hognose::{Arguments, Card, Chat, EngineBuilder, File, Limits, Policy, Request};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
+use pyo3::{PyTraverseError, PyVisit};
 
-use crate::callbacks;
+use crate::callbacks::{self, Callable, callables};
 use crate::compiled::{self, Program, Template};
 use crate::convert::{self, Reader, text};
 use crate::plan::Plan;
@@ -36,70 +38,63 @@ pub struct Engine {
     pub builder: EngineBuilder,
     /// The keyword arguments, for pickling.
     settings: Py<PyDict>,
+    callables: Vec<Callable>,
 }
 
-fn callables<'py>(given: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Py<PyAny>, u64)>> {
-    let entry = |item: PyResult<Bound<'py, PyAny>>| {
-        let (name, value): (String, Bound<'py, PyAny>) = item?.extract()?;
-        let (callable, price): (Bound<'py, PyAny>, u64) =
-            if value.is_callable() { (value, PRICE) } else { value.extract()? };
-        if callable.is_callable() {
-            Ok((name, callable.unbind(), price))
-        } else {
-            Err(PyTypeError::new_err("not callable"))
-        }
-    };
-    given.call_method0("items")?.try_iter()?.map(entry).collect()
+/// An engine's settings, as they are read.
+#[derive(Default)]
+struct Draft {
+    limits: Limits,
+    callables: Vec<Callable>,
 }
 
-fn with_setting(
-    builder: EngineBuilder,
-    limits: &mut Limits,
-    name: &str,
-    value: &Bound<'_, PyAny>,
-) -> PyResult<EngineBuilder> {
-    match name {
-        "dialect" => return Ok(builder.dialect(value.extract::<String>()?.parse().or_raise(value.py())?)),
-        "now" => return Ok(builder.clock(value.extract::<String>()?.parse().or_raise(value.py())?)),
-        "seed" => return Ok(builder.seed(compiled::seed(value)?)),
-        "verbatim" => {
-            return Ok(value
-                .extract::<Vec<String>>()?
-                .iter()
-                .map(String::as_str)
-                .fold(builder, EngineBuilder::verbatim));
-        }
-        "globals" => return Ok(builder.globals(&*table(Some(value))?)),
-        "extended" => return Ok(builder.extended(value.extract()?)),
-        "error_token" => return Ok(builder.policy(Policy::token(&value.extract::<String>()?))),
-        "functions" => {
-            return Ok(callables(value)?.into_iter().fold(builder, |builder, (name, function, price)| {
-                builder.host_function(&name, price, move |arguments| {
-                    call_back(|py| callbacks::call(function.bind(py), arguments, None))
-                })
-            }));
-        }
-        "macros" => {
-            let register = |builder: EngineBuilder, (name, handler, _): (String, _, _)| {
-                builder.host_macro(&name, move |call| callbacks::expand(&handler, call))
-            };
-            return Ok(callables(value)?.into_iter().fold(builder, register));
-        }
-        "undefined_get" if ["error", "empty"].contains(&&*value.extract::<String>()?) => {}
-        "undefined_get" => return Err(PyValueError::new_err(r#"undefined_get must be "error" or "empty""#)),
-        "instructions" => limits.instructions = value.extract()?,
-        "memory_bytes" => limits.memory_bytes = value.extract()?,
-        "timeout_ms" => limits.timeout = Duration::from_millis(value.extract()?),
-        "source_bytes" => limits.source_bytes = value.extract()?,
-        "request_bytes" => limits.request_bytes = value.extract()?,
-        _ => return Err(PyTypeError::new_err("there is no such setting")),
+impl Draft {
+    fn callables(&mut self, given: &Bound<'_, PyAny>) -> PyResult<Vec<(String, Callable, Option<u64>)>> {
+        callables(given).inspect(|all| self.callables.extend(all.iter().map(|(_, callable, _)| Arc::clone(callable))))
     }
-    Ok(builder)
+
+    fn set(&mut self, builder: EngineBuilder, name: &str, value: &Bound<'_, PyAny>) -> PyResult<EngineBuilder> {
+        let text = || value.extract::<String>();
+        Ok(match name {
+            "dialect" => builder.dialect(text()?.parse().or_raise(value.py())?),
+            "now" => builder.clock(text()?.parse().or_raise(value.py())?),
+            "seed" => builder.seed(compiled::seed(value)?),
+            "verbatim" => convert::names(value)?.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim),
+            "globals" => builder.globals(&*table(Some(value))?),
+            "extended" => builder.extended(value.extract()?),
+            "error_token" => builder.policy(Policy::token(&text()?)),
+            "undefined_get" if ["error", "empty"].contains(&&*text()?) => builder,
+            "undefined_get" => return Err(PyValueError::new_err(r#"it must be "error" or "empty""#)),
+            "functions" => self.callables(value)?.into_iter().fold(builder, |builder, (name, function, price)| {
+                let call = move |arguments: &Arguments<'_>| {
+                    call_back(|py| callbacks::call(function.bind(py), arguments, None))
+                };
+                builder.host_function(&name, price.unwrap_or(PRICE), call)
+            }),
+            "macros" => self.callables(value)?.into_iter().fold(builder, |builder, (name, handler, _)| {
+                builder.host_macro(&name, move |call| callbacks::expand(&handler, call))
+            }),
+            _ => self.set_limit(name, value).map(|()| builder.limits(self.limits))?,
+        })
+    }
+
+    fn set_limit(&mut self, name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.limits = match name {
+            "instructions" => self.limits.instructions(value.extract()?),
+            "memory_bytes" => self.limits.memory_bytes(value.extract()?),
+            "timeout_ms" => self.limits.timeout(Duration::from_millis(value.extract()?)),
+            "source_bytes" => self.limits.source_bytes(value.extract()?),
+            "request_bytes" => self.limits.request_bytes(value.extract()?),
+            _ => return Err(PyTypeError::new_err("there is no such setting")),
+        };
+        Ok(())
+    }
 }
 
 impl Engine {
-    fn of(builder: EngineBuilder, settings: Bound<'_, PyDict>) -> Self {
-        Self { inner: builder.clone().cancel_on(&running::watch()).build(), builder, settings: settings.unbind() }
+    fn of(builder: EngineBuilder, settings: Bound<'_, PyDict>, callables: Vec<Callable>) -> Self {
+        let inner = builder.clone().cancel_on(&running::watch()).build();
+        Self { inner, builder, settings: settings.unbind(), callables }
     }
 }
 
@@ -109,20 +104,19 @@ impl Engine {
     #[pyo3(signature = (**settings))]
     fn new(py: Python<'_>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
         let settings = settings.map_or_else(|| Ok(PyDict::new(py)), |given| given.copy())?;
-        let (mut builder, mut limits) = (hognose::Engine::builder(), Limits::new());
-        for (name, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
-            builder = with_setting(builder, &mut limits, &name.to_string(), &value).map_err(|error| {
-                if error.is_instance_of::<PyTypeError>(py) {
-                    PyTypeError::new_err(format!("{name}: {}", error.value(py)))
-                } else {
-                    error
-                }
-            })?;
-        }
+        let mut draft = Draft::default();
+        let mut builder = convert::settings(&settings, hognose::Engine::builder(), |builder, name, value| {
+            draft.set(builder, name, value)
+        })?;
         if settings.get_item("undefined_get")?.is_some_and(|mode| mode.to_string() == "empty") {
             builder = builder.policy(Policy::empty());
         }
-        Ok(Self::of(builder.limits(limits), settings))
+        Ok(Self::of(builder, settings, draft.callables))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.settings)?;
+        self.callables.iter().try_for_each(|callable| visit.call(&**callable))
     }
 
     /// Compiles code, to run many times. Code that is refused raises `Error`.
@@ -216,9 +210,10 @@ impl Engine {
 
     /// Starts a session, whose names last from one snippet to the next.
     #[pyo3(signature = (variables = None))]
-    fn session(&self, py: Python<'_>, variables: Given) -> PyResult<Session> {
-        let (mut session, variables) = (self.inner.session(), table(variables)?);
-        try_detached(py, || session.set_variables(&variables)).map(|()| Session::new(session))
+    fn session(this: &Bound<'_, Self>, variables: Given) -> PyResult<Session> {
+        let (mut session, variables) = (this.get().inner.session(), table(variables)?);
+        try_detached(this.py(), || session.set_variables(&variables))?;
+        Ok(Session { inner: session.into(), engine: this.clone().into_any().unbind() })
     }
 
     /// Checks a whole JSON plan, and compiles it. A fault raises `Error`, whose `field` is its path.
@@ -227,7 +222,7 @@ impl Engine {
     /// the names that a plan may use on their instances. Any other object that is not data can only be passed on.
     #[pyo3(signature = (plan, tools = None, *, methods = None, attributes = None, refs = None, max_steps = 2000))]
     fn plan(
-        &self,
+        this: &Bound<'_, Self>,
         plan: &Bound<'_, PyAny>,
         tools: Given,
         methods: Given,
@@ -235,18 +230,9 @@ impl Engine {
         refs: Given,
         max_steps: u64,
     ) -> PyResult<Plan> {
-        let named = |given: Given| {
-            Ok::<_, PyErr>(
-                given
-                    .map(callables)
-                    .transpose()?
-                    .into_iter()
-                    .flatten()
-                    .map(|(name, callable, _)| (name, callable))
-                    .collect(),
-            )
-        };
-        Plan::new(&self.inner, plan, [named(tools)?, named(refs)?], [methods, attributes], max_steps)
+        let named = |given: Given| given.map(callables).transpose().map(Option::unwrap_or_default);
+        let engine = (&this.get().inner, this.clone().into_any().unbind());
+        Plan::new(engine, plan, [named(tools)?, named(refs)?], [methods, attributes], max_steps)
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, ())> {
@@ -276,8 +262,10 @@ impl Registry {
     }
 
     /// An engine like `base` that also has these macros.
-    fn install(&self, py: Python<'_>, base: &Engine, gateway: Option<&str>) -> PyResult<Engine> {
-        let gateway = gateway.map(Gateway::new).transpose().or_raise(py)?;
-        Ok(Engine::of(self.0.install(base.builder.clone(), gateway.as_ref()), base.settings.bind(py).clone()))
+    fn install(&self, base: &Bound<'_, Engine>, gateway: Option<&str>) -> PyResult<Engine> {
+        let (py, gateway) = (base.py(), gateway.map(Gateway::new).transpose().or_raise(base.py())?);
+        let builder = self.0.install(base.get().builder.clone(), gateway.as_ref());
+        // It shares the base's callables, so it keeps their owner alive.
+        Ok(Engine::of(builder, base.get().settings.bind(py).clone(), vec![Arc::new(base.clone().into_any().unbind())]))
     }
 }

@@ -7,8 +7,9 @@ use hognose::{Arguments, Value};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
+use pyo3::{PyTraverseError, PyVisit};
 
-use crate::callbacks;
+use crate::callbacks::{self, Callable};
 use crate::convert::{self, Classes, Reader};
 use crate::running::{OrRaise, call_back, detached, exception};
 
@@ -17,13 +18,24 @@ use crate::running::{OrRaise, call_back, detached, exception};
 pub struct Plan {
     compiled: hognose::plan::Plan,
     classes: Arc<Classes>,
+    /// Its tools, and its engine.
+    held: Vec<Callable>,
 }
 
 /// Each class, and the names that are allowed on it.
 type Members<'py> = Vec<(Bound<'py, PyType>, Vec<String>)>;
 
 fn members<'py>(given: Option<&Bound<'py, PyAny>>) -> PyResult<Members<'py>> {
-    given.map_or(Ok(Vec::new()), |given| given.call_method0("items")?.try_iter()?.map(|item| item?.extract()).collect())
+    given.map_or(Ok(Vec::new()), |given| {
+        given
+            .call_method0("items")?
+            .try_iter()?
+            .map(|item| {
+                let (class, names): (_, Bound<'py, PyAny>) = item?.extract()?;
+                Ok((class, convert::names(&names)?))
+            })
+            .collect()
+    })
 }
 
 /// The classes with their names, each before its bases.
@@ -44,22 +56,25 @@ fn classes_of(members: &[Members<'_>; 2]) -> PyResult<Arc<Classes>> {
 
 impl Plan {
     pub fn new(
-        engine: &hognose::Engine,
+        (engine, owner): (&hognose::Engine, Py<PyAny>),
         plan: &Bound<'_, PyAny>,
-        [functions, refs]: [Vec<(String, Py<PyAny>)>; 2],
+        [functions, refs]: [Vec<(String, Callable, Option<u64>)>; 2],
         [methods, attributes]: [Option<&Bound<'_, PyAny>>; 2],
         max_steps: u64,
     ) -> PyResult<Self> {
         let (py, members) = (plan.py(), [members(methods)?, members(attributes)?]);
         let (classes, mut tools) = (classes_of(&members)?, Tools::new().max_steps(max_steps));
-        let handler = |callable: Py<PyAny>| {
+        let mut held = vec![Arc::new(owner)];
+        tools = tools.truth(|handle| call_back(|py| convert::object(py, handle)?.is_truthy()));
+        let mut handler = |callable: Callable| {
+            held.push(Arc::clone(&callable));
             let classes = Arc::clone(&classes);
             move |arguments: &Arguments<'_>| {
                 call_back(|py| callbacks::call(callable.bind(py), arguments, Some(&classes)))
             }
         };
-        tools = functions.into_iter().fold(tools, |tools, (name, callable)| tools.tool(&name, handler(callable)));
-        tools = refs.into_iter().fold(tools, |tools, (name, callable)| tools.reference(&name, handler(callable)));
+        tools = functions.into_iter().fold(tools, |tools, (name, callable, _)| tools.tool(&name, handler(callable)));
+        tools = refs.into_iter().fold(tools, |tools, (name, callable, _)| tools.reference(&name, handler(callable)));
         for (class, type_name) in classes.iter() {
             for (is_method, allowed) in [true, false].into_iter().zip(&members) {
                 let inherited = allowed.iter().filter(|(base, _)| class.bind(py).is_subclass(base).unwrap_or(false));
@@ -84,12 +99,17 @@ impl Plan {
         Ok(Self {
             compiled: Reader::new(1).read(plan).and_then(|plan| engine.plan(&tools, &plan)).or_raise(py)?,
             classes,
+            held,
         })
     }
 }
 
 #[pymethods]
 impl Plan {
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.held.iter().try_for_each(|object| visit.call(&**object))
+    }
+
     /// Runs it, and gives `{variables, steps, error}`. `error` is None, or an `Error` whose `field` is the step's path.
     #[pyo3(signature = (variables = None))]
     fn run<'py>(&self, py: Python<'py>, variables: Option<&Bound<'py, PyAny>>) -> PyResult<Bound<'py, PyDict>> {

@@ -43,19 +43,22 @@ fn seconds(count: f64) -> PyResult<Duration> {
 pub struct Sandbox(confine::Sandbox);
 
 impl Sandbox {
-    fn configured_session(&self, prelude: &str, modules: Option<Vec<String>>) -> confine::PythonSession {
-        modules.into_iter().fold(self.0.session().prelude(prelude), confine::PythonSession::modules)
+    fn configured_session(
+        &self,
+        prelude: &str,
+        modules: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<confine::PythonSession> {
+        let modules = modules.map(convert::names).transpose()?;
+        Ok(modules.into_iter().fold(self.0.session().prelude(prelude), confine::PythonSession::modules))
     }
 }
 
 #[pymethods]
 impl Sandbox {
     #[new]
-    #[pyo3(signature = (**settings))]
-    fn new(py: Python<'_>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
-        let mut builder = confine::Sandbox::builder();
-        for (name, value) in settings.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
-            builder = match &*name.to_string() {
+    fn new(py: Python<'_>, settings: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let builder = convert::settings(settings, confine::Sandbox::builder(), |builder, name, value| {
+            Ok(match name {
                 "python" => builder.python(value.extract::<PathBuf>()?),
                 "workspace" => builder.workspace(value.extract::<PathBuf>()?),
                 "data" => builder.data(value.extract::<PathBuf>()?),
@@ -67,9 +70,9 @@ impl Sandbox {
                 "output_bytes" => builder.output_bytes(value.extract()?),
                 "log_level" => builder.log_level(&value.extract::<String>()?),
                 "enabled" => builder.enabled(value.extract()?),
-                _ => return Err(PyTypeError::new_err(format!("there is no setting {name}"))),
-            };
-        }
+                _ => return Err(PyTypeError::new_err("there is no such setting")),
+            })
+        })?;
         try_detached(py, || Ok(builder.build()?.cancel_on(&running::watch()))).map(Self)
     }
 
@@ -92,8 +95,8 @@ impl Sandbox {
         convert::object(py, &try_detached(py, || execute(&sandbox, &code, timeout))?.to_value())
     }
 
-    fn session(&self, prelude: &str, modules: Option<Vec<String>>) -> PythonSession {
-        PythonSession(Mutex::new(self.configured_session(prelude, modules)))
+    fn session(&self, prelude: &str, modules: Option<&Bound<'_, PyAny>>) -> PyResult<PythonSession> {
+        Ok(PythonSession(Mutex::new(self.configured_session(prelude, modules)?)))
     }
 }
 
@@ -135,11 +138,11 @@ pub fn serve_mcp(
     engine: &Engine,
     sandbox: Option<&Sandbox>,
     prelude: &str,
-    modules: Option<Vec<String>>,
+    modules: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<()> {
     let mut server = hognose::mcp::Server::new(engine.builder.clone().build());
     if let Some(sandbox) = sandbox {
-        server = server.confined(sandbox.0.clone(), sandbox.configured_session(prelude, modules));
+        server = server.confined(sandbox.0.clone(), sandbox.configured_session(prelude, modules)?);
     }
     try_detached(py, || server.serve_stdio())
 }

@@ -5,6 +5,7 @@ use std::sync::{Mutex, TryLockError};
 use pyo3::exceptions::{PyKeyError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
+use pyo3::{PyTraverseError, PyVisit};
 
 use crate::convert::{self, Reader};
 use crate::running::{OrRaise, try_detached};
@@ -27,46 +28,47 @@ pub fn in_turn<S: Send, T: Send>(
 /// Runs snippets one after another, from `Engine.session`. Each has its own budget, and one that fails leaves the session
 /// usable. It serves one call at a time.
 #[pyclass(frozen, module = "hognose")]
-pub struct Session(Mutex<hognose::Session>);
-
-impl Session {
-    pub fn new(session: hognose::Session) -> Self {
-        Self(Mutex::new(session))
-    }
+pub struct Session {
+    pub inner: Mutex<hognose::Session>,
+    pub engine: Py<PyAny>,
 }
 
 #[pymethods]
 impl Session {
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.engine)
+    }
+
     /// Runs a snippet, and gives str() of `result` if it assigns that, or else of its last expression.
     fn run(&self, py: Python<'_>, code: &Bound<'_, PyString>) -> PyResult<String> {
         let code = convert::text(code)?;
-        in_turn(py, &self.0, |session| session.run(&code))
+        in_turn(py, &self.inner, |session| session.run(&code))
     }
 
     /// A copy of what a name holds, as plain data. A name that is not set raises `KeyError`.
     fn get_global<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        let value = in_turn(py, &self.0, |session| session.get_global(name))?;
+        let value = in_turn(py, &self.inner, |session| session.get_global(name))?;
         convert::object(py, &value.ok_or_else(|| PyKeyError::new_err(name.to_owned()))?)
     }
 
     /// Sets a name to a copy of plain data.
     fn set_global(&self, py: Python<'_>, name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let value = Reader::new(0).read(value).or_raise(py)?;
-        in_turn(py, &self.0, |session| session.set_global(name, value))
+        in_turn(py, &self.inner, |session| session.set_global(name, value))
     }
 
     /// Forgets a name, and says whether it was there.
     fn remove_global(&self, py: Python<'_>, name: &str) -> PyResult<bool> {
-        in_turn(py, &self.0, |session| Ok(session.remove_global(name)))
+        in_turn(py, &self.inner, |session| Ok(session.remove_global(name)))
     }
 
     /// The names that are set, sorted.
     fn names(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        in_turn(py, &self.0, |session| Ok(session.names().map(String::from).collect()))
+        in_turn(py, &self.inner, |session| Ok(session.names().map(String::from).collect()))
     }
 
     /// A copy of the table behind `vars`.
     fn variables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        convert::object(py, in_turn(py, &self.0, hognose::Session::variables)?.as_value())
+        convert::object(py, in_turn(py, &self.inner, hognose::Session::variables)?.as_value())
     }
 }

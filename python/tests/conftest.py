@@ -8,6 +8,7 @@ import os
 import runpy
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,13 @@ BASE = "/api/modules/smarttavern/"
 CASES = [json.loads(line) for path in sorted((ROOT / "tests/cases").glob("*.jsonl")) for line in path.read_bytes().splitlines()]
 RUNAWAY = r"re.match(r'(a*)*\1b', 'a' * 99)"
 holds = runpy.run_path(str(ROOT / "tests/oracle/check.py"))["holds"]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 class Server:

@@ -4,8 +4,10 @@ import asyncio
 import base64
 import json
 import re
+import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 from conftest import BINARY, ROOT
@@ -42,6 +44,37 @@ def test_awaited_runs_overlap_and_can_be_cancelled(confinement):
         return seen.stdout, (await hognose.execute_python_code_async("print(1)")).stdout
 
     assert asyncio.run(main()) == ("seen\n", "1\n")
+
+
+def test_a_session_gives_its_data_whole(confinement):
+    with hognose.Sandbox().session(prelude="import numpy as np, pandas as pd") as session:
+        for code, expected in [
+            ("pd.Series([1, 2], index=['a', 'a'])", [["a", 1], ["a", 2]]),
+            ("pd.DataFrame({'n': [1.0, 3.0]}).agg(['min', 'max'])", [{"index": "min", "n": 1.0}, {"index": "max", "n": 3.0}]),
+            ("pd.DataFrame({'n': [1, 3]}).query('n > 1')", [{"n": 3}]),
+            ("np.array(['2020-01-01'], 'M8[ns]'), np.inf, np.int8(1), np.nan", [["2020-01-01T00:00:00"], "inf", 1, None]),
+        ]:
+            assert (session.run(f"x = {code}").returncode, session.get_global("x")) == (0, expected)
+        session.run("big = 'a' * 2 ** 26")
+        with pytest.raises(hognose.Error, match="64 MiB"):
+            session.get_global("big")
+        assert session.run("len(x)").stdout == "4\n"
+
+
+def test_a_cancelled_session_says_that_it_was_restarted(confinement):
+    with hognose.Sandbox().session() as session:
+        session.run("x = 1")
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            session.run("import time; time.sleep(20)")
+        execution = session.run("'x' in globals()")
+        assert execution.stdout == "False\n" and "restarted" in execution.stderr
+
+
+def test_a_fork_leaves_the_sandbox_alone(confinement):
+    code = "session = hognose.Sandbox().session(); session.run('x = 1'); os.fork() or sys.exit(); os.wait(); print(session.run('open(\"a\", \"w\") and x'))"
+    done = subprocess.run([sys.executable, "-c", f"import hognose, os, sys; {code}"], capture_output=True, text=True, timeout=60)
+    assert done.stdout == "<returncode>0</returncode><stdout>1\n</stdout><stderr></stderr>\n"
 
 
 def test_the_sales_example(confinement, tmp_path):
@@ -82,6 +115,7 @@ def test_mcp_offers_the_vm(command):
     exchanges = [
         ("evaluate", {"code": "vars['n'] * 2", "variables": {"n": 21}}, False, "42"),
         ("evaluate", {"code": "vars['l'][0]"}, True, "column 10: vars['l'][0]\nTo mend it: put the index in the path"),
+        ("evaluate", {"code": "getvar('')", "variables": {"z": 10**25, "a": 1}}, False, f"{{'z': {10**25}, 'a': 1}}"),
         ("evaluate", {"source": "1"}, True, "the arguments are code, variables"),
         ("render", {"text": "{{if 1}}yes{{/if}}", "dialect": "sillytavern"}, False, "yes"),
         ("check", {"text": "{{chra}}"}, False, "char"),
@@ -97,8 +131,8 @@ def test_mcp_offers_the_confined_tools_with_a_flag(confinement, command):
     calls = [
         ("execute_python_code", {"code": "open('n', 'w').write('42')"}),
         ("execute_shell_command", {"command": "cat n; sleep 20", "timeout": 1}),
-        ("python_session", {"code": "n = int(open('n').read())"}),
-        ("python_session", {"code": "plt.plot([0, n]); n"}),
+        ("python_session", {"code": "n = int(open('n').read()); figure, axes = plt.subplots()"}),
+        ("python_session", {"code": "axes.plot([0, n]); print(n); figure"}),
     ]
     names, (wrote, late, _, drawn) = talk([*command, "--allow-exec", "--prelude", "import matplotlib.pyplot as plt"], calls)
     assert names[3:] == ["execute_python_code", "execute_shell_command", "python_session"]

@@ -4,6 +4,7 @@ import threading
 import types
 
 import pytest
+from conftest import eventually
 
 import hognose
 
@@ -66,3 +67,14 @@ def test_by_default_there_is_no_gateway():
     response = hognose.process_text_value("[{{sky}}]")
     hognose.clear_custom_macros()
     assert response["text"] == "[]" and "no gateway" in response["diagnostics"][0]["message"]
+
+
+def test_a_client_that_leaves_frees_its_thread_from_a_slow_handler(serve, gateway):
+    server = serve("--gateway", gateway.url, "--jobs", "1", "--timeout-ms", "60000")
+    gateway.answers["/api/modules/slow"] = release = threading.Event()
+    server.ask("macro/register", {"macros": [{"name": "slow", "handler_api": "slow"}]})
+    connection = server.send("macro/process_text", {"text": "{{slow}}"})
+    eventually(lambda: gateway.calls)
+    connection.close()
+    assert any(server.ask("python_sandbox/eval", {"code": "len('a' * 10 ** 7)"})[0] == 200 for _ in range(10))
+    release.set()

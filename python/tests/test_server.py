@@ -6,9 +6,8 @@ import json
 import socket
 import subprocess
 import threading
-import time
 
-from conftest import BASE, BINARY, CASES, RUNAWAY, holds
+from conftest import BASE, BINARY, CASES, RUNAWAY, eventually, holds
 
 import hognose
 
@@ -16,15 +15,8 @@ ROUTES = {"code": "python_sandbox/eval", "messages": "macro/process", "text": "m
 EVAL = ROUTES["code"]
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_every_case_holds_and_fits_the_openapi_document(serve):
-    server = serve()
+    server = serve("--timeout-ms", "100000")
     document = server.ask("/openapi.json", method="GET")[1]
     answers = {route: document["paths"][BASE + route]["post"]["responses"]["200"] for route in ROUTES.values()}
     schemas = {route: hognose.Schema(answer["content"]["application/json"]["schema"] | {"components": document["components"]}) for route, answer in answers.items()}

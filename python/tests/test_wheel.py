@@ -3,10 +3,13 @@
 import collections
 import copy
 import dataclasses
+import gc
 import pickle
 import signal
 import threading
+import weakref
 
+import numpy
 import pytest
 from conftest import CASES, ROOT, RUNAWAY, holds
 
@@ -15,8 +18,9 @@ from hognose import Engine, Error, Variables
 
 
 def test_every_case_holds():
+    engine = Engine(timeout_ms=100_000)  # So that a slow build changes no answer.
     requests = copy.deepcopy([case["request"] for case in CASES])
-    assert [case for case in CASES if not holds(case["request"], case["expect"], hognose.handle(case["request"]))] == []
+    assert [case for case in CASES if not holds(case["request"], case["expect"], engine.handle(case["request"]))] == []
     assert [case["request"] for case in CASES] == requests
 
 
@@ -149,6 +153,30 @@ def test_a_plan_reaches_only_what_is_registered():
     for target, name in [(gate, "secret"), (gate, "__class__"), (type("Door", (), {"width": 1})(), "width")]:
         error = run(target, name)["error"]
         assert (error.kind, error.field) == ("AttributeError", "steps[1]")
+
+
+def test_truth_in_a_plan_is_pythons():
+    steps = {"steps": [{"op": "call", "tool": "get", "save_as": "x"}, {"op": "if", "cond": {"var": "x"}, "then": [{"op": "assign", "var": "x", "value": "yes"}]}]}
+    for value in [numpy.int64(3) > 5, numpy.float32(2), set(), {0}, object()]:
+        assert (Engine().plan(steps, {"get": lambda: value}).run()["variables"]["x"] == "yes") == bool(value)
+
+    async def later():
+        pass
+
+    assert "async" in Engine().plan(steps, {"get": later}).run()["error"].message
+
+
+def test_an_engine_in_a_cycle_is_collected():
+    owner = Door(1)
+    owner.engine = Engine(functions={"widen": owner.widen})
+    owner.parts = owner.engine.session(), owner.engine.template(""), owner.engine.plan({"steps": []}, {"widen": owner.widen})
+    program, watch = owner.engine.compile("widen(1)"), weakref.ref(owner)
+    del owner
+    gc.collect()
+    assert (program.eval(), watch().width) == ("", 2)
+    del program
+    gc.collect()
+    assert watch() is None
 
 
 def test_data_is_taken_from_a_reply():

@@ -41,6 +41,13 @@ pub(super) fn items(_: &mut Runtime, args: &Args) -> Result<Val> {
     list(args[0], "what 'foreach' goes through").map(Val::List)
 }
 
+/// A value that is as true as this one. Only the host knows that of a handle.
+pub(super) fn truth(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    let test =
+        matches!(args[0], Val::Opaque(_)).then(|| runtime.settings.vocabulary.find(&member_key("truth", "", "")));
+    test.flatten().map_or(Ok(args[0]), |test| call_host(runtime, test, args[0], &[], &[]))
+}
+
 pub(super) fn index(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     runtime.meter.charge(8)?;
     let items = runtime.heap.list(list(args[0], "what is indexed")?);

@@ -140,6 +140,7 @@ pub(super) static TABLE: &[Builtin] = &[
 
     #[cfg(feature = "plan")] function(PLAN, "step", "count most price /", plan::step),
     #[cfg(feature = "plan")] function(PLAN, "given", "name /", |runtime, args| plan::given(runtime, args[0])),
+    #[cfg(feature = "plan")] function(PLAN, "truth", "value /", plan::truth),
     #[cfg(feature = "plan")] function(PLAN, "items", "value /", plan::items),
     #[cfg(feature = "plan")] function(PLAN, "index", "list index /", plan::index),
     #[cfg(feature = "plan")] function(PLAN, "attr", "obj name /", |runtime, args| plan::attribute(runtime, args[0], args[1])),

@@ -4,9 +4,9 @@ use std::io::{self, BufRead, IsTerminal, Read};
 use std::sync::atomic::Ordering;
 
 use clap::Args;
-use hognose::{Options, Severity};
-use rustyline::DefaultEditor;
+use hognose::{Error, ErrorKind, Options, Severity};
 use rustyline::error::ReadlineError;
+use rustyline::{Cmd, DefaultEditor, KeyCode, KeyEvent, Modifiers};
 
 use crate::arguments::{Settings, Table};
 use crate::{Failure, input, interrupt, report};
@@ -31,11 +31,21 @@ struct Gatherer {
     depth: usize,
     quotes: Option<&'static str>,
     is_joined: bool,
+    /// Whether a line has ended with a colon.
+    has_header: bool,
 }
 
 impl Gatherer {
     fn is_open(&self) -> bool {
         self.depth > 0 || self.quotes.is_some() || self.is_joined
+    }
+
+    /// Blocks that will be refused are gathered too, so that their bodies do not run alone.
+    fn is_block(&self) -> bool {
+        let start = self.pending.trim_start();
+        self.has_header
+            || start.starts_with('@')
+            || ["if", "for", "while", "def", "class", "with", "try"].contains(&first_word(start))
     }
 
     fn add(&mut self, line: &str) {
@@ -49,6 +59,9 @@ impl Gatherer {
                 (b'\\', _) => (self.is_joined, rest) = (rest.len() == 1, &rest[1..]),
                 (_, open) if mark.is_some() => self.quotes = mark.filter(|_| open.is_none()),
                 (b'#', None) => break,
+                (b':', None) if self.depth == 0 => {
+                    self.has_header |= matches!(rest[1..].trim_ascii_start(), [] | [b'#', ..])
+                }
                 (b'(' | b'[' | b'{', None) => self.depth += 1,
                 (b')' | b']' | b'}', None) => self.depth = self.depth.saturating_sub(1),
                 _ => {}
@@ -64,14 +77,15 @@ impl Gatherer {
     /// The snippets that this line completes. `None` is the end of the input.
     fn take(&mut self, line: Option<&str>, longest: usize) -> Vec<String> {
         let mut whole = Vec::new();
-        let is_in_block =
-            |line: &str| line.starts_with([' ', '\t', '#']) || ["elif", "else"].contains(&first_word(line));
+        let is_in_block = |line: &str| {
+            line.starts_with([' ', '\t', '#']) || ["elif", "else", "except", "finally"].contains(&first_word(line))
+        };
         let goes_on = line.is_some_and(|line| self.is_open() || !line.trim().is_empty() && is_in_block(line));
         if !goes_on || self.pending.len() > longest {
             whole.push(std::mem::take(self).pending);
         }
         line.into_iter().for_each(|line| self.add(line));
-        if !self.is_open() && first_word(self.pending.trim_start()) != "if" {
+        if !self.is_open() && !self.is_block() {
             whole.push(std::mem::take(self).pending);
         }
         whole.retain(|source| !source.trim().is_empty());
@@ -88,10 +102,11 @@ pub fn run(arguments: &Repl) -> Result<(), Failure> {
         io::stdin().is_terminal().then(DefaultEditor::new).transpose().map_err(|cause| unreadable(&cause))?;
     let mut piped = editor.is_none().then(|| input::open(None)).transpose()?;
     let (cancel, is_interrupted) = interrupt::on(if editor.is_some() { &[signal_hook::consts::SIGINT] } else { &[] });
-    if editor.is_some() {
+    if let Some(editor) = &mut editor {
+        editor.bind_sequence(KeyEvent(KeyCode::Tab, Modifiers::NONE), Cmd::Insert(1, "    ".into()));
         report::note("names last from one line to the next; a blank line ends a block, and Ctrl-D leaves");
     }
-    let mut has_failed = false;
+    let (mut has_failed, mut follows_block) = (false, false);
     loop {
         let mut line = None;
         if let Some(editor) = &mut editor {
@@ -114,7 +129,10 @@ pub fn run(arguments: &Repl) -> Result<(), Failure> {
         let line = line.filter(|line| !["exit()", "quit()"].contains(&line.as_str()));
         for source in gatherer.take(line.as_deref(), engine.limits().source_bytes) {
             is_interrupted.store(false, Ordering::Relaxed);
-            match session.run_with(&source, &Options::new().cancel_on(&cancel)) {
+            let is_stray = source.starts_with([' ', '\t']) && follows_block && !source.trim_start().starts_with('#');
+            follows_block = is_stray || source.lines().skip(1).any(|line| line.starts_with([' ', '\t']));
+            let stray = || Err(Error::new(ErrorKind::Syntax, "unexpected indent: a blank line has ended the block"));
+            match if is_stray { stray() } else { session.run_with(&source, &Options::new().cancel_on(&cancel)) } {
                 Ok(text) => report::print(&text, if text.is_empty() { "" } else { "\n" })?,
                 Err(error) => {
                     report::problem(Severity::Error, &error, "<input>", &source);

@@ -17,6 +17,7 @@ import types
 from typing import Any
 
 DEEPEST = 90
+LONGEST_REPLY = 64 << 20
 
 
 class Session:
@@ -26,6 +27,7 @@ class Session:
         self.names = vars(sys.modules["__main__"])
         self.modules: list[str] | None = None
         self.count = 0
+        self.shown: Any = None
 
     def restrict(self, modules: list[str]) -> None:
         def guarded(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
@@ -44,9 +46,10 @@ class Session:
 
     def run(self, source: str) -> int:
         label, self.count = f"<cell {self.count}>", self.count + 1
+        self.shown = None
         linecache.cache[label] = (len(source), None, source.splitlines(True), label)
         try:
-            tree = compile(source.removeprefix("\ufeff"), label, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+            tree = compile(source.lstrip("\ufeff"), label, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
             assert isinstance(tree, ast.Module)
             for node in ast.walk(tree):
                 if isinstance(node, ast.Import):
@@ -57,7 +60,9 @@ class Session:
             last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
             exec(compile(tree, label, "exec", dont_inherit=True), self.names)
             if isinstance(last, ast.Expr):
-                sys.displayhook(eval(compile(ast.Expression(last.value), label, "eval", dont_inherit=True), self.names))
+                value = eval(compile(ast.Expression(last.value), label, "eval", dont_inherit=True), self.names)
+                self.shown = figure_of(value)
+                sys.displayhook(value)
         except SystemExit as leaving:
             if leaving.code is None or isinstance(leaving.code, int):
                 return int(leaving.code or 0) & 0xFF
@@ -78,12 +83,18 @@ class Session:
                 self.restrict(request["modules"])
             return {"status": status}
         if "figures" in request:
-            return {"figures": take_figures()}
+            shown, self.shown = self.shown, None
+            return {"figures": take_figures(shown)}
         if request["get"] not in self.names:
             return {}
         value = self.names[request["get"]]
-        figure = getattr(value, "figure", value) if type(value).__module__.startswith(("matplotlib.", "seaborn.")) else None
-        return {"png": png(figure)} if hasattr(figure, "savefig") else {"data": plain(value, 0)}
+        figure = figure_of(value)
+        return {"data": plain(value, 0)} if figure is None else {"png": png(figure)}
+
+
+def figure_of(value: Any) -> Any:
+    figure = getattr(value, "figure", value) if type(value).__module__.startswith(("matplotlib.", "seaborn.")) else None
+    return figure if hasattr(figure, "savefig") else None
 
 
 def png(figure: Any) -> str:
@@ -92,22 +103,42 @@ def png(figure: Any) -> str:
     return base64.b64encode(image.getvalue()).decode()
 
 
-def take_figures() -> list[str]:
+def take_figures(shown: Any) -> list[str]:
     pyplot = sys.modules.get("matplotlib.pyplot")
-    if not pyplot:
-        return []
-    try:
-        return [png(pyplot.figure(number)) for number in pyplot.get_fignums()]
-    finally:
+    figures = [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
+    if pyplot:
         pyplot.close("all")
+    return [png(figure) for figure in dict.fromkeys([*figures, shown]) if figure is not None]
+
+
+def has_labels(index: Any) -> bool:
+    """Whether a pandas index says more than the rows' numbers."""
+    return any(name is not None for name in index.names) or index.dtype.kind not in "iu"
+
+
+def rows_of(frame: Any) -> list[dict[Any, Any]]:
+    if not frame.columns.is_unique:
+        raise TypeError("the frame has two columns of one name")
+    rows = frame.to_dict("records")
+    if not has_labels(frame.index):
+        return list(rows)
+    key = ", ".join(str(name or "index") for name in frame.index.names)
+    return [{key + "_" * (key in row): label, **row} for label, row in zip(frame.index, rows)]
+
+
+def key_of(key: Any) -> str:
+    text = plain(key, 0)
+    return text if isinstance(text, str) else json.dumps(text)
 
 
 def plain(value: Any, depth: int) -> Any:
     kind = type(value).__name__
     if depth > DEEPEST:
         raise TypeError(f"it holds itself, or is nested more than {DEEPEST} deep")
-    if kind in ("NAType", "NaTType") or isinstance(value, float) and not math.isfinite(value):
+    if kind in ("NAType", "NaTType") or isinstance(value, float) and math.isnan(value):
         return None
+    if kind in ("Decimal", "Period", "Interval") or isinstance(value, float) and math.isinf(value):
+        return str(value)
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, (datetime.date, datetime.time)):
@@ -115,13 +146,15 @@ def plain(value: Any, depth: int) -> Any:
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
     if isinstance(value, dict):
-        return {key if isinstance(key, (str, int)) else str(key): plain(item, depth + 1) for key, item in value.items()}
+        return {key_of(key): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, (list, tuple, set, frozenset)):
         return [plain(item, depth + 1) for item in value]
     if kind == "DataFrame":
-        return plain((value.reset_index() if any(value.index.names) else value).to_dict("records"), depth)
-    if kind == "Series" and any(value.index.names):
-        return plain(value.to_dict(), depth)
+        return plain(rows_of(value), depth)
+    if kind == "Series" and has_labels(value.index):
+        return plain(value.to_dict() if value.index.is_unique else list(value.items()), depth)
+    if type(value).__module__ == "numpy" and getattr(value, "dtype", None) is not None and value.dtype.kind in "mM":
+        value = value.astype(f"{value.dtype.kind}8[us]")  # Nanoseconds would come out as integers.
     if hasattr(value, "tolist"):
         return plain(value.tolist(), depth + 1)
     raise TypeError(f"a value of type {kind} is neither plain data nor a figure")
@@ -134,6 +167,8 @@ def main() -> None:
     for line in requests:
         try:
             reply = json.dumps(session.answer(json.loads(line)))
+            if len(reply) >= LONGEST_REPLY:
+                raise ValueError(f"the value is larger than {LONGEST_REPLY >> 20} MiB, which is a fixed limit")
         except Exception as error:
             reply = json.dumps({"error": str(error) or type(error).__name__, "status": 1})
         if os.getpid() != process:  # The code forked, and this is the child.

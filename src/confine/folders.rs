@@ -16,6 +16,8 @@ pub(super) struct Folders {
     pub are_given: bool,
     /// Holds the scripts, and a temporary workspace. Only the host's user can enter it.
     pub private: PathBuf,
+    /// A fork of the host has a copy of this, and must not remove them.
+    owner: u32,
 }
 
 fn folder(path: &Path) -> std::io::Result<PathBuf> {
@@ -30,7 +32,8 @@ impl Folders {
         let private = temporary.prefix("hognose-").tempdir().and_then(|made| folder(&made.keep()));
         let private = private.map_err(|cause| cannot("make a temporary folder", cause))?;
         let are_given = workspace.is_some() || data.is_some();
-        let mut folders = Self { workspace: private.join("workspace"), data: None, are_given, private };
+        let mut folders =
+            Self { workspace: private.join("workspace"), data: None, are_given, private, owner: std::process::id() };
 
         let path = workspace.unwrap_or(&folders.workspace);
         let unusable = |cause| cannot(format_args!("use {} as the workspace", path.display()), cause);
@@ -99,7 +102,9 @@ impl Folders {
 impl Drop for Folders {
     fn drop(&mut self) {
         let workspace = self.private.join("workspace");
-        if [&workspace.join("data"), &workspace, &self.private].map(|folder| fs::remove_dir(folder).is_ok())[2] {
+        if self.owner != std::process::id()
+            || [&workspace.join("data"), &workspace, &self.private].map(|folder| fs::remove_dir(folder).is_ok())[2]
+        {
             return;
         }
         // These follow no link, and cope with closed folders and any depth, which `remove_dir_all` does not.

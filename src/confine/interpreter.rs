@@ -72,7 +72,9 @@ impl Interpreter {
             }
             given = String::from_utf8_lossy(&answer.stdout).as_ref().into();
         }
-        fs::metadata(&given).map_err(|cause| unusable(&cause))?;
+        if !fs::metadata(&given).map_err(|cause| unusable(&cause))?.is_file() {
+            return Err(unusable(&"it is not a file; name the program, such as bin/python in that folder"));
+        }
         found.executable = settled(&given).map_err(|cause| unusable(&cause))?;
 
         // Each step is shown under the name by which the one before knows it.

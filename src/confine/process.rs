@@ -73,7 +73,9 @@ pub(super) struct Process {
     searched: usize,
     unsent: io::Cursor<String>,
     is_confined: bool,
-    _script: NamedTempFile,
+    script: NamedTempFile,
+    /// A fork of the host has a copy of this, and must not end it.
+    owner: u32,
     _keeper: mpsc::Sender<()>,
 }
 
@@ -119,7 +121,8 @@ impl Process {
                 searched: 0,
                 unsent,
                 is_confined: false,
-                _script: script,
+                script,
+                owner: std::process::id(),
                 _keeper: keeper,
             })
         };
@@ -160,6 +163,12 @@ impl Process {
             }
             self.pump(left.min(TICK));
         }
+    }
+
+    /// Whether it has ended since it was last followed.
+    pub fn is_gone(&mut self) -> bool {
+        self.outputs.iter_mut().for_each(Stream::drain);
+        self.has_ended()
     }
 
     fn has_ended(&self) -> bool {
@@ -250,6 +259,6 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.kill();
+        if self.owner == std::process::id() { self.kill() } else { self.script.disable_cleanup(true) }
     }
 }

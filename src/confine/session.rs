@@ -32,14 +32,16 @@ pub struct PythonSession {
     sandbox: Sandbox,
     prelude: String,
     modules: Option<Vec<String>>,
+    /// Whether a process has had globals, and their loss has not yet been reported.
+    has_history: bool,
 }
 
 /// What a session's global holds.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Global {
-    /// Plain data. An array is a list, a frame is a list of rows, a series is a list or, if its index has a name,
-    /// an object; a date is its ISO text, and NaN is null.
+    /// Plain data. A frame is a list of rows. A series is a list, or with labels an object, or with repeated labels a list
+    /// of pairs. A date is its ISO text, NaN is null, and an infinity or a decimal is its text.
     Data(Value),
     /// A matplotlib figure, as a PNG.
     Png(Vec<u8>),
@@ -54,7 +56,7 @@ fn png(encoded: &Value) -> Result<Vec<u8>> {
 
 impl PythonSession {
     pub(super) fn new(sandbox: Sandbox) -> Self {
-        Self { process: None, sandbox, prelude: String::new(), modules: None }
+        Self { process: None, sandbox, prelude: String::new(), modules: None, has_history: false }
     }
 
     /// Sets code that runs whenever the process starts, such as `import pandas as pd`. It has a timeout of its own.
@@ -83,6 +85,7 @@ impl PythonSession {
     pub fn run(&mut self, code: &str, timeout: Option<Duration>) -> Result<Execution> {
         let sandbox = self.sandbox.clone();
         sandbox.shared.recorder.record(Kind::Session, code, || {
+            let was_lost = self.was_lost();
             let mut process = self.started()?;
             let wait = sandbox.wait(timeout);
             let (ending, reply) = exchange(&mut process, &json!({"run": code}), &wait)?;
@@ -91,8 +94,11 @@ impl PythonSession {
                 Some(status) => (self.process, execution.returncode) = (Some(process), (status & 0xff) as i32),
                 None => {
                     execution.returncode += i32::from(matches!(ending, Ending::Reply(_)));
-                    execution.notice(RESTARTED);
                 }
+            }
+            self.has_history = self.process.is_some();
+            if was_lost || self.process.is_none() {
+                execution.notice(RESTARTED);
             }
             Ok(execution)
         })
@@ -111,7 +117,7 @@ impl PythonSession {
             .or(reply.get("data").map(Global::Data)))
     }
 
-    /// The figures that pyplot has open, as PNGs. They are then closed, so each is given once.
+    /// The figures that pyplot has open, and one that was the last expression, as PNGs. Each is given once, and closed.
     ///
     /// # Errors
     /// As [`get_global`](Self::get_global).
@@ -140,6 +146,12 @@ impl PythonSession {
         }
     }
 
+    /// Whether the process has gone since the last call, or went in one that was cancelled.
+    fn was_lost(&mut self) -> bool {
+        self.process.take_if(|process| process.is_gone());
+        self.has_history && self.process.is_none()
+    }
+
     /// The process, which is put back only after a sound reply.
     fn started(&mut self) -> Result<Process> {
         if let Some(process) = self.process.take() {
@@ -157,9 +169,12 @@ impl PythonSession {
     }
 
     fn ask(&mut self, request: &serde_json::Value) -> Result<Value> {
-        let mut process = self.started()?;
-        let Some(reply) = exchange(&mut process, request, &self.sandbox.wait(None))?.1 else {
-            fail!(Sandbox, "the session died or ran out of time. {RESTARTED}")
+        let mut process = if self.was_lost() { None } else { Some(self.started()?) };
+        let exchanged =
+            process.as_mut().map(|process| exchange(process, request, &self.sandbox.wait(None))).transpose()?;
+        let Some((process, reply)) = process.zip(exchanged.and_then(|(_, reply)| reply)) else {
+            self.has_history = false;
+            fail!(Sandbox, "the session's process ended or ran out of time. {RESTARTED}")
         };
         self.process = Some(process);
         match reply.get("error") {

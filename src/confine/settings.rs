@@ -135,6 +135,9 @@ impl SandboxBuilder {
             file_bytes: mebibytes(self.file_mb.unwrap_or(64)),
             output_bytes: self.output_bytes.unwrap_or(1 << 20),
         };
+        if bounds.memory_bytes < mebibytes(16) || bounds.processes == 0 {
+            fail!(Sandbox, "a confined run needs at least 16 MiB of memory, and one process");
+        }
         const LEVELS: &str = "DEBUG, INFO, WARNING or ERROR";
         let level = self
             .log_level

@@ -13,6 +13,10 @@ impl Process {
 
     pub fn send(&mut self, _: String) {}
 
+    pub fn is_gone(&mut self) -> bool {
+        match *self {}
+    }
+
     pub fn follow(&mut self, _: &Wait) -> Result<Ending> {
         match *self {}
     }

@@ -23,10 +23,11 @@ pub fn extract_json(reply: &str) -> Result<Value> {
         fail!(Limit, "the reply is longer than {} bytes, which is a fixed limit", Limits::new().request_bytes);
     }
     let reply = without_bom(reply).trim();
-    let reply = reply
-        .strip_prefix("<think>")
-        .and_then(|rest| rest.split_once("</think>"))
-        .map_or(reply, |(_, answer)| answer.trim());
+    let reply = match reply.strip_prefix("<think>").map(|rest| rest.split_once("</think>")) {
+        Some(Some((_, answer))) => answer.trim(),
+        Some(None) => fail!(Value, "the reply is cut short inside <think>"),
+        None => reply,
+    };
     match json_reader::read_start(reply) {
         (Ok(value), end) if end == reply.len() => Ok(value),
         _ => fenced(reply).unwrap_or_else(|| amid_prose(reply)).map_err(|cause| error!(Value, "{}", cause.message())),
@@ -59,56 +60,60 @@ fn fenced(reply: &str) -> Option<Result<Value>> {
     failure.map(Err)
 }
 
+/// An object or a list in a reply, whole or broken.
+struct Candidate<'r> {
+    text: &'r str,
+    outcome: Result<Value>,
+}
+
+impl Candidate<'_> {
+    fn is_filled_object(&self) -> bool {
+        self.outcome.as_ref().is_ok_and(|value| value.entries().is_some_and(|entries| entries.len() > 0))
+    }
+
+    /// Whether it is a closed outline of the answer, such as `{"a": ...}`, and not a try at one.
+    fn is_sketch(&self) -> bool {
+        let has_gaps =
+            ["...", "…", ": <"].iter().any(|gap| self.text.contains(gap)) || !self.text.contains(['"', '\'']);
+        self.outcome.is_err() && has_gaps && self.text.ends_with(['}', ']'])
+    }
+}
+
 fn amid_prose(reply: &str) -> Result<Value> {
-    // The longest so far, whether whole or broken, and its length.
-    let mut best: Option<(Result<Value>, usize)> = None;
+    // The longest that is no sketch, and the longest sketch.
+    let mut best: [Option<Candidate>; 2] = [None, None];
     // Prose can look like the start of JSON and hide the real one in a string, so it is read again, but only so much.
-    let (mut at, mut spare, mut has_closers) = (0, 2 * reply.len(), true);
+    let (mut at, mut spare) = (0, 16 * reply.len());
     while let Some(gap) = memchr::memchr2(b'{', b'[', &reply.as_bytes()[at..]) {
         let rest = &reply[at + gap..];
         let (outcome, mut len) = if can_start(rest) { json_reader::read_start(rest) } else { (Err(not_json()), 1) };
-        len = len.clamp(1, rest.len());
-        let extent = match &outcome {
-            Ok(_) => Some(len),
-            Err(_) if !is_meant(rest, len) => None,
-            Err(_) if len == rest.len() => Some(len),
-            Err(_) => {
-                let closer = if has_closers { closed_len(rest) } else { None };
-                has_closers = closer.is_some();
-                Some(closer.unwrap_or(len).max(len))
+        len = rest.ceil_char_boundary(len.max(1));
+        let mut extent = Some(len);
+        if outcome.is_err() {
+            let outline = Outline::of(rest, spare);
+            spare = spare.saturating_sub(outline.read + len);
+            extent = (outline.is_meant || is_meant(rest, len)).then_some(outline.len.unwrap_or(rest.len()).max(len));
+        }
+        at += gap + extent.unwrap_or(if spare > 0 { 1 } else { len });
+        if let Some(candidate) = extent.map(|extent| Candidate { text: &rest[..extent], outcome }) {
+            let longest = &mut best[usize::from(candidate.is_sketch())];
+            if longest.as_ref().is_none_or(|known| known.text.len() < candidate.text.len()) {
+                *longest = Some(candidate);
             }
-        };
-        at += gap
-            + extent.unwrap_or_else(|| {
-                spare.checked_sub(len).map_or(len, |left| {
-                    spare = left;
-                    1
-                })
-            });
-        // A broken sketch such as {"a": ...} gives way to a whole object, but not to a mere [1].
-        let is_better = |extent: &usize| match (&best, &outcome) {
-            (None, _) => true,
-            (Some((Err(_), _)), Ok(value))
-                if has_closers && value.entries().is_some_and(|entries| entries.len() > 0) =>
-            {
-                true
-            }
-            (Some((Ok(value), _)), Err(_))
-                if value.entries().is_some_and(|entries| entries.len() > 0) && has_closers && at < reply.len() =>
-            {
-                false
-            }
-            (Some((_, longest)), _) => extent > longest,
-        };
-        if let Some(extent) = extent.filter(is_better) {
-            best = Some((outcome, extent));
         }
     }
-    best.map_or_else(|| Err(error!(Value, "the reply holds no JSON")), |(outcome, _)| outcome)
+    // A sketch gives way to a whole object, but not to a mere [1].
+    match best {
+        [Some(found), Some(sketch)] if !found.is_filled_object() && found.text.len() < sketch.text.len() => {
+            sketch.outcome
+        }
+        [Some(found), _] | [None, Some(found)] => found.outcome,
+        [None, None] => fail!(Value, "the reply holds no JSON"),
+    }
 }
 
 fn not_json() -> Error {
-    error!(Value, "not valid JSON: keys and strings must be in double quotes")
+    error!(Value, "not valid JSON: keys and strings must be in double quotes, and there are no comments")
 }
 
 fn can_start(text: &str) -> bool {
@@ -128,22 +133,41 @@ fn is_meant(text: &str, len: usize) -> bool {
         });
     has_bare_key
         || good.windows(2).any(|pair| matches!(pair, b"\":" | b"\"," | b"]," | b"},"))
+        || text.as_bytes()[len - 1..].iter().take(2).any(|&byte| byte == b']') && good.contains(&b',')
         || len == text.len() && len > 2
 }
 
-/// Where the bracket that `text` starts with is closed, by counting those outside strings.
-fn closed_len(text: &str) -> Option<usize> {
-    let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
-    let end = text.bytes().position(|byte| {
-        match byte {
-            _ if std::mem::take(&mut is_escaped) => {}
-            b'\\' => is_escaped = in_string,
-            b'"' => in_string = !in_string,
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string => depth -= 1,
-            _ => {}
-        }
-        depth == 0
-    });
-    end.map(|end| end + 1)
+/// What the brackets of text that is not JSON show, counting those outside strings.
+struct Outline {
+    /// Where the first is closed.
+    len: Option<usize>,
+    /// Whether it has objects or lists for values or items, which could be taken for the whole.
+    is_meant: bool,
+    read: usize,
+}
+
+impl Outline {
+    /// It reads at most `most` bytes.
+    fn of(text: &str, most: usize) -> Self {
+        let (mut depth, mut in_string, mut is_escaped, mut last) = (0_usize, false, false, 0);
+        let (mut has_parts, mut has_quoted_key) = (false, false);
+        let end = text.bytes().take(most).position(|byte| {
+            match byte {
+                _ if std::mem::take(&mut is_escaped) || byte.is_ascii_whitespace() => return false,
+                b'\\' => is_escaped = in_string,
+                b'"' => in_string = !in_string,
+                _ if in_string => {}
+                b'{' | b'[' => (has_parts, depth) = (has_parts || depth == 1 && b":,".contains(&last), depth + 1),
+                b'}' | b']' => depth -= 1,
+                b',' => has_parts |= depth == 1 && b"}]".contains(&last),
+                b':' => has_quoted_key |= depth == 1 && b"\"'".contains(&last),
+                _ => {}
+            }
+            last = byte;
+            depth == 0
+        });
+        // A bracket that is never closed may be prose, such as a smiley.
+        let is_meant = has_parts && (end.is_some() || has_quoted_key);
+        Self { len: end.map(|end| end + 1), is_meant, read: end.unwrap_or(text.len().min(most)) }
+    }
 }

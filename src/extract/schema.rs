@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value as Json;
 
 use crate::data::Value;
@@ -49,24 +51,88 @@ impl Schema {
 
     /// Every problem that `value` has. There is none if it fits.
     pub fn validate(&self, value: &Value) -> Vec<Problem> {
-        const SHOWN: usize = 80;
-        let json = to_json(value);
-        let problem = |error: jsonschema::ValidationError| {
-            let shown = match &**error.instance() {
-                Json::Array(_) => "the list".into(),
-                Json::Object(_) => "the object".into(),
-                Json::String(text) if text.len() > SHOWN => {
-                    Json::from(format!("{}...", prefix(text, SHOWN))).to_string()
-                }
-                scalar => scalar.to_string(),
+        let mut problems = Vec::new();
+        find_infinities(value, &mut String::new(), &mut problems);
+        if problems.is_empty() {
+            self.0.iter_errors(&to_json(value)).for_each(|error| explain(&error, &mut problems));
+        }
+        problems
+    }
+}
+
+fn find_infinities(value: &Value, path: &mut String, problems: &mut Vec<Problem>) {
+    if let Some(number) = value.as_f64().filter(|number| !number.is_finite() && !value.is_integer()) {
+        problems.push(Problem {
+            path: path.clone(),
+            keyword: "type".into(),
+            message: format!("{number} is not a JSON number"),
+        });
+    }
+    let items = value.items().into_iter().flatten().enumerate().map(|(at, item)| (at.to_string(), item));
+    let entries =
+        value.entries().into_iter().flatten().map(|(key, item)| (key.replace('~', "~0").replace('/', "~1"), item));
+    for (step, item) in items.chain(entries) {
+        let len = path.len();
+        path.extend(["/", &step]);
+        find_infinities(&item, path, problems);
+        path.truncate(len);
+    }
+}
+
+fn message(error: &ValidationError) -> String {
+    const SHOWN: usize = 80;
+    let shown = match &**error.instance() {
+        Json::Array(_) => "the list".into(),
+        Json::Object(_) => "the object".into(),
+        Json::String(text) if text.len() > SHOWN => Json::from(format!("{}...", prefix(text, SHOWN))).to_string(),
+        scalar => scalar.to_string(),
+    };
+    match error.kind() {
+        Kind::Enum { options } => format!("{shown} is not one of {}", prefix(&options.to_string(), 2000)),
+        _ => error.masked_with(shown).to_string(),
+    }
+}
+
+/// Adds an error's problems. Of alternatives that all fail, those are the problems of the one that was most likely meant.
+fn explain(error: &ValidationError, problems: &mut Vec<Problem>) {
+    let (path, keyword) = (error.instance_path().to_string(), error.kind().keyword().into());
+    let (Kind::AnyOf { context } | Kind::OneOfNotValid { context }) = error.kind() else {
+        return problems.push(Problem { path, keyword, message: message(error) });
+    };
+    // An alternative was not meant if the value is of another type, or it or one of its fields is another constant.
+    let rules_out = |cause: &&ValidationError| match (
+        cause.kind(),
+        cause.instance_path().as_str().matches('/').count() - path.matches('/').count(),
+    ) {
+        (Kind::Type { .. } | Kind::Enum { .. }, depth) => depth == 0,
+        (Kind::Constant { .. }, depth) => depth <= 1,
+        _ => false,
+    };
+    match context
+        .iter()
+        .filter(|causes| !causes.iter().any(|cause| rules_out(&cause)))
+        .min_by_key(|causes| causes.len())
+    {
+        Some(causes) => causes.iter().for_each(|cause| explain(cause, problems)),
+        None => {
+            let place = |cause: &ValidationError| {
+                cause.instance_path().as_str()[path.len()..].trim_start_matches('/').to_owned()
             };
-            Problem {
-                path: error.instance_path().to_string(),
-                keyword: error.kind().keyword().into(),
-                message: error.masked_with(shown).to_string(),
-            }
-        };
-        self.0.iter_errors(&json).map(problem).collect()
+            let worded = |cause| {
+                if place(cause).is_empty() {
+                    message(cause)
+                } else {
+                    format!("for {}, {}", place(cause), message(cause))
+                }
+            };
+            let causes: Vec<_> =
+                context.iter().filter_map(|causes| causes.iter().find(rules_out)).map(worded).collect();
+            problems.push(Problem {
+                message: format!("no alternative fits: {}", causes.join(", and ")),
+                path,
+                keyword,
+            });
+        }
     }
 }
 
@@ -79,9 +145,14 @@ impl jsonschema::Retrieve for Nowhere {
     }
 }
 
-/// The problems as a message to send back to the model, for another try. It is empty if there are none.
+/// The problems as a message to send back to the model, for another try. It lists the first 50, and is empty if there
+/// are none.
 pub fn feedback(problems: &[Problem]) -> String {
-    let lines: String = problems.iter().map(|problem| format!("- {problem}\n")).collect();
+    const LISTED: usize = 50;
+    let mut lines: String = problems.iter().take(LISTED).map(|problem| format!("- {problem}\n")).collect();
+    if problems.len() > LISTED {
+        lines += &format!("- and {} more\n", problems.len() - LISTED);
+    }
     if lines.is_empty() {
         lines
     } else {

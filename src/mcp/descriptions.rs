@@ -10,7 +10,7 @@ regular expressions and formatting.
 The result is str() of a lone expression. With several statements, assign it: result = ...
 Allowed: assignment, if/elif/else, every operator, f-strings, and list, tuple and dict literals.
 Not allowed: import, loops, comprehensions, def, lambda, sets, slices, and indexing. Unpack instead: a, b = pair.
-The only subscript is vars['path'], which reads or writes the given variables: vars['bag[0].name'].
+The only subscript is vars['path'], which reads or writes the given variables: vars['bag[0].name']. An undefined one reads as a placeholder; test with 'path' in vars.
 Functions: len abs min max sum str int float bool round sorted.
 Without importing: math.sqrt sin cos tan floor ceil; random.randint choice random shuffle; re.match search findall sub; \
 datetime.datetime date time, with now, strptime, strftime, isoformat and subtraction.
@@ -66,7 +66,7 @@ pub(super) fn all(server: &Server) -> Vec<Tool> {
             "python_session",
             "code",
             "Runs real Python in a confined session, as a notebook cell: globals last between calls, the last expression's \
-             value is shown, and open matplotlib figures come back as images.",
+             value is shown, and new matplotlib figures come back as images, as does one that is the last expression.",
         ),
     ];
     tools.extend(confined.into_iter().filter(|_| server.confined.is_some()).map(|(name, input, description)| {

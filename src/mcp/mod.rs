@@ -6,6 +6,7 @@
 //! ```
 
 mod descriptions;
+mod input;
 mod tools;
 
 use std::sync::{Arc, Mutex};
@@ -50,12 +51,14 @@ impl Server {
     pub fn serve_stdio(self) -> Result<()> {
         let failed = |cause: &dyn std::fmt::Display| error!(Request, "the MCP connection failed: {cause}");
         let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(THREADS + 2).build();
+            tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(THREADS + 1).build();
         let (runtime, closing) = (runtime.map_err(|cause| failed(&cause))?, Cancel::new());
+        let input = input::mended_stdin(runtime.handle().clone(), self.engine.limits().request_bytes)
+            .map_err(|cause| failed(&cause))?;
         let handler =
             Handler { server: Arc::new(self), turns: tokio::sync::Semaphore::new(THREADS), closing: closing.clone() };
         let outcome = runtime.block_on(async {
-            match handler.serve(rmcp::transport::stdio()).await {
+            match handler.serve((input, tokio::io::stdout())).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(cause) => Err(failed(&cause)),
@@ -69,7 +72,7 @@ impl Server {
 
 struct Handler {
     server: Arc<Server>,
-    /// Keeps two threads free for standard input and output.
+    /// Keeps a thread free for standard output.
     turns: tokio::sync::Semaphore,
     closing: Cancel,
 }

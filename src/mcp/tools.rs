@@ -29,7 +29,8 @@ impl Given {
     }
 
     fn variables(&self) -> Result<Variables> {
-        self.optional("variables").map_or_else(|| Ok(Variables::new()), Variables::from_serialize)
+        let read = |table: &Json| table.as_str().map_or_else(|| Variables::from_serialize(table), Variables::from_json);
+        self.optional("variables").map_or_else(|| Ok(Variables::new()), read)
     }
 
     fn dialect(&self) -> Result<Option<Dialect>> {
@@ -106,8 +107,9 @@ impl Server {
             .extend(problems.map(|problem| block(&format!("A macro printed nothing. {}", explained(problem, source)))));
         if response.variables() != variables {
             content.push(block(&format!("The variables are now: {}", response.variables())));
-        } else if response.text().is_empty() && given.optional("code").is_some() {
-            content.push(block("There is no result. Write one expression, or assign it: result = ..."));
+        }
+        if response.text().is_empty() && given.optional("code").is_some() && !source.contains("result") {
+            content.push(block("The result is empty. Code with several statements gives one with: result = ..."));
         }
         Ok(result(true, content))
     }

@@ -264,6 +264,7 @@ impl Compiler<'_, '_> {
 
     fn branch(&mut self, step: &Part) -> Result<usize> {
         self.expression(&step.required("cond")?)?;
+        self.builtin("truth", 1);
         let to_else = self.jump(Instruction::JumpIfFalse);
         self.steps(step.optional("then"))?;
         let to_end = self.jump(Instruction::Jump);

@@ -33,7 +33,8 @@ use crate::options::{Options, Settings};
 use crate::runtime::{Allowance, Runtime};
 use crate::vm;
 
-/// The JSON Schema of a plan, for a prompt or for a model's structured output.
+/// The JSON Schema of a plan, for a prompt and for validation.
+// It picks each form with `if`, because under `anyOf` the errors of a nested expression take exponential time.
 pub const SCHEMA: &str = include_str!("schema.json");
 
 /// A plan that has been checked and compiled. It is immutable, `Send + Sync` and cheap to clone.

@@ -63,6 +63,11 @@ impl Tools {
         self.register("attribute", type_name, name, Arc::new(move |all| getter(&all.values[0])))
     }
 
+    /// Says whether a handle counts as true in an `if`. Without this, every handle does.
+    pub fn truth(self, test: impl Fn(&Value) -> Result<bool> + Send + Sync + 'static) -> Self {
+        self.register("truth", "", "", Arc::new(move |all| test(&all.values[0]).map(Value::from)))
+    }
+
     /// Defines the expression `{"ref": kind, ...}`. Its other fields are expressions, and come to the handler by name.
     /// `attr` and `index` cannot be redefined.
     pub fn reference(

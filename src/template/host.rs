@@ -65,6 +65,7 @@ trait Table {
     fn write(&mut self, path: &str, value: &Value) -> Result<()>;
     fn replace(&mut self, table: &Variables) -> Result<()>;
     fn terms(&self) -> (&Policy, &Meter<'_>);
+    fn check_time(&mut self) -> Result<()>;
 }
 
 impl Table for Runtime<'_> {
@@ -74,6 +75,10 @@ impl Table for Runtime<'_> {
 
     fn terms(&self) -> (&Policy, &Meter<'_>) {
         (&self.settings.policy, &self.meter)
+    }
+
+    fn check_time(&mut self) -> Result<()> {
+        self.meter.check_time()
     }
 
     fn read(&mut self, path: &str) -> Result<Option<Value>> {
@@ -147,6 +152,14 @@ impl<'a> MacroCall<'a> {
     /// The request's limits.
     pub fn limits(&self) -> Limits {
         *self.table.terms().1.limits
+    }
+
+    /// Lets a handler that waits for something find out that it should stop.
+    ///
+    /// # Errors
+    /// If the deadline has passed, or the run was cancelled.
+    pub fn check_time(&mut self) -> Result<()> {
+        self.table.check_time()
     }
 
     /// How long the request has until its deadline.

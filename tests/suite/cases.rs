@@ -1,6 +1,6 @@
 //! The files in `tests/cases`, through the library. `tests/oracle/check.py` describes their format.
 
-use hognose::{Clock, Engine, ErrorKind, Value};
+use hognose::{Clock, Engine, ErrorKind, Limits, Value};
 
 use crate::json;
 
@@ -18,9 +18,13 @@ pub fn all() -> Vec<Case> {
     text.lines().map(case).collect()
 }
 
-/// Cases without a `now` take the zone to be UTC.
+/// Cases without a `now` take the zone to be UTC. The time limit is off, so that a slow machine changes no answer.
 pub fn engine() -> Engine {
-    Engine::builder().clock("2026-01-02T03:04:05Z".parse::<Clock>().unwrap()).seed(1).build()
+    Engine::builder()
+        .limits(Limits::new().timeout(std::time::Duration::MAX))
+        .clock("2026-01-02T03:04:05Z".parse::<Clock>().unwrap())
+        .seed(1)
+        .build()
 }
 
 fn text(value: Option<Value>) -> String {

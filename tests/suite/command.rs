@@ -260,6 +260,7 @@ fn the_repl_keeps_names_and_gathers_blocks() {
     let (status, stdout, stderr) = run(&["repl", "--var", "n=7", "--extended"], typed);
     assert_eq!((status, stdout.as_str()), (1, "(1, [7, ')'])\n['x', 'y', 7, ')']\n5\n"));
     assert_eq!(stderr.matches("error: ").count(), 2, "{stderr}");
+    assert_eq!(run(&["repl"], "x = 0\nwhile x:\n    x = 1\nif x:\n    x = 2\n\n    x = 3\n    x = 4\nx").1, "0\n");
 }
 
 #[cfg(feature = "confine")]

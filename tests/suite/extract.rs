@@ -29,6 +29,16 @@ fn a_part_of_broken_json_is_not_taken_for_the_whole() {
         r#"Here: {"a": {"b": 1}, "c": "#,
         r#"{"a": [1, 2], "b": 3,}"#,
         "{'a': [1]}",
+        "{\n // note\n \"a\": [1, 2], \"b\": {\"c\": 1}\n}",
+        "{\n // note\n \"a\": [1, 2], \"b",
+        "[ // items\n {\"a\": 1}, {\"a\": 2}]",
+        "{'first name': 'x', 'n': [1, 2]}",
+        "{“a”: [1, 2]}",
+        "['a', [1, 2]]",
+        r#"[None, {"a": 1}]"#,
+        r#"{"a" 1, "b": {"c": 2}}"#,
+        r#"<think>perhaps {"a": 1}, or"#,
+        r#"Like {"a": 1}. So: {"name": "x", "items": [1], "z": True}, done"#,
         "```json\n{\"a\": [1]\n```",
     ] {
         assert_eq!(extract_json(reply).map_err(|error| error.kind()), Err(ErrorKind::Value), "{reply}");
@@ -69,6 +79,23 @@ fn every_problem_is_given_with_its_path() {
     assert_eq!(found, [("", "required"), ("/items/1", "minimum"), ("/items/2", "type")]);
     assert!(feedback(&problems).contains("- /items/1: -1 is less than the minimum of 0\n"));
     assert_eq!(feedback(&schema.validate(&json(r#"{"name": 1}"#))), "");
+}
+
+#[test]
+fn problems_say_enough_to_mend_them() {
+    let said = |schema: &str, value: &str| feedback(&Schema::new(&json(schema)).unwrap().validate(&json(value)));
+    let optional = r#"{"anyOf": [{"type": "object", "required": ["a"]}, {"type": "null"}]}"#;
+    let tagged = r#"{"oneOf": [{"properties": {"k": {"const": 1}}}, {"properties": {"k": {"const": 2}, "n": {"type": "integer"}}}]}"#;
+    for (schema, value, part) in [
+        (optional, "{}", r#""a" is a required property"#),
+        (optional, "1", r#"1 is not of type "object", and 1 is not of type "null""#),
+        (tagged, r#"{"k": 2, "n": ""}"#, r#"- /n: "" is not of type "integer""#),
+        (r#"{"enum": [1, 2, 3, 4, 5, 6]}"#, "0", "0 is not one of [1,2,3,4,5,6]"),
+        (r#"{"items": false}"#, &format!("[{}0]", "0,".repeat(99)), "- and 50 more\n"),
+    ] {
+        assert!(said(schema, value).contains(part), "{}", said(schema, value));
+    }
+    assert_eq!(Schema::new(&json("true")).unwrap().validate(&f64::NAN.into())[0].message, "NaN is not a JSON number");
 }
 
 #[test]

@@ -24,7 +24,7 @@ mod sessions;
 mod verbatim;
 mod vocabulary;
 
-use hognose::{Engine, Value, Variables};
+use hognose::{Value, Variables};
 
 fn variables(json: &str) -> Variables {
     Variables::from_json(json).unwrap()
@@ -35,5 +35,5 @@ fn json(text: &str) -> Value {
 }
 
 fn answer(request: impl ToString) -> serde_json::Value {
-    serde_json::from_str(&Engine::new().handle(&request.to_string())).unwrap()
+    serde_json::from_str(&cases::engine().handle(&request.to_string())).unwrap()
 }

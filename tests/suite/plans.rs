@@ -43,8 +43,13 @@ fn every_plan_gives_its_outcome() {
             expected.as_object_mut().unwrap().extend(case["sets"].as_object().unwrap().clone());
             assert_eq!(outcome.variables.to_string().parse::<Json>().unwrap(), expected, "{plan}");
             assert_eq!(schema.validate(&plan), []);
+        } else if error.is_some_and(|error| error.starts_with("RequestError") && !error.contains("not inside")) {
+            assert_ne!(schema.validate(&plan), [], "{plan}");
         }
     }
+    let deep = (0..90).fold(json!({}), |inner, _| json!({"ref": "index", "list": inner, "index": 0}));
+    let plan = Value::from_serialize(&json!({"steps": [{"op": "if", "cond": deep}]})).unwrap();
+    assert_eq!(schema.validate(&plan).len(), 1);
 }
 
 #[test]
