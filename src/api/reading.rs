@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::request::{Job, Kind, Request};
 use crate::data::{Document, Val, Value, json_reader};
-use crate::error::{Quoted, Result, error, fail};
+use crate::error::{Error, Quoted, Result, error, fail};
 use crate::limits::{DATA_NESTING, Limits, VERBATIM_NAMES, how_to_raise};
 use crate::options::{Options, Policy};
 
@@ -15,13 +15,21 @@ pub(super) fn from_json(json: &str, limits: &Limits) -> Request {
     }
     // The request and the table are each a level above the data.
     let json_reader::Reading { value, problem } = json_reader::read(json, DATA_NESTING + 2);
-    let mut request = problem.map_or_else(|| from_fields(&value), Err).unwrap_or_else(Request::from);
-    request.id = value.get("id");
+    from_value(&value, problem)
+}
+
+/// `problem` is what was wrong with its JSON.
+pub(super) fn from_value(value: &Value, problem: Option<Error>) -> Request {
+    // A request is large, so it is filled in where it is.
+    let mut request = Request::new(Ok(Job::Json(Kind::Code, value.clone())));
+    if let Err(error) = problem.map_or_else(|| read_fields(value, &mut request), Err) {
+        request = Request { id: value.get("id"), ..error.into() };
+    }
     request
 }
 
-pub(super) fn from_fields(request: &Value) -> Result<Request> {
-    let (mut work, mut variables, mut options) = (None, None, Options::new());
+fn read_fields(request: &Value, into: &mut Request) -> Result<()> {
+    let (Request { variables, options, id, .. }, mut work) = (&mut *into, None);
     for (name, value) in fields(&request.document, request.root, "a request")? {
         let kind = match name {
             "code" => Kind::Code,
@@ -29,18 +37,22 @@ pub(super) fn from_fields(request: &Value) -> Result<Request> {
             "messages" => Kind::Messages,
             "texts" => Kind::Texts,
             "variables" if value != Val::None => {
-                variables = Some(request.part(value).try_into()?);
+                *variables = Some(request.part(value).try_into()?);
                 continue;
             }
             "globals" if value != Val::None => {
                 let globals =
                     request.part(value).try_into().map_err(|_| error!(Request, "'globals' must be an object"))?;
-                options = options.globals(&globals);
+                *options = std::mem::take(options).globals(&globals);
                 continue;
             }
-            "variables" | "globals" | "id" => continue,
+            "variables" | "globals" => continue,
+            "id" => {
+                *id = Some(request.part(value));
+                continue;
+            }
             _ => {
-                options = with_option(options, name, &request.document, value)?;
+                *options = with_option(std::mem::take(options), name, &request.document, value)?;
                 continue;
             }
         };
@@ -52,7 +64,8 @@ pub(super) fn from_fields(request: &Value) -> Result<Request> {
         }
     }
     let Some((_, work)) = work else { fail!(Request, "a request needs one of 'code', 'text', 'messages' and 'texts'") };
-    Ok(Request { variables, options, ..Request::new(Ok(work)) })
+    into.work = Ok(work);
+    Ok(())
 }
 
 fn is_list_of(document: &Document, value: Val, fits: fn(&Val) -> bool) -> bool {

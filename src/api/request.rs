@@ -67,7 +67,7 @@ impl Request {
 
     /// A request in its JSON shape, from a value. A malformed one is answered with a `RequestError`.
     pub fn from_value(request: &Value) -> Self {
-        Self { id: request.get("id"), ..super::reading::from_fields(request).unwrap_or_else(Self::from) }
+        super::reading::from_value(request, None)
     }
 
     /// Which of `code`, `text`, `messages` and `texts` it holds, unless it is malformed or is for a preset or a greeting.
@@ -151,7 +151,6 @@ impl Request {
     }
 
     /// Gives `work` what there is to do, and the variables and options to do it with.
-    #[inline]
     fn resolved<T>(&self, shared: &Shared, work: impl FnOnce(Task, &Variables, &Options) -> T) -> Result<T> {
         let (job, given) =
             (self.work.as_ref().map_err(Error::clone)?, self.variables.as_ref().unwrap_or(&shared.no_variables));
@@ -199,19 +198,33 @@ impl Request {
     }
 
     pub(super) fn answer(&self, shared: &Shared) -> Response {
-        let response = self.resolved(shared, |task, variables, options| match task {
-            Task::Json(Kind::Code, code) => {
+        let variables = self.variables.as_ref().unwrap_or(&shared.no_variables);
+        // A response is large, so the usual one is made where it is returned from.
+        let mut response = match (&self.work, &self.chat) {
+            (Ok(Job::Json(kind, value)), None) => Task::Json(*kind, value).answer(shared, variables, &self.options),
+            _ => self
+                .resolved(shared, |task, variables, options| task.answer(shared, variables, options))
+                .unwrap_or_else(|error| Response::rejected(error, variables)),
+        };
+        response.id.clone_from(&self.id);
+        response
+    }
+}
+
+impl Task<'_> {
+    #[inline]
+    fn answer(&self, shared: &Shared, variables: &Variables, options: &Options) -> Response {
+        match self {
+            Self::Json(Kind::Code, code) => {
                 shared.respond_to_code(CodeSource::Text(code.as_str().unwrap_or_default()), variables, options)
             }
-            Task::Json(Kind::Text, text) => {
+            Self::Json(Kind::Text, text) => {
                 shared.respond_to_text(Source::Text(text.as_str().unwrap_or_default()), variables, options)
             }
-            Task::Json(Kind::Texts, list) => shared.respond_to_texts(texts(list), variables, options),
-            Task::Json(Kind::Messages, list) => shared.respond_to_messages(list, contents(list), variables, options),
-            Task::Prompt(layout) => shared.respond_to_layout(&layout, variables, options),
-        });
-        let variables = self.variables.as_ref().unwrap_or(&shared.no_variables);
-        response.unwrap_or_else(|error| Response::rejected(error, variables)).with_id(self.id.clone())
+            Self::Json(Kind::Texts, list) => shared.respond_to_texts(texts(list), variables, options),
+            Self::Json(Kind::Messages, list) => shared.respond_to_messages(list, contents(list), variables, options),
+            Self::Prompt(layout) => shared.respond_to_layout(layout, variables, options),
+        }
     }
 }
 

@@ -44,7 +44,7 @@ pub struct Response {
     globals: Option<Variables>,
     error: Option<Error>,
     diagnostics: Vec<Error>,
-    id: Option<Value>,
+    pub(super) id: Option<Value>,
     usage: Usage,
     /// Whether the JSON holds the tables.
     shows_variables: bool,
@@ -89,13 +89,10 @@ impl Response {
         Self::new(Body::Rejected, (variables, None), Some(error), Vec::new(), Usage::default())
     }
 
-    pub(super) fn with_id(self, id: Option<Value>) -> Self {
-        Self { id, ..self }
-    }
-
     /// Leaves the local and global tables out of the JSON.
-    pub fn without_variables(self) -> Self {
-        Self { shows_variables: false, ..self }
+    pub fn without_variables(mut self) -> Self {
+        self.shows_variables = false;
+        self
     }
 
     /// The instructions and memory that the request used.

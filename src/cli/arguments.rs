@@ -19,6 +19,8 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+// Building only the chosen one's options shortens every start.
+#[command(defer = true)]
 pub enum Command {
     /// Run a snippet and print its result
     #[command(after_help = "Example: hognose eval \"vars['hp'] * 2\" --var hp=21")]

@@ -86,7 +86,10 @@ impl Service {
         let mut json = String::with_capacity((4 * chunk.len()).min(OUTPUT_BYTES));
         for request in lines::split(chunk).filter_map(|line| lines::request(&self.engine, line)) {
             let response = self.engine.respond(&request.variables(&self.variables));
-            if self.shows_variables { response } else { response.without_variables() }.write_json(&mut json);
+            match self.shows_variables {
+                true => response.write_json(&mut json),
+                false => response.without_variables().write_json(&mut json),
+            }
             json.push('\n');
             if json.len() >= OUTPUT_BYTES {
                 pass_on(Part { json: std::mem::take(&mut json), chunk_bytes: None })?;

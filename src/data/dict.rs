@@ -118,6 +118,8 @@ pub(super) fn index_last(entries: &[Entry], index: &mut Index, expected: usize) 
 pub(crate) struct Dict {
     entries: Vec<Entry>,
     index: Index,
+    /// How many entries it had when it was last cleared. A table that is reused tends to fill up alike.
+    expected: usize,
 }
 
 impl Dict {
@@ -133,7 +135,7 @@ impl Dict {
     #[inline]
     pub fn push(&mut self, entry: Entry) {
         self.entries.push(entry);
-        index_last(&self.entries, &mut self.index, 0);
+        index_last(&self.entries, &mut self.index, self.expected);
     }
 
     #[inline]
@@ -154,6 +156,7 @@ impl Dict {
 
     #[inline]
     pub fn clear(&mut self) {
+        self.expected = self.entries.len();
         self.entries.clear();
         self.index = Index::default();
     }
@@ -161,6 +164,6 @@ impl Dict {
 
 impl From<DictRef<'_>> for Dict {
     fn from(dict: DictRef<'_>) -> Self {
-        Self { entries: dict.entries.to_vec(), index: dict.index.into() }
+        Self { entries: dict.entries.to_vec(), index: dict.index.into(), expected: 0 }
     }
 }

@@ -29,6 +29,9 @@ pub(crate) fn string(out: &mut String, mut text: &str) {
 /// How long `text` is once escaped, at most.
 pub(crate) fn escaped_len(text: &str, meter: &mut Meter) -> Result<usize> {
     meter.charge_bulk(text.len() * 4)?;
+    if text.len() < 32 && plain_prefix(text.as_bytes()) == text.len() {
+        return Ok(text.len());
+    }
     let extra = |byte: u8| match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 1,
         ..0x20 => 5,

@@ -49,8 +49,11 @@ impl Sink for Json<'_> {
 
     #[inline(always)]
     fn field(&mut self, key: &'static str) -> &mut Self {
-        self.separate();
-        self.out.push('"');
+        if std::mem::take(&mut self.is_first) {
+            self.out.push('"')
+        } else {
+            self.out.push_str(",\"")
+        }
         self.out.push_str(key);
         self.out.push_str("\":");
         self

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Heap, Runtime, Scope};
-use crate::data::{Builder, Changes, Dict, Entry, Val, Value, Variables, json_writer};
+use crate::data::{Builder, Changes, Dict, Entry, Text, Val, Value, Variables, json_writer};
 use crate::error::{Error, Quoted, Result, error, fail};
 use crate::limits::{DATA_NESTING, INTEGER_DIGITS, data_too_deep};
 use crate::meter::Meter;
@@ -147,6 +147,10 @@ impl Heap<'_> {
     #[inline(never)]
     fn export_leaf(&self, value: Val, to: &mut Builder) -> Val {
         match value {
+            // The arena's text has been handed over, and the document's starts with it.
+            Val::Str(text) if !text.is_in_document() && self.text_end() == 0 => {
+                Val::Str(Text::in_document(text.range().start, text.len()))
+            }
             Val::Str(text) => to.text(self.text(text)),
             Val::Big(id) => to.integer(self.big(id).clone()),
             Val::Float(x) if !x.get().is_finite() => to.text(&float::repr(x.get())),
@@ -215,21 +219,27 @@ impl Runtime<'_> {
         ending
     }
 
-    fn changes(&self, scope: Scope, allowance: &mut Allowance, error: &mut Option<Error>) -> Option<Changes> {
+    fn changes(&mut self, scope: Scope, allowance: &mut Allowance, error: &mut Option<Error>) -> Option<Changes> {
         /// What even the smallest document takes.
         const DOCUMENT_BYTES: usize = 1024;
         allowance.hold(DOCUMENT_BYTES).map_err(|cause| error.get_or_insert(cause)).ok()?;
-        let mut table = |mut entries: Vec<Entry>| {
+        let is_last = scope == Scope::Global || self.written(Scope::Global).entries.is_empty();
+        let (written, removed) = self.changed(scope);
+        let mut table = |mut entries: Vec<Entry>, is_last: bool| {
+            let before = allowance.memory_used();
             self.keep_storable(&mut entries, allowance, error);
+            // Copying a huge text would keep a run long past its deadline, so the arena's is handed over whole.
+            let (kept, all) = (allowance.memory_used() - before, self.heap.text_end());
+            let hands_over = is_last && all > 8 << 20 && kept > all / 8 && allowance.hold(all).is_ok();
             Variables::try_from(Value::build(|builder| {
+                builder.document.text = if hands_over { self.heap.take_text() } else { String::new() };
                 builder.reserve(16 * entries.len(), entries.len());
                 entries.iter().for_each(|entry| self.heap.export_entry(entry, builder));
                 builder.dict(0)
             }))
         };
-        let (written, removed) = self.changed(scope);
-        let removed = if removed.is_empty() { None } else { table(removed).ok().map(Box::new) };
-        Some(Changes { written: table(written).ok()?, removed })
+        let removed = if removed.is_empty() { None } else { table(removed, false).ok().map(Box::new) };
+        Some(Changes { written: table(written, is_last).ok()?, removed })
     }
 
     /// The variables that were written or changed in place, and those that were deleted.

@@ -39,8 +39,10 @@ use crate::meter::{Meter, Writer};
 use crate::options::Settings;
 use crate::semantics::time::Now;
 
-/// A run that used more memory than this gives its buffers back to the allocator.
-const KEPT_BYTES: usize = 256 << 10;
+/// A run that used more memory than this gives its buffers back to the allocator. The largest real presets stay under it.
+const KEPT_BYTES: usize = 4 << 20;
+/// The same, for the buffers that are reused within a run, while the meter has forgotten them.
+const REUSED_BYTES: usize = 256 << 10;
 
 /// The buffers that a run works in. Each thread keeps one set, so that a warm run allocates only its result.
 #[derive(Default)]
@@ -106,7 +108,7 @@ impl<'a> Runtime<'a> {
     pub fn restart(&mut self, bytes: usize) {
         self.heap.clear();
         self.state.store.clear();
-        if bytes > KEPT_BYTES {
+        if bytes > REUSED_BYTES {
             self.free();
         }
         self.meter.release(bytes);
@@ -119,7 +121,7 @@ impl<'a> Runtime<'a> {
         let built = build(&self.heap, &mut Writer::new(&mut buffer, &mut self.meter));
         let outcome = built.and_then(|()| self.heap.add_text(&buffer, &mut self.meter));
         self.meter.release(buffer.len());
-        if buffer.capacity() <= KEPT_BYTES {
+        if buffer.capacity() <= REUSED_BYTES {
             buffer.clear();
             self.state.buffer = buffer;
         }

@@ -232,7 +232,7 @@ impl Runtime<'_> {
         self.meter.allocate(bytes)?;
         let mut paths = std::mem::take(&mut self.state.store.computed);
         let outcome = parse(&self.heap, &mut paths, &mut self.meter).and_then(|id| work(self, paths.get(&id)));
-        if bytes <= super::KEPT_BYTES {
+        if bytes <= super::REUSED_BYTES {
             paths.clear();
             self.state.store.computed = paths;
         }

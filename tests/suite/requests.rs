@@ -115,3 +115,17 @@ fn a_variable_spoilt_through_an_alias_keeps_its_initial_value() {
 fn padding_before_a_colon_is_ignored() {
     assert_eq!(answer(json!({"text": "{{getvar   :a}}", "variables": {"a": 1}}))["text"], "1");
 }
+
+#[test]
+fn huge_writes_are_reported_beside_small_ones() {
+    let text =
+        "{{python:vars['l'] += ['é', {1: vars['s']} ]; setvar('big', '港' * 4_000_000)}}{{.a = x}}{{deletevar::old}}";
+    let expected =
+        serde_json::json!({"l": ["é", {"1": "given"}], "s": "given", "big": "港".repeat(4_000_000), "a": "x"});
+    for texts in [[text.to_owned(), format!("{text}{{{{$g = y}}}}")], [text.into(), text.into()]] {
+        let variables = serde_json::json!({"l": [], "s": "given", "old": 1});
+        let response = answer(serde_json::json!({"texts": texts, "dialect": "sillytavern", "variables": variables}));
+        assert!((0..2).all(|at| response["variables_list"][at]["final"] == expected));
+        assert_eq!(response["globals_list"][1]["final"]["g"] == "y", texts[0] != texts[1]);
+    }
+}

@@ -122,6 +122,11 @@ impl<'a> Heap<'a> {
         &self.all_text(text).as_bytes()[text.range()]
     }
 
+    /// Gives away all the text that the run made, when it ends.
+    pub(super) fn take_text(&mut self) -> String {
+        std::mem::take(&mut self.arena.text)
+    }
+
     /// Where the next text will start. Append to it, then take it with [`Self::text_since`].
     #[inline]
     pub fn text_end(&self) -> usize {

@@ -165,10 +165,20 @@ impl Matcher {
     #[inline(always)]
     fn push(&mut self, frame: Frame, meter: &mut Meter) -> Result<()> {
         if self.stack.len() == self.paid_frames {
-            self.allocate(self.paid_frames * size_of::<Frame>(), meter)?;
-            self.paid_frames *= 2;
+            self.grow_stack(meter)?;
         }
         self.stack.push(frame);
+        Ok(())
+    }
+
+    /// The allocator's own copy of a huge stack could not be interrupted.
+    #[cold]
+    fn grow_stack(&mut self, meter: &mut Meter) -> Result<()> {
+        self.allocate(self.paid_frames * size_of::<Frame>(), meter)?;
+        self.paid_frames *= 2;
+        let mut larger = Vec::with_capacity(self.paid_frames);
+        meter.in_stretches(self.stack.len(), |stretch| larger.extend_from_slice(&self.stack[stretch]))?;
+        self.stack = larger;
         Ok(())
     }
 

@@ -110,6 +110,11 @@ impl Renderer<'_, '_> {
             Kind::Macro(Row { action: Action::Trim, .. }, list) if list.len() == 0 => {
                 self.out.push(TRIM, &mut self.runtime.meter)
             }
+            Kind::Macro(Row { action: Action::Comment, .. }, list)
+                if list.len() == 1 && unit.tree.literal(list.start, unit.source).is_some() =>
+            {
+                Ok(())
+            }
             Kind::Macro(row, list) => self.built_in(unit, row, list, node.span),
             Kind::Host(number, list) => self.host(unit, number, list),
             Kind::Python(number) => self.python(unit, number),

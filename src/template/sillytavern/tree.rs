@@ -6,6 +6,7 @@ use crate::bytecode::Code;
 use crate::error::Span;
 use crate::path::{PathId, Paths};
 use crate::runtime::Scope;
+use crate::semantics::text::part;
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
@@ -75,7 +76,7 @@ impl Tree {
         let argument = self.arguments[argument as usize];
         match self.nodes[argument.nodes.range()] {
             [] => Some(""),
-            [Node { kind: Kind::Text, span }] if !argument.is_tidied => Some(&source[span.range()]),
+            [Node { kind: Kind::Text, span }] if !argument.is_tidied => Some(part(source, span.range())),
             _ => None,
         }
     }
