@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(template) = ENGINE.template_in(Dialect::SillyTavern, text) else { return };
     for options in [Options::new(), Options::new().verbatim("m").verbatim("s").globals(&VARIABLES)] {
         let compiled = template.run_with(&VARIABLES, &options);
-        let direct = ENGINE.respond(&Request::text(text).variables(&VARIABLES).options(options.dialect(Dialect::SillyTavern)));
+        let direct =
+            ENGINE.respond(&Request::text(text).variables(&VARIABLES).options(options.dialect(Dialect::SillyTavern)));
         check(&direct, text);
         if !hit_limit(&compiled) && !hit_limit(&direct) {
             assert_eq!(compiled.to_json(), direct.to_json());

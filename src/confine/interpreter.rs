@@ -10,7 +10,7 @@ use super::{Folders, cannot};
 use crate::error::Result;
 
 /// What is shown of an installation. Its prefix may be a project's folder or a home, whose other files stay hidden.
-const PARTS: [&str; 4] = ["bin", "lib", "lib64", "pyvenv.cfg"];
+const PARTS: [&str; 5] = ["bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo"];
 /// The kernel's own limit.
 const MOST_LINKS: usize = 40;
 
