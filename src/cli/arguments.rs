@@ -44,6 +44,12 @@ pub enum Command {
     /// Run snippets one after another, keeping their names
     #[cfg(feature = "repl")]
     Repl(crate::repl::Repl),
+    /// Take the JSON or the Python literal out of a model's reply, and validate it
+    #[cfg(feature = "extract")]
+    Extract(crate::extract::Extract),
+    /// Check a JSON plan, or run one that needs no tools and print its variables
+    #[cfg(feature = "plan")]
+    Plan(Box<crate::plan::Plan>),
     /// Serve SmartTavern's HTTP routes, and the playground
     #[cfg(feature = "serve")]
     Serve(Box<crate::serve::Serve>),
@@ -179,7 +185,7 @@ pub struct Check {
     pub settings: Settings,
 }
 
-fn parsed<T: std::str::FromStr<Err = hognose::Error>>(text: &str) -> Result<T, String> {
+pub fn parsed<T: std::str::FromStr<Err = hognose::Error>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error: hognose::Error| error.message().into())
 }
 

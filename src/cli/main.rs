@@ -8,6 +8,8 @@ mod bench;
 mod check;
 #[cfg(feature = "confine")]
 mod exec;
+#[cfg(feature = "extract")]
+mod extract;
 mod input;
 #[cfg(any(feature = "confine", feature = "repl"))]
 mod interrupt;
@@ -15,6 +17,8 @@ mod lines;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod once;
+#[cfg(feature = "plan")]
+mod plan;
 mod render;
 #[cfg(feature = "repl")]
 mod repl;
@@ -60,6 +64,10 @@ fn main() -> ExitCode {
         Command::Dis(arguments) => once::disassemble(&arguments),
         #[cfg(feature = "repl")]
         Command::Repl(arguments) => repl::run(&arguments),
+        #[cfg(feature = "extract")]
+        Command::Extract(arguments) => extract::run(&arguments),
+        #[cfg(feature = "plan")]
+        Command::Plan(arguments) => plan::run(&arguments),
         #[cfg(feature = "serve")]
         Command::Serve(arguments) => serve::run(&arguments),
         #[cfg(feature = "confine")]

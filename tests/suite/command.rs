@@ -293,3 +293,16 @@ fn exec_refuses_rather_than_run_unconfined() {
         assert!(status == 125 && stdout.is_empty() && stderr.contains(cause), "{stderr}");
     }
 }
+
+#[cfg(all(feature = "extract", feature = "plan"))]
+#[test]
+fn a_reply_goes_through_extract_and_plan() {
+    let schema = file("plan-schema.json", &output(&["plan", "--schema"], ""));
+    let reply = r#"Here: {"steps": [{"op": "assign", "var": "n", "value": {"op": "sum", "value": {"var": "n"}}}]}."#;
+    assert_eq!(output(&["plan", "--var", "n=[1, 2]"], output(&["extract", "--schema", &schema], reply)), "{\"n\":3}\n");
+    let (status, feedback, _) = run(&["extract", "--schema", &schema], r#"{"steps": [{"op": "call"}]}"#);
+    assert!(status == 1 && feedback.contains(r#"/steps/0: "tool" is a required property"#), "{feedback}");
+    assert_eq!(output(&["extract", "--literal", "--type", "tuple"], "1, None"), "[1,null]\n");
+    let calling = r#"{"steps": [{"op": "call", "tool": "look"}]}"#;
+    assert_eq!([run(&["plan"], calling).0, run(&["plan", "--check", "--tool", "look"], calling).0], [1, 0]);
+}
