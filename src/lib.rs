@@ -25,10 +25,13 @@
 //! | Read SillyTavern's macros | [`EngineBuilder::dialect`] |
 //! | Render a preset or a character card | [`File::read`], [`Request::file`] and [`Chat`] |
 //! | Find mistakes without running anything | [`Engine::checker`] |
+//! | Let snippets call the host, or use `split` and its kin | [`EngineBuilder::host_function`], [`EngineBuilder::extended`] |
+//! | Keep names from one snippet to the next | `Engine::session` |
+//! | Run what a model wrote | The modules `extract`, `plan`, `confine` and `mcp` |
 //! | Speak JSON | [`Engine::handle`] |
 //!
-//! The language and the macros are described in the repository's `docs/`. With `default-features = false`, the
-//! command and its dependencies are left out.
+//! The language and the macros are described in the repository's `docs/`. `default-features = false` leaves out
+//! the command, and sessions and the public modules, each of which has a feature of its name.
 
 #![forbid(unsafe_code)]
 
