@@ -4,10 +4,10 @@ use hognose::Options;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
+use crate::convert::Given;
 use crate::running::{self, OrRaise};
 use crate::variables::table;
 
-type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 /// The engine's method that compiles it again, and that method's arguments.
 type Recipe<'py, T> = (Bound<'py, PyAny>, T);
 

@@ -13,6 +13,9 @@ use crate::variables::Variables;
 /// How deep one variable's value may be.
 const NESTING: usize = 100;
 
+/// An optional argument.
+pub type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
 /// The classes whose instances a plan may use.
 pub type Classes = [(Py<PyType>, String)];
 

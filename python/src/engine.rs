@@ -12,13 +12,11 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use crate::callbacks::{self, Callable, callables};
 use crate::compiled::{self, Program, Template};
-use crate::convert::{self, Reader, text};
+use crate::convert::{self, Given, Reader, text};
 use crate::plan::Plan;
 use crate::running::{self, OrRaise, call_back, try_detached};
 use crate::session::Session;
 use crate::variables::table;
-
-type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 /// What a call of the host's function costs, unless the host names a price.
 const PRICE: u64 = 100;

@@ -1,4 +1,4 @@
-//! The confined process and the MCP server. `hognose/sandbox.py` and `hognose/mcp.py` are their public faces.
+//! The confined process and the MCP server. `hognose/_sandbox.py` and `hognose/mcp.py` are their public faces.
 
 use std::path::PathBuf;
 use std::sync::Mutex;

@@ -319,10 +319,10 @@ fn clock(text: &str) -> Result<Clock, &'static str> {
 
 impl Settings {
     pub fn engine(&self, verbatim: &[String]) -> Result<Engine, Failure> {
-        Ok(verbatim.iter().map(String::as_str).fold(self.builder()?, EngineBuilder::verbatim).build())
+        self.builder(verbatim).map(EngineBuilder::build)
     }
 
-    pub fn builder(&self) -> Result<EngineBuilder, Failure> {
+    pub fn builder(&self, verbatim: &[String]) -> Result<EngineBuilder, Failure> {
         let limits = Limits::new()
             .instructions(self.instructions)
             .memory_bytes(self.memory_bytes)
@@ -337,6 +337,7 @@ impl Settings {
             Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default()).extended(self.extended);
         let builder =
             self.seed.into_iter().fold(builder.dialect(self.dialect.unwrap_or_default()), EngineBuilder::seed);
+        let builder = verbatim.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim);
         let globals = self.globals.as_deref().map(|path| table_in(path, &limits)).transpose()?;
         Ok(globals.iter().fold(builder, EngineBuilder::globals))
     }

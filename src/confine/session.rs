@@ -152,6 +152,11 @@ impl PythonSession {
         self.has_history && self.process.is_none()
     }
 
+    fn report_loss(&mut self) -> Error {
+        self.has_history = false;
+        error!(Sandbox, "the session's process ended or ran out of time. {RESTARTED}")
+    }
+
     /// The process, which is put back only after a sound reply.
     fn started(&mut self) -> Result<Process> {
         if let Some(process) = self.process.take() {
@@ -169,13 +174,12 @@ impl PythonSession {
     }
 
     fn ask(&mut self, request: &serde_json::Value) -> Result<Value> {
-        let mut process = if self.was_lost() { None } else { Some(self.started()?) };
-        let exchanged =
-            process.as_mut().map(|process| exchange(process, request, &self.sandbox.wait(None))).transpose()?;
-        let Some((process, reply)) = process.zip(exchanged.and_then(|(_, reply)| reply)) else {
-            self.has_history = false;
-            fail!(Sandbox, "the session's process ended or ran out of time. {RESTARTED}")
-        };
+        if self.was_lost() {
+            return Err(self.report_loss());
+        }
+        let mut process = self.started()?;
+        let (_, reply) = exchange(&mut process, request, &self.sandbox.wait(None))?;
+        let reply = reply.ok_or_else(|| self.report_loss())?;
         self.process = Some(process);
         match reply.get("error") {
             Some(message) => Err(Error::new(ErrorKind::Type, message.as_str().unwrap_or_default())),

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -55,8 +55,12 @@ impl Server {
         let (runtime, closing) = (runtime.map_err(|cause| failed(&cause))?, Cancel::new());
         let input = input::mended_stdin(runtime.handle().clone(), self.engine.limits().request_bytes)
             .map_err(|cause| failed(&cause))?;
-        let handler =
-            Handler { server: Arc::new(self), turns: tokio::sync::Semaphore::new(THREADS), closing: closing.clone() };
+        let handler = Handler {
+            tools: descriptions::all(&self),
+            server: Arc::new(self),
+            turns: tokio::sync::Semaphore::new(THREADS),
+            closing: closing.clone(),
+        };
         let outcome = runtime.block_on(async {
             match handler.serve((input, tokio::io::stdout())).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
@@ -72,6 +76,7 @@ impl Server {
 
 struct Handler {
     server: Arc<Server>,
+    tools: Vec<Tool>,
     /// Keeps a thread free for standard output.
     turns: tokio::sync::Semaphore,
     closing: Cancel,
@@ -88,7 +93,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(descriptions::all(&self.server)))
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
     }
 
     async fn call_tool(
@@ -96,7 +101,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = descriptions::all(&self.server).into_iter().find(|tool| tool.name == request.name) else {
+        let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name).cloned() else {
             return Err(ErrorData::invalid_params(format!("there is no tool {}", Quoted(&request.name)), None));
         };
         let (server, closing, _turn) = (Arc::clone(&self.server), self.closing.clone(), self.turns.acquire().await);

@@ -105,8 +105,9 @@ impl Server {
         let problems = response.diagnostics().iter().take(SHOWN_PROBLEMS);
         content
             .extend(problems.map(|problem| block(&format!("A macro printed nothing. {}", explained(problem, source)))));
-        if response.variables() != variables {
-            content.push(block(&format!("The variables are now: {}", response.variables())));
+        let after = response.variables();
+        if after != variables {
+            content.push(block(&format!("The variables are now: {after}")));
         }
         if response.text().is_empty() && given.optional("code").is_some() && !source.contains("result") {
             content.push(block("The result is empty. Code with several statements gives one with: result = ..."));

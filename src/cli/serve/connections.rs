@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -63,7 +63,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: impl Future<Outp
 async fn converse(stream: TcpStream, router: Router, watcher: Watcher) {
     let Ok(local) = stream.set_nodelay(true).and_then(|()| stream.local_addr()) else { return };
     // When the last response was ready, unless a request is being served.
-    let (router, answered) = (TowerToHyperService::new(router), Arc::new(Mutex::new(Some(Instant::now()))));
+    let (router, answered) = (TowerToHyperService::new(router), Mutex::new(Some(Instant::now())));
     let mark = |time| *answered.lock().unwrap_or_else(PoisonError::into_inner) = time;
     let service = service_fn(|mut request: hyper::Request<hyper::body::Incoming>| {
         request.extensions_mut().insert(Local(local));

@@ -13,7 +13,6 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use clap::Args;
-use hognose::EngineBuilder;
 use hognose::gateway::Gateway;
 
 use crate::arguments::Settings;
@@ -59,8 +58,7 @@ pub fn run(arguments: &Serve) -> Result<(), Failure> {
     let mut addresses: Vec<SocketAddr> = (host, port).to_socket_addrs().map_err(cannot_listen)?.collect();
     addresses.sort();
     let access = arguments.access.for_listening(host, &addresses).map_err(Failure::Unusable)?;
-    let builder =
-        arguments.verbatim.iter().map(String::as_str).fold(arguments.settings.builder()?, EngineBuilder::verbatim);
+    let builder = arguments.settings.builder(&arguments.verbatim)?;
     let lanes =
         lanes::Lanes::new(builder, arguments.gateway.as_deref().map(Gateway::new).transpose()?, arguments.jobs.into());
     let transfers = transfer::Transfers::new(lanes.engines().full.limits().request_bytes);
