@@ -50,6 +50,8 @@ mod options;
 mod path;
 mod syntax;
 
+mod heap;
+
 mod runtime;
 
 mod builtins;

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use super::Runtime;
-use super::heap::Arena;
+
 use super::store::Store;
 use crate::data::{Dict, Val};
+use crate::heap::Arena;
 
 /// What a name costs, beside its text.
 pub(crate) const NAME_BYTES: usize = 96;

@@ -4,7 +4,6 @@ mod arithmetic;
 mod compare;
 mod copy;
 mod export;
-mod heap;
 mod import;
 #[cfg(feature = "session")]
 mod kept;
@@ -21,7 +20,6 @@ mod write;
 use std::cell::Cell;
 
 pub(crate) use export::{Allowance, Ending};
-pub(crate) use heap::{Heap, Match};
 #[cfg(feature = "session")]
 pub(crate) use kept::{Kept, NAME_BYTES};
 pub(crate) use patterns::{PatternCache, Search};
@@ -30,11 +28,11 @@ use rand::{RngExt, SeedableRng};
 pub(crate) use scopes::Scope;
 pub(crate) use show::as_moment;
 
-use self::heap::Arena;
 use self::patterns::Patterns;
 use self::store::Store;
 use crate::data::{DictRef, Text, Val, Variables};
 use crate::error::Result;
+use crate::heap::{Arena, Heap, Match};
 use crate::meter::{Meter, Writer};
 use crate::options::Settings;
 use crate::semantics::time::Now;

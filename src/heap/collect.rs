@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::{Arena, BLOCK_BYTES, Match, Objects};
+use super::Arena;
+use super::objects::{BLOCK_BYTES, Match, Objects};
 use crate::data::{Dict, Id, Text, Val};
 use crate::semantics::int;
 
@@ -94,7 +95,7 @@ impl Mover<'_> {
 
 impl Arena {
     /// Keeps only what `roots` lead to, and gives its size. None of it may be in a document.
-    pub(in crate::runtime) fn collect<'r>(&mut self, roots: impl Iterator<Item = &'r mut Val>) -> usize {
+    pub fn collect<'r>(&mut self, roots: impl Iterator<Item = &'r mut Val>) -> usize {
         let mut roots: Vec<_> = roots.collect();
         let mut mover = Mover {
             from: &mut self.objects,

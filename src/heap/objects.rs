@@ -1,11 +1,4 @@
-//! The arena that holds what a request makes, beside the document that it was given.
-//!
-//! Nothing is collected during a run: the arena only grows, and is cleared when the request ends.
-//! A container of the document is read in place until it is first changed. Then it is copied here, and its old id
-//! leads to the copy, so that every alias sees the change.
-
-#[cfg(feature = "session")]
-mod collect;
+//! Everything that a run makes, apart from strings.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,17 +6,18 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use num_bigint::BigInt;
 
-use crate::data::{Dict, DictRef, Document, Id, Opaque, Text, Val};
+use super::Heap;
+use crate::data::{Dict, DictRef, Id, Opaque, Text, Val};
 use crate::error::Result;
-use crate::meter::{Meter, Writer, whole_characters};
+use crate::meter::Meter;
 use crate::semantics::int;
 use crate::semantics::re::Names;
-use crate::semantics::text::part;
 use crate::semantics::time::Delta;
 
 /// What the allocator keeps beside each block.
-const BLOCK_BYTES: usize = 16;
+pub(super) const BLOCK_BYTES: usize = 16;
 
+#[derive(Clone)]
 pub(crate) struct Match {
     pub subject: Text,
     /// The start and end of each group, in bytes.
@@ -32,47 +26,22 @@ pub(crate) struct Match {
 }
 
 /// Everything but text, which is all that most runs make.
-#[derive(Default)]
-struct Objects {
-    lists: Vec<Vec<Val>>,
-    dicts: Vec<Dict>,
-    bigs: Vec<BigInt>,
-    deltas: Vec<Delta>,
-    matches: Vec<Match>,
-    methods: Vec<(Val, Id)>,
-    opaques: Vec<Arc<Opaque>>,
-    copied_lists: HashMap<Id, usize>,
-    copied_dicts: HashMap<Id, usize>,
+#[derive(Clone, Default)]
+pub(super) struct Objects {
+    pub lists: Vec<Vec<Val>>,
+    pub dicts: Vec<Dict>,
+    pub bigs: Vec<BigInt>,
+    pub deltas: Vec<Delta>,
+    pub matches: Vec<Match>,
+    pub methods: Vec<(Val, Id)>,
+    pub opaques: Vec<Arc<Opaque>>,
+    pub copied_lists: HashMap<Id, usize>,
+    pub copied_dicts: HashMap<Id, usize>,
 }
 
-#[derive(Default)]
-pub(super) struct Arena {
-    text: String,
-    has_objects: bool,
-    objects: Objects,
-}
-
-pub(crate) struct Heap<'a> {
-    pub input: &'a Document,
-    arena: &'a mut Arena,
-}
-
-impl<'a> Heap<'a> {
-    #[inline]
-    pub(super) fn new(input: &'a Document, arena: &'a mut Arena) -> Self {
-        Self { input, arena }
-    }
-
-    #[inline]
-    pub(super) fn clear(&mut self) {
-        self.arena.text.clear();
-        if self.arena.has_objects {
-            self.clear_objects();
-        }
-    }
-
+impl Heap<'_> {
     #[inline(never)]
-    fn clear_objects(&mut self) {
+    pub(super) fn clear_objects(&mut self) {
         let Objects { lists, dicts, bigs, deltas, matches, methods, opaques, copied_lists, copied_dicts } =
             &mut self.arena.objects;
         lists.clear();
@@ -87,15 +56,6 @@ impl<'a> Heap<'a> {
         self.arena.has_objects = false;
     }
 
-    #[cfg(feature = "session")]
-    pub(super) fn exchange(&mut self, arena: &mut Arena) {
-        std::mem::swap(self.arena, arena);
-    }
-
-    pub(super) fn free(&mut self) {
-        *self.arena = Arena::default();
-    }
-
     fn add<T>(&mut self, pool: fn(&mut Objects) -> &mut Vec<T>, object: T, meter: &mut Meter) -> Result<Id> {
         meter.charge(1)?;
         meter.allocate(size_of::<T>() + BLOCK_BYTES)?;
@@ -104,104 +64,6 @@ impl<'a> Heap<'a> {
         pool.push(object);
         Ok(Id::new(pool.len() - 1))
     }
-
-    // ---- Text
-
-    #[inline]
-    fn all_text(&self, text: Text) -> &str {
-        if text.is_in_document() { &self.input.text } else { &self.arena.text }
-    }
-
-    #[inline(always)]
-    pub fn text(&self, text: Text) -> &str {
-        part(self.all_text(text), text.range())
-    }
-
-    #[inline]
-    pub fn bytes(&self, text: Text) -> &[u8] {
-        &self.all_text(text).as_bytes()[text.range()]
-    }
-
-    /// Gives away all the text that the run made, when it ends.
-    pub(super) fn take_text(&mut self) -> String {
-        std::mem::take(&mut self.arena.text)
-    }
-
-    /// Where the next text will start. Append to it, then take it with [`Self::text_since`].
-    #[inline]
-    pub fn text_end(&self) -> usize {
-        self.arena.text.len()
-    }
-
-    #[inline]
-    pub fn text_since(&self, start: usize) -> Text {
-        Text::new(start, self.text_end() - start)
-    }
-
-    #[inline(always)]
-    pub fn add_text(&mut self, text: &str, meter: &mut Meter) -> Result<Text> {
-        let start = self.text_end();
-        self.writer(meter).push_str(text).map(|()| Text::new(start, text.len()))
-    }
-
-    #[inline]
-    pub fn writer<'w, 'm>(&'w mut self, meter: &'w mut Meter<'m>) -> Writer<'w, 'm> {
-        Writer::new(&mut self.arena.text, meter)
-    }
-
-    /// Appends a copy of a string of either arena.
-    #[inline(always)]
-    pub fn append(&mut self, text: Text, meter: &mut Meter) -> Result<()> {
-        if text.is_in_document() {
-            let text = part(&self.input.text, text.range());
-            return self.writer(meter).push_str(text);
-        }
-        if !meter.try_allocate(text.len()) {
-            return meter.allocate(text.len()).and_then(|()| self.append_paid(text, meter));
-        }
-        self.arena.text.extend_from_within(text.range());
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn append_paid(&mut self, own: Text, meter: &mut Meter) -> Result<()> {
-        let all = &mut self.arena.text;
-        all.reserve(own.len());
-        meter.in_stretches(own.len(), |stretch| {
-            all.extend_from_within(whole_characters(all, own.slice(stretch).range()))
-        })
-    }
-
-    /// `left + right`. The newest string is extended where it is, which keeps a run of `s += ...` linear.
-    #[inline(never)]
-    pub fn join(&mut self, left: Text, right: Text, meter: &mut Meter) -> Result<Text> {
-        let mut joined = Text::new(left.range().start, left.len() + right.len());
-        if left.is_in_document() || left.range().end != self.text_end() {
-            if left.is_followed_by(right) {
-                return Ok(left.slice(0..joined.len()));
-            }
-            joined = Text::new(self.text_end(), joined.len());
-            self.append(left, meter)?;
-        }
-        self.append(right, meter).map(|()| joined)
-    }
-
-    pub fn repeat_text(&mut self, text: Text, times: usize, meter: &mut Meter) -> Result<Text> {
-        let (start, total) = (self.text_end(), text.len().saturating_mul(times));
-        if total > 0 {
-            meter.allocate(total - text.len())?;
-            self.append(text, meter)?;
-            self.arena.text.reserve(total - text.len());
-            while let done = self.text_end() - start
-                && done < total
-            {
-                self.append_paid(Text::new(start, done.min(total - done)), meter)?;
-            }
-        }
-        Ok(self.text_since(start))
-    }
-
-    // ---- Containers
 
     /// The index in the arena, or `None` for a container that is still read from the document.
     #[inline(always)]
@@ -311,8 +173,6 @@ impl<'a> Heap<'a> {
         };
         Ok(&mut self.arena.objects.dicts[at])
     }
-
-    // ---- The rest
 
     pub fn big(&self, id: Id) -> &BigInt {
         if id.is_in_document() { self.input.big(id) } else { &self.arena.objects.bigs[id.index()] }
