@@ -1,9 +1,15 @@
-//! A cache of compiled things, bounded in bytes.
+//! Caches of compiled things, bounded in bytes.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use quick_cache::{Equivalent, Weighter};
+use foldhash::SharedSeed;
+use foldhash::fast::SeedableRandomState;
+use quick_cache::{Equivalent, OptionsBuilder, Weighter};
+
+/// A cache is split into this many parts, each with a lock. What is larger than one of them is not kept.
+const SHARDS: usize = 4;
 
 #[derive(Clone)]
 struct ByBytes;
@@ -18,7 +24,7 @@ type Entries<K, V> = quick_cache::sync::Cache<K, (Arc<V>, usize), ByBytes, foldh
 
 pub(crate) struct Cache<K, V> {
     /// Made on the first insertion, so that an engine that is used once is cheap.
-    entries: OnceLock<Entries<K, V>>,
+    entries: OnceLock<Option<Entries<K, V>>>,
     bytes: usize,
 }
 
@@ -30,15 +36,103 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         Self { entries: OnceLock::new(), bytes }
     }
 
+    #[inline]
     pub fn get(&self, key: &(impl Hash + Equivalent<K> + ?Sized)) -> Option<Arc<V>> {
-        self.entries.get()?.get(key).map(|(value, _)| value)
+        self.entries.get()?.as_ref()?.get(key).map(|(value, _)| value)
     }
 
-    /// Something too large for its share of the cache is not kept.
     pub fn insert(&self, key: K, value: &Arc<V>, bytes: usize) {
         let entries = self.entries.get_or_init(|| {
-            Entries::with(self.bytes / 2048, self.bytes as u64, ByBytes, Default::default(), Default::default())
+            let mut options = OptionsBuilder::new();
+            options.shards(SHARDS).estimated_items_capacity(self.bytes / 2048).weight_capacity(self.bytes as u64);
+            Some(Entries::with_options(options.build().ok()?, ByBytes, Default::default(), Default::default()))
         });
-        entries.insert(key, (Arc::clone(value), bytes + Self::OVERHEAD));
+        if let Some(entries) = entries {
+            entries.insert(key, (Arc::clone(value), bytes + Self::OVERHEAD));
+        }
     }
+}
+
+/// Something that was compiled from a text, and holds that text.
+pub(crate) trait FromSource {
+    fn source(&self) -> &str;
+}
+
+/// Compiled code or templates, by their source.
+///
+/// A source is kept only when it is seen for the second time, so text that comes once costs no insertion, and pushes
+/// nothing out. A long source is first looked for by a sample of its text, so that a hit reads it at most once.
+pub(crate) struct SourceCache<V> {
+    entries: Cache<u64, V>,
+    /// A few bits of the key of each source that was missed lately.
+    seen: OnceLock<Box<[AtomicU16]>>,
+}
+
+/// Where a source that is not in the cache would go.
+pub(crate) struct Vacancy(u64);
+
+impl<V: FromSource> SourceCache<V> {
+    const SEEN: usize = 4096;
+
+    pub fn new(bytes: usize) -> Self {
+        Self { entries: Cache::new(bytes), seen: OnceLock::new() }
+    }
+
+    /// `variant` tells apart what one source can be compiled to.
+    #[inline]
+    pub fn find(&self, source: &str, variant: u64) -> Result<Arc<V>, Vacancy> {
+        let key = digest(source.as_bytes(), variant, Coverage::Sample);
+        match self.entries.get(&key) {
+            Some(found) if is_same(found.source(), source) => Ok(found),
+            Some(_) => self.find_by_whole(source, variant),
+            None => Err(Vacancy(key)),
+        }
+    }
+
+    /// Another source has the same sample.
+    #[cold]
+    fn find_by_whole(&self, source: &str, variant: u64) -> Result<Arc<V>, Vacancy> {
+        let key = digest(source.as_bytes(), variant, Coverage::Whole);
+        self.entries.get(&key).filter(|found| is_same(found.source(), source)).ok_or(Vacancy(key))
+    }
+
+    /// Notes a miss, and says whether that source was missed before, and so is worth keeping.
+    pub fn is_repeated(&self, &Vacancy(key): &Vacancy) -> bool {
+        let seen = self.seen.get_or_init(|| (0..Self::SEEN).map(|_| AtomicU16::new(0)).collect());
+        let (slot, mark) = (&seen[key as usize % Self::SEEN], (key >> 48) as u16 | 1);
+        let was_seen = slot.load(Ordering::Relaxed) == mark;
+        slot.store(mark, Ordering::Relaxed);
+        was_seen
+    }
+
+    pub fn insert(&self, Vacancy(key): Vacancy, value: &Arc<V>, bytes: usize) {
+        self.entries.insert(key, value, bytes);
+    }
+}
+
+/// A cache shares the source of a request or a preset, which then need not be compared.
+#[inline]
+fn is_same(kept: &str, source: &str) -> bool {
+    std::ptr::eq(kept, source) || kept == source
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Coverage {
+    Sample,
+    Whole,
+}
+
+#[inline]
+fn digest(source: &[u8], variant: u64, coverage: Coverage) -> u64 {
+    const PIECE: usize = 32;
+    let seed = (source.len() as u64) << 8 | variant << 1 | coverage as u64;
+    let mut hasher = SeedableRandomState::with_seed(seed, SharedSeed::global_random()).build_hasher();
+    if coverage == Coverage::Whole || source.len() <= 8 * PIECE {
+        hasher.write(source);
+    } else {
+        for start in [0, source.len() / 2, source.len() - PIECE] {
+            hasher.write(&source[start..start + PIECE]);
+        }
+    }
+    hasher.finish()
 }

@@ -110,7 +110,7 @@ struct Details {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Field {
     pub name: String,
-    pub text: String,
+    pub text: Arc<str>,
 }
 
 impl Error {
@@ -178,7 +178,7 @@ impl Error {
 
     /// The text of that prompt or field, in which the span, the line and the column count.
     pub fn field_text(&self) -> Option<&str> {
-        self.0.field.as_ref().map(|field| field.text.as_str())
+        self.0.field.as_ref().map(|field| &*field.text)
     }
 
     pub(crate) fn set_field(&mut self, field: &Arc<Field>) {

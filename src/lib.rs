@@ -46,11 +46,14 @@ mod semantics;
 mod data;
 mod vocabulary;
 
-mod options;
 mod path;
 mod syntax;
+mod verbatim;
 
 mod heap;
+mod options;
+
+mod store;
 
 mod runtime;
 
@@ -65,6 +68,10 @@ mod template;
 
 mod check;
 mod files;
+
+mod prompt;
+
+mod exec;
 
 mod api;
 
@@ -88,9 +95,10 @@ pub use api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Respon
 pub use check::{Finding, Report, Rule, Severity};
 pub use data::{Value, ValueBuilder, Variables};
 pub use error::{Error, ErrorKind, Result};
-pub use files::{Card, Chat, File, Preset, decode};
+pub use files::{Card, File, Preset, decode};
 pub use limits::{Cancel, Limits};
 pub use options::{Dialect, Options, Policy};
+pub use prompt::Chat;
 pub use semantics::time::Clock;
 pub use template::MacroCall;
 

@@ -22,6 +22,15 @@ const GRACE: Duration = Duration::from_millis(40);
 /// Bytes or items that a long step goes through between two readings of the clock.
 const STRETCH: usize = 1 << 20;
 
+/// What a piece of work was charged, so that it can be charged again when its result comes from a cache.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Price {
+    instructions: u64,
+    peak_bytes: usize,
+    /// The memory that its result holds.
+    pub kept_bytes: usize,
+}
+
 pub(crate) struct Meter<'a> {
     /// Instructions left until the clock is read.
     fuel: u64,
@@ -87,10 +96,12 @@ impl<'a> Meter<'a> {
         )
     }
 
+    #[inline]
     pub fn check_cancel(&self) -> Result<()> {
         self.end_if(Cancel::is_cancelled)
     }
 
+    #[inline]
     fn end_if(&self, test: fn(&Cancel) -> bool) -> Result<()> {
         if self.cancel.as_ref().is_some_and(test) {
             Err(error!(Cancelled, "the host cancelled the run"))
@@ -195,6 +206,36 @@ impl<'a> Meter<'a> {
         let outcome = work(self);
         self.release(room - self.room);
         outcome
+    }
+
+    /// Runs `work`, and notes what it was charged.
+    #[inline]
+    pub fn measure<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, Price)> {
+        let (used, room, least_room) = (self.instructions_used(), self.room, self.least_room);
+        self.least_room = usize::MAX;
+        let outcome = work(self);
+        let peak_bytes = room - self.room.min(self.least_room);
+        self.least_room = self.least_room.min(least_room);
+        Ok((
+            outcome?,
+            Price { instructions: self.instructions_used() - used, peak_bytes, kept_bytes: room - self.room },
+        ))
+    }
+
+    /// Pays for work that need not be done again. If that is past a limit, it pays nothing: doing the work then fails
+    /// just as it would on a fresh engine.
+    #[inline]
+    pub fn try_pay(&mut self, price: Price) -> bool {
+        if price.instructions > self.fuel + self.reserve || price.peak_bytes > self.room {
+            return false;
+        }
+        // No time passes, so the next reading of the clock comes no nearer.
+        let from_reserve = price.instructions.min(self.reserve);
+        self.reserve -= from_reserve;
+        self.fuel -= price.instructions - from_reserve;
+        self.least_room = self.least_room.min(self.room - price.peak_bytes);
+        self.room -= price.kept_bytes;
+        true
     }
 
     #[cold]

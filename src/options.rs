@@ -8,6 +8,7 @@ use crate::data::Variables;
 use crate::error::{Error, Quoted, Result, fail};
 use crate::limits::{Cancel, Limits};
 use crate::semantics::time::Clock;
+use crate::verbatim::Verbatim;
 use crate::vocabulary::Vocabulary;
 
 /// Which program's macros a template is written in. It parses from, and displays as, its name in lower case.
@@ -101,17 +102,19 @@ impl Default for Policy {
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct Options {
+pub struct Options(Option<Box<Overrides>>);
+
+/// What one run sets for itself.
+#[derive(Clone, Debug, Default)]
+struct Overrides {
     limits: Option<Limits>,
     policy: Option<Policy>,
     clock: Option<Clock>,
     seed: Option<u64>,
-    verbatim: Vec<Arc<str>>,
+    verbatim: Verbatim,
     cancel: Option<Cancel>,
-    pub(crate) dialect: Option<Dialect>,
+    dialect: Option<Dialect>,
     globals: Option<Variables>,
-    /// Whether the variables hold a card's texts, all of which have their macros expanded.
-    pub(crate) has_card: bool,
 }
 
 impl Options {
@@ -120,92 +123,139 @@ impl Options {
         Self::default()
     }
 
+    fn with(mut self, set: impl FnOnce(&mut Overrides)) -> Self {
+        set(self.0.get_or_insert_default());
+        self
+    }
+
     /// Lowers the engine's limits. A limit that is higher than the engine's has no effect.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits: Some(limits), ..self }
+        self.with(|own| own.limits = Some(limits))
     }
 
     /// Sets what an undefined variable reads as.
     pub fn policy(self, policy: Policy) -> Self {
-        Self { policy: Some(policy), ..self }
+        self.with(|own| own.policy = Some(policy))
     }
 
     /// Sets the clock.
     pub fn clock(self, clock: Clock) -> Self {
-        Self { clock: Some(clock), ..self }
+        self.with(|own| own.clock = Some(clock))
     }
 
     /// Seeds the run's randomness.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
+        self.with(|own| own.seed = Some(seed))
     }
 
     /// Sets the dialect in which texts are read.
     pub fn dialect(self, dialect: Dialect) -> Self {
-        Self { dialect: Some(dialect), ..self }
+        self.with(|own| own.dialect = Some(dialect))
     }
 
     /// Sets the global table, which only the `sillytavern` dialect has.
     pub fn globals(self, globals: &Variables) -> Self {
-        Self { globals: Some(globals.clone()), ..self }
+        self.with(|own| own.globals = Some(globals.clone()))
     }
 
     /// Lets `cancel` end the run, in place of the engine's handle.
     pub fn cancel_on(self, cancel: &Cancel) -> Self {
-        Self { cancel: Some(cancel.clone()), ..self }
+        self.with(|own| own.cancel = Some(cancel.clone()))
     }
 
     /// Marks the variable at `path` as data, beside those that the engine marks: macros in its text never run.
-    pub fn verbatim(mut self, path: &str) -> Self {
-        self.verbatim.push(path.into());
-        self
+    pub fn verbatim(self, path: &str) -> Self {
+        self.with(|own| own.verbatim.add(path))
     }
 }
 
-/// The settings in force for a run.
+/// An engine's settings.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub limits: Limits,
-    /// The host's own limits, which bound writing out the variables however far a request lowers its own.
-    pub allowance: Limits,
     pub policy: Policy,
     pub clock: Clock,
     pub seed: Option<u64>,
-    pub verbatim: Vec<Arc<str>>,
+    pub verbatim: Verbatim,
     pub cancel: Option<Cancel>,
     pub dialect: Dialect,
     pub globals: Option<Variables>,
-    pub has_card: bool,
     pub vocabulary: Arc<Vocabulary>,
 }
 
-impl Settings {
-    pub fn with(&self, options: &Options) -> std::borrow::Cow<'_, Self> {
-        let Options { limits, policy, clock, seed, verbatim, cancel, dialect, globals, has_card } = options;
-        if limits.is_none()
-            && policy.is_none()
-            && clock.is_none()
-            && seed.is_none()
-            && verbatim.is_empty()
-            && cancel.is_none()
-            && dialect.is_none()
-            && globals.is_none()
-            && !has_card
-        {
-            return std::borrow::Cow::Borrowed(self);
+/// The settings in force for a run: its own, and else the engine's. Each is looked up when it is needed.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'a> {
+    engine: &'a Settings,
+    own: Option<&'a Overrides>,
+}
+
+impl<'a> Terms<'a> {
+    #[inline(always)]
+    pub fn of(engine: &'a Settings) -> Self {
+        Self { engine, own: None }
+    }
+
+    #[inline(always)]
+    pub fn with(self, options: &'a Options) -> Self {
+        Self { own: options.0.as_deref(), ..self }
+    }
+
+    /// The run's limits, where it has lowered the engine's.
+    #[inline(always)]
+    pub fn lowered_limits(self) -> Option<Limits> {
+        self.own?.limits.as_ref().map(|own| self.engine.limits.lowered_to(own))
+    }
+
+    /// The host's own limits, which bound writing out the variables however far a run lowers its own.
+    #[inline(always)]
+    pub fn host_limits(self) -> &'a Limits {
+        &self.engine.limits
+    }
+
+    #[inline(always)]
+    pub fn cancel(self) -> &'a Option<Cancel> {
+        match self.own {
+            Some(own) if own.cancel.is_some() => &own.cancel,
+            _ => &self.engine.cancel,
         }
-        std::borrow::Cow::Owned(Self {
-            limits: limits.map_or(self.limits, |limits| self.limits.lowered_to(&limits)),
-            allowance: self.allowance,
-            policy: policy.as_ref().unwrap_or(&self.policy).clone(),
-            clock: clock.unwrap_or(self.clock),
-            seed: seed.or(self.seed),
-            verbatim: [&self.verbatim[..], verbatim].concat(),
-            cancel: cancel.as_ref().or(self.cancel.as_ref()).cloned(),
-            vocabulary: Arc::clone(&self.vocabulary),
-            dialect: dialect.unwrap_or(self.dialect),
-            globals: globals.as_ref().or(self.globals.as_ref()).cloned(),
-            has_card: *has_card,
-        })
+    }
+
+    pub fn policy(self) -> &'a Policy {
+        self.own.and_then(|own| own.policy.as_ref()).unwrap_or(&self.engine.policy)
+    }
+
+    pub fn clock(self) -> Clock {
+        self.own.and_then(|own| own.clock).unwrap_or(self.engine.clock)
+    }
+
+    pub fn seed(self) -> Option<u64> {
+        self.own.and_then(|own| own.seed).or(self.engine.seed)
+    }
+
+    /// The dialect that the run names for itself.
+    #[inline(always)]
+    pub fn own_dialect(self) -> Option<Dialect> {
+        self.own?.dialect
+    }
+
+    #[inline(always)]
+    pub fn dialect(self) -> Dialect {
+        self.own_dialect().unwrap_or(self.engine.dialect)
+    }
+
+    #[inline(always)]
+    pub fn globals(self) -> Option<&'a Variables> {
+        self.own.and_then(|own| own.globals.as_ref()).or(self.engine.globals.as_ref())
+    }
+
+    /// What the engine marks, and what the run marks beside it.
+    #[inline(always)]
+    pub fn verbatim(self) -> [Option<&'a Verbatim>; 2] {
+        [Some(&self.engine.verbatim), self.own.map(|own| &own.verbatim)]
+    }
+
+    pub fn vocabulary(self) -> &'a Vocabulary {
+        &self.engine.vocabulary
     }
 }

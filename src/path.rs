@@ -2,14 +2,16 @@
 //!
 //! Every text is a path: an unclosed bracket runs to the end, and empty steps are dropped.
 
-use crate::data::hash_text;
+use std::ops::Range;
+
+use crate::data::{Key, hash_text};
 use crate::error::{Result, Span};
 use crate::meter::Meter;
 use crate::semantics::text::strip;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
-    /// The span is in the text of the [`Paths`] that holds the step.
+    /// The span is in the text that holds the path.
     Key {
         name: Span,
         hash: u64,
@@ -17,26 +19,51 @@ pub(crate) enum Step {
     Index(i64),
 }
 
-/// Any number of parsed paths, in two buffers.
+/// The steps of any number of paths, and the text of those that do not stand in a text of the caller's.
 #[derive(Default)]
 pub(crate) struct Paths {
     text: String,
     steps: Vec<Step>,
 }
 
-/// One of the paths in a [`Paths`].
+/// A parsed path. One that is a plain name is complete here, and has nothing in a [`Paths`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PathId {
     text: Span,
+    /// The variable that it starts at, or `NO_VARIABLE`.
+    hash: u64,
+    name: Span,
+    /// The steps from there.
     steps: Span,
-    /// The hash and the name of the first step, kept at hand.
-    first_key: (u64, Span),
 }
+
+/// No text has this hash, so a path that is empty, or starts with an index, finds nothing by it.
+const NO_VARIABLE: u64 = 0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Path<'a> {
-    paths: &'a Paths,
+    text: &'a str,
+    steps: &'a [Step],
     id: &'a PathId,
+}
+
+impl PathId {
+    /// The path of the one variable whose name is at `span`, whatever dots and brackets are in it.
+    #[inline]
+    pub fn of_name(text: &str, span: Span) -> Self {
+        Self::of_key(Key::hashed(text, span, hash_text(&text[span.range()])))
+    }
+
+    #[inline(always)]
+    pub fn of_key(Key { span, hash, .. }: Key) -> Self {
+        Self { text: span, hash, name: span, steps: Span::default() }
+    }
+
+    /// The path, if it is that of a name in `text`.
+    #[inline(always)]
+    pub fn in_text<'a>(&'a self, text: &'a str) -> Path<'a> {
+        Path { text, steps: &[], id: self }
+    }
 }
 
 impl Paths {
@@ -52,73 +79,34 @@ impl Paths {
     /// Makes room for about `bytes` of paths, where that is little.
     pub fn reserve(&mut self, bytes: usize) {
         self.text.reserve(bytes.min(512));
-        self.steps.reserve((2 + bytes / 4).min(32));
     }
 
-    /// Pays for the path's memory, and adds it.
-    pub fn add_paid(&mut self, path: &str, meter: &mut Meter) -> Result<PathId> {
-        meter.allocate(path.len().saturating_mul(Self::BYTES_PER_BYTE))?;
-        self.add(path, meter)
-    }
-
+    /// Adds a path, with a copy of its text. The caller has paid for the memory.
     pub fn add(&mut self, path: &str, meter: &mut Meter) -> Result<PathId> {
-        meter.charge(Self::price(path.len()))?;
-        let (base, first_step) = (self.text.len(), self.steps.len());
+        let start = self.text.len();
         self.text.push_str(path);
-        let bytes = path.as_bytes();
-        let until = |from: usize, stop: fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| !stop(b)).count();
-        let mut at = 0;
-        while at < bytes.len() {
-            meter.charge(1)?;
-            let (name, end) = match bytes[at..] {
-                [b'.', ..] => (at..at, at + 1),
-                [b'[', quote @ (b'\'' | b'"'), ..] => {
-                    let end = until(at + 2, if quote == b'"' { |b| b == b'"' } else { |b| b == b'\'' });
-                    (at + 2..end, until(end, |b| b == b']') + 1)
-                }
-                [b'[', ..] => {
-                    let end = until(at + 1, |b| b == b']');
-                    let inside = strip(path, at + 1..end);
-                    match index(&path[inside.clone()]) {
-                        Some(index) => {
-                            self.steps.push(Step::Index(index));
-                            (end..end, end + 1)
-                        }
-                        None => (inside, end + 1),
-                    }
-                }
-                _ => {
-                    let end = until(at, |b| b == b'.' || b == b'[');
-                    (at..end, end)
-                }
-            };
-            if !name.is_empty() {
-                let (span, hash) = (Span::new(base + name.start, base + name.end), hash_text(&path[name]));
-                self.steps.push(Step::Key { name: span, hash });
-            }
-            at = end;
+        parse(&self.text, Span::new(start, self.text.len()), &mut self.steps, meter)
+    }
+
+    /// Adds the path that stands at `span` in a text that the caller keeps, and pays for its memory.
+    pub fn add_in(&mut self, text: &str, span: Span, meter: &mut Meter) -> Result<PathId> {
+        if is_plain_name(&text[span.range()]) {
+            return meter.charge(Self::price(span.len())).map(|()| PathId::of_name(text, span));
         }
-        // No text has the hash 0, so a path that does not start with a key finds nothing by it.
-        let first_key = if let [Step::Key { hash, name }, ..] = self.steps[first_step..] {
-            (hash, name)
-        } else {
-            (0, Span::default())
-        };
-        Ok(PathId { text: Span::new(base, self.text.len()), steps: Span::new(first_step, self.steps.len()), first_key })
+        meter.allocate(span.len().saturating_mul(Self::BYTES_PER_BYTE))?;
+        parse(text, span, &mut self.steps, meter)
     }
 
-    /// Adds the path of the one variable that has exactly this name, whatever dots and brackets are in it.
-    pub fn add_name(&mut self, name: &str, meter: &mut Meter) -> Result<PathId> {
-        meter.charge(Self::price(name.len()))?;
-        let (text, hash) = (Span::new(self.text.len(), self.text.len() + name.len()), hash_text(name));
-        self.text.push_str(name);
-        self.steps.push(Step::Key { name: text, hash });
-        Ok(PathId { text, steps: Span::new(self.steps.len() - 1, self.steps.len()), first_key: (hash, text) })
-    }
-
-    #[inline]
+    /// A path from [`Self::add`].
+    #[inline(always)]
     pub fn get<'a>(&'a self, id: &'a PathId) -> Path<'a> {
-        Path { paths: self, id }
+        self.get_in(&self.text, id)
+    }
+
+    /// A path from [`Self::add_in`].
+    #[inline(always)]
+    pub fn get_in<'a>(&'a self, text: &'a str, id: &'a PathId) -> Path<'a> {
+        Path { text, steps: &self.steps, id }
     }
 
     pub fn clear(&mut self) {
@@ -131,6 +119,82 @@ impl Paths {
     }
 }
 
+/// Whether a path is just the name of a variable.
+#[inline]
+pub(crate) fn is_plain_name(path: &str) -> bool {
+    !path.is_empty() && !path.bytes().fold(false, |found, byte| found | (byte == b'.') | (byte == b'['))
+}
+
+/// The name of the variable that a path starts at.
+pub(crate) fn first_name(path: &str) -> Option<&str> {
+    let mut at = 0;
+    while at < path.len() {
+        match read_step(path, &mut at) {
+            Written::Name(name) if name.is_empty() => {}
+            Written::Name(name) => return Some(&path[name]),
+            Written::Index(_) => break,
+        }
+    }
+    None
+}
+
+fn parse(text: &str, span: Span, steps: &mut Vec<Step>, meter: &mut Meter) -> Result<PathId> {
+    meter.charge(Paths::price(span.len()))?;
+    let (path, first_step) = (&text[..span.end as usize], steps.len());
+    let mut id = PathId { text: span, hash: NO_VARIABLE, name: Span::default(), steps: Span::default() };
+    let mut at = span.start as usize;
+    while at < path.len() {
+        meter.charge(1)?;
+        match read_step(path, &mut at) {
+            Written::Index(index) => steps.push(Step::Index(index)),
+            Written::Name(name) if name.is_empty() => {}
+            Written::Name(name) => {
+                let (name, hash) = (Span::new(name.start, name.end), hash_text(&path[name]));
+                if id.hash == NO_VARIABLE && steps.len() == first_step {
+                    (id.hash, id.name) = (hash, name);
+                } else {
+                    steps.push(Step::Key { name, hash });
+                }
+            }
+        }
+    }
+    id.steps = Span::new(first_step, steps.len());
+    Ok(id)
+}
+
+/// A step as it is written.
+enum Written {
+    Name(Range<usize>),
+    Index(i64),
+}
+
+/// Reads the step that starts at `at`, and moves past it.
+#[inline(always)]
+fn read_step(path: &str, at: &mut usize) -> Written {
+    let (bytes, start) = (path.as_bytes(), *at);
+    let until = |from: usize, stops: [u8; 2]| {
+        from + bytes[from..].iter().take_while(|&&byte| byte != stops[0] && byte != stops[1]).count()
+    };
+    match bytes[start..] {
+        [b'[', quote @ (b'\'' | b'"'), ..] => {
+            let end = until(start + 2, [quote; 2]);
+            *at = until(end, [b']'; 2]) + 1;
+            Written::Name(start + 2..end)
+        }
+        [b'[', ..] => {
+            let end = until(start + 1, [b']'; 2]);
+            *at = end + 1;
+            let inside = strip(path, start + 1..end);
+            index(&path[inside.clone()]).map_or(Written::Name(inside), Written::Index)
+        }
+        _ => {
+            let name_start = start + usize::from(bytes[start] == b'.');
+            *at = until(name_start, [b'.', b'[']);
+            Written::Name(name_start..*at)
+        }
+    }
+}
+
 /// Reads `-?[0-9]+`. An index too large for an `i64` is as far out of range as the largest.
 fn index(text: &str) -> Option<i64> {
     let digits = text.strip_prefix('-').unwrap_or(text);
@@ -139,43 +203,55 @@ fn index(text: &str) -> Option<i64> {
 }
 
 impl<'a> Path<'a> {
+    /// The variable that it starts at. Unless it [has one](Self::has_variable), nothing has this key.
     #[inline(always)]
-    pub fn first_key(self) -> (u64, Span) {
-        self.id.first_key
+    pub fn variable(self) -> Key<'a> {
+        self.key(self.id.name, self.id.hash)
     }
 
     #[inline(always)]
-    pub fn has_more_steps(self) -> bool {
-        self.id.steps.len() > 1
+    pub fn has_variable(self) -> bool {
+        self.id.hash != NO_VARIABLE
+    }
+
+    /// Whether it goes on from its variable.
+    #[inline(always)]
+    pub fn has_steps(self) -> bool {
+        self.id.steps.start != self.id.steps.end
+    }
+
+    /// Whether it means the whole table.
+    pub fn is_empty(self) -> bool {
+        !self.has_variable() && !self.has_steps()
+    }
+
+    /// The steps that follow its variable.
+    #[inline]
+    pub fn steps(self) -> &'a [Step] {
+        &self.steps[self.id.steps.range()]
+    }
+
+    /// The key of one of its steps.
+    #[inline(always)]
+    pub fn key(self, name: Span, hash: u64) -> Key<'a> {
+        Key::hashed(self.text, name, hash)
     }
 
     /// The path as it was written.
     pub fn text(self) -> &'a str {
-        self.name(self.id.text)
-    }
-
-    #[inline]
-    pub fn steps(self) -> &'a [Step] {
-        &self.paths.steps[self.id.steps.range()]
-    }
-
-    #[inline]
-    pub fn name(self, span: Span) -> &'a str {
-        &self.paths.text[span.range()]
-    }
-
-    #[inline]
-    pub fn name_bytes(self, span: Span) -> &'a [u8] {
-        &self.paths.text.as_bytes()[span.range()]
+        &self.text[self.id.text.range()]
     }
 
     /// Whether one of the two paths leads to, or through, the place that the other names.
     pub fn overlaps(self, other: Path<'_>) -> bool {
-        self.steps().iter().zip(other.steps()).all(|pair| match pair {
-            (&Step::Key { name: left, .. }, &Step::Key { name: right, .. }) => self.name(left) == other.name(right),
+        let are_alike = |pair: (&Step, &Step)| match pair {
+            (Step::Key { hash: left, .. }, Step::Key { hash: right, .. }) => left == right,
             (Step::Index(left), Step::Index(right)) => left == right,
             _ => false,
-        })
+        };
+        self.is_empty()
+            || other.is_empty()
+            || self.id.hash == other.id.hash && self.steps().iter().zip(other.steps()).all(are_alike)
     }
 }
 

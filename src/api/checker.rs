@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::run::Shared;
 use crate::check::{Check, Report, Rule};
 use crate::data::Variables;
 use crate::error::Result;
+use crate::exec::Shared;
 use crate::files::File;
 use crate::meter::Meter;
 use crate::options::Dialect;

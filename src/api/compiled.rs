@@ -3,17 +3,18 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Response;
-use super::run::{CodeSource, Shared};
+use super::response::Response;
 use crate::bytecode::Code;
+use crate::cache::FromSource;
 use crate::compile;
 use crate::data::Variables;
 use crate::disassemble::disassemble;
 use crate::error::Result;
+use crate::exec::{Job, Output, Run, Shared};
 use crate::meter::Meter;
 use crate::options::{Dialect, Options};
-use crate::template::survey::{self, Sight};
-use crate::template::{Compiled, Source};
+use crate::template::Compiled;
+use crate::template::survey::{self, Observation};
 
 /// Compiled code, from [`Engine::compile`](crate::Engine::compile). It is immutable, `Send + Sync` and cheap to clone.
 ///
@@ -40,7 +41,10 @@ impl Program {
     /// If the code fails, or reaches a limit.
     pub fn eval(&self, variables: &Variables) -> Result<String> {
         let (shared, code) = &*self.0;
-        shared.eval(CodeSource::Compiled(code), variables, &shared.settings)
+        Job::new(shared, variables).output(
+            #[inline(always)]
+            |run| run.code(code),
+        )
     }
 
     /// Runs it, and gives the result or the error, with the variables as it left them.
@@ -51,7 +55,8 @@ impl Program {
     /// As [`run`](Self::run), with settings for this run alone.
     pub fn run_with(&self, variables: &Variables, options: &Options) -> Response {
         let (shared, code) = &*self.0;
-        shared.respond_to_code(CodeSource::Compiled(code), variables, options)
+        let job = Job::new(shared, variables).options(options);
+        Response::new(&job, job.outcome(|| Output::Code(String::new()), |run| run.code(code).map(Output::Code)))
     }
 
     /// The source. This is what to store: bytecode is not a stable format.
@@ -97,7 +102,10 @@ impl Template {
     /// If a limit is reached, or a variable comes to hold what is not data.
     pub fn render(&self, variables: &Variables) -> Result<String> {
         let (shared, compiled) = &*self.0;
-        shared.render(Source::Compiled(compiled), variables, &shared.settings)
+        Job::new(shared, variables).output(
+            #[inline(always)]
+            |run| run.context.render_compiled(compiled),
+        )
     }
 
     /// Renders it, and gives the text or the error, with the diagnostics and the variables as it left them.
@@ -108,18 +116,23 @@ impl Template {
     /// As [`run`](Self::run), with settings for this run alone.
     pub fn run_with(&self, variables: &Variables, options: &Options) -> Response {
         let (shared, compiled) = &*self.0;
-        let is_as_compiled = options.dialect.is_none_or(|dialect| dialect == compiled.dialect());
-        let source = if is_as_compiled { Source::Compiled(compiled) } else { Source::Text(compiled.source()) };
-        shared.respond_to_text(source, variables, options)
+        let job = Job::new(shared, variables).options(options);
+        let render = |run: &mut Run| match job.terms().own_dialect() {
+            Some(dialect) if dialect != compiled.dialect() => run.context.render(compiled.as_source(), dialect),
+            _ => run.context.render_compiled(compiled),
+        };
+        Response::new(&job, job.outcome(|| Output::Text(String::new()), |run| render(run).map(Output::Text)))
     }
 
     /// The bytecode of each `python` macro that holds no other macro, for people to read. The layout may change.
     pub fn disassemble(&self) -> String {
         let ((shared, compiled), source) = (&*self.0, self.source());
         let (library, meter) = (&shared.library, &mut Meter::new(&shared.settings.limits));
-        let sights = survey::survey(source, compiled.dialect(), &library.hosts, meter).unwrap_or_default();
-        let sources =
-            sights.iter().filter(|(_, sight)| matches!(sight, Sight::Code)).map(|(span, _)| &source[span.range()]);
+        let observations = survey::survey(source, compiled.dialect(), &library.hosts, meter).unwrap_or_default();
+        let sources = observations
+            .iter()
+            .filter(|(_, observation)| matches!(observation, Observation::Code))
+            .map(|(span, _)| &source[span.range()]);
         let listings = sources
             .filter_map(|source| compile::paid(source, &library.vocabulary, meter).ok())
             .map(|code| disassemble(&code));

@@ -3,25 +3,25 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::run::{CodeSource, Shared};
-use super::{Checker, Prepared, Program, Request, Response, Template};
-use crate::cache::Cache;
+use super::checker::Checker;
+use super::compiled::{Program, Template};
+use super::prepared::Prepared;
+use super::request::Request;
+use super::response::Response;
 use crate::compile;
 use crate::data::{Value, Variables};
 use crate::error::Result;
+use crate::exec::{Job, Outcome, Shared};
 use crate::limits::{Cancel, Limits};
 use crate::meter::Meter;
 use crate::options::{Dialect, Policy, Settings};
 use crate::semantics::time::Clock;
-use crate::template::{Compiled, HostMacros, Library, MacroCall, Source};
+use crate::template::{Compiled, HostMacros, MacroCall, Source};
 use crate::vocabulary::{Arguments, HostFunction};
-
-/// Each of the two caches, of code and of patterns, holds at most this much.
-const CACHE_BYTES: usize = 8 << 20;
 
 /// Compiles and runs code and templates under one configuration.
 ///
-/// Make one and share it: it is `Send + Sync`, a clone is cheap, and it keeps compiled code and patterns in bounded
+/// Make one and share it: it is `Send + Sync`, a clone is cheap, and it keeps compiled code, templates and patterns in bounded
 /// caches. No run can see another's values.
 ///
 /// ```
@@ -74,7 +74,8 @@ impl Engine {
     /// # Errors
     /// Only if it is past a limit.
     pub fn template_in(&self, dialect: Dialect, text: &str) -> Result<Template> {
-        let compiled = Compiled::new(text, dialect, &self.0.library, &mut Meter::new(&self.0.settings.limits))?;
+        let compiled =
+            Compiled::new(Source::Borrowed(text), dialect, &self.0.library, &mut Meter::new(&self.0.settings.limits))?;
         Ok(Template::new(Arc::clone(&self.0), compiled))
     }
 
@@ -88,7 +89,7 @@ impl Engine {
     /// # Errors
     /// If the code is refused, fails, or reaches a limit.
     pub fn eval(&self, code: &str, variables: &Variables) -> Result<String> {
-        self.0.eval(CodeSource::Text(code), variables, &self.0.settings)
+        Job::new(&self.0, variables).output(|run| run.source(code))
     }
 
     /// Renders a text once. A macro that fails prints nothing; [`respond`](Self::respond) also says why.
@@ -96,12 +97,21 @@ impl Engine {
     /// # Errors
     /// If a limit is reached, or a variable comes to hold what is not data.
     pub fn render(&self, text: &str, variables: &Variables) -> Result<String> {
-        self.0.render(Source::Text(text), variables, &self.0.settings)
+        Job::new(&self.0, variables).output(|run| run.context.render(Source::Borrowed(text), self.0.settings.dialect))
     }
 
     /// Answers a request of any kind, with its variables and diagnostics.
     pub fn respond(&self, request: &Request) -> Response {
-        request.answer(&self.0)
+        let job = request.job(&self.0);
+        let outcome = match &request.task {
+            Ok(task) => job.outcome(
+                || task.empty_output(),
+                #[inline(always)]
+                |run| task.run(&job, run),
+            ),
+            Err(error) => Outcome::rejected(error.clone()),
+        };
+        Response::with_id(&job, outcome, request.id.clone())
     }
 
     /// Compiles all that a request holds, so that it can be run again and again.
@@ -109,7 +119,7 @@ impl Engine {
     /// # Errors
     /// If the request is malformed, its code is refused, or it is past a limit.
     pub fn prepare(&self, request: &Request) -> Result<Prepared> {
-        request.prepare(&self.0)
+        Prepared::new(&self.0, request)
     }
 
     /// Answers a JSON request with a JSON response, on one line. Every failure is a response too.
@@ -152,7 +162,6 @@ impl EngineBuilder {
     /// Sets the limits. A request can lower them, and never raise them.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.settings.limits = limits.lowered_to(&Limits::HIGHEST);
-        self.settings.allowance = self.settings.limits;
         self
     }
 
@@ -197,7 +206,7 @@ impl EngineBuilder {
     /// # Ok::<(), hognose::Error>(())
     /// ```
     pub fn verbatim(mut self, path: &str) -> Self {
-        self.settings.verbatim.push(path.into());
+        self.settings.verbatim.add(path);
         self
     }
 
@@ -276,17 +285,7 @@ impl EngineBuilder {
 
     /// Makes the engine.
     pub fn build(self) -> Engine {
-        let library = Library {
-            hosts: self.hosts,
-            vocabulary: Arc::clone(&self.settings.vocabulary),
-            programs: Cache::new(CACHE_BYTES),
-        };
-        Engine(Arc::new(Shared {
-            settings: self.settings,
-            library,
-            patterns: Cache::new(CACHE_BYTES),
-            no_variables: Variables::new(),
-        }))
+        Engine(Arc::new(Shared::new(self.settings, self.hosts)))
     }
 }
 

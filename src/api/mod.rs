@@ -1,4 +1,6 @@
 //! What hosts call: the engine, compiled programs and templates, and the JSON shapes that every front end shares.
+//!
+//! These are facades. Each builds a job, and leaves the work to `exec`.
 
 mod checker;
 mod compiled;
@@ -7,9 +9,9 @@ mod prepared;
 mod reading;
 mod request;
 mod response;
-mod run;
 #[cfg(feature = "session")]
 mod session;
+mod variables;
 
 pub use checker::Checker;
 pub use compiled::{Program, Template};
@@ -17,7 +19,5 @@ pub use engine::{Engine, EngineBuilder};
 pub use prepared::Prepared;
 pub use request::Request;
 pub use response::{Response, Usage};
-#[cfg(feature = "plan")]
-pub(crate) use run::Shared;
 #[cfg(feature = "session")]
 pub use session::Session;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::request::{Job, Kind, Request};
+use super::request::Request;
 use crate::data::{Document, Val, Value, json_reader};
 use crate::error::{Error, Quoted, Result, error, fail};
+use crate::exec::Task;
 use crate::limits::{DATA_NESTING, Limits, VERBATIM_NAMES, how_to_raise};
 use crate::options::{Options, Policy};
 
@@ -18,75 +19,48 @@ pub(super) fn from_json(json: &str, limits: &Limits) -> Request {
     from_value(&value, problem)
 }
 
+impl Request {
+    /// A request in its JSON shape, from a value. A malformed one is answered with a `RequestError`.
+    pub fn from_value(request: &Value) -> Self {
+        from_value(request, None)
+    }
+}
+
 /// `problem` is what was wrong with its JSON.
-pub(super) fn from_value(value: &Value, problem: Option<Error>) -> Request {
-    // A request is large, so it is filled in where it is.
-    let mut request = Request::new(Ok(Job::Json(Kind::Code, value.clone())));
-    if let Err(error) = problem.map_or_else(|| read_fields(value, &mut request), Err) {
-        request = Request { id: value.get("id"), ..error.into() };
-    }
-    request
+fn from_value(value: &Value, problem: Option<Error>) -> Request {
+    problem.map_or_else(|| read_fields(value), Err).unwrap_or_else(|error| {
+        let mut rejected = Request::from(error);
+        rejected.id = value.get("id");
+        rejected
+    })
 }
 
-fn read_fields(request: &Value, into: &mut Request) -> Result<()> {
-    let (Request { variables, options, id, .. }, mut work) = (&mut *into, None);
-    for (name, value) in fields(&request.document, request.root, "a request")? {
-        let kind = match name {
-            "code" => Kind::Code,
-            "text" => Kind::Text,
-            "messages" => Kind::Messages,
-            "texts" => Kind::Texts,
-            "variables" if value != Val::None => {
-                *variables = Some(request.part(value).try_into()?);
-                continue;
-            }
-            "globals" if value != Val::None => {
+fn read_fields(json: &Value) -> Result<Request> {
+    let (mut task, mut variables, mut options, mut id) = (None, None, Options::new(), None);
+    for (name, value) in fields(&json.document, json.root, "a request")? {
+        match (name, value) {
+            ("variables" | "globals", Val::None) => {}
+            ("variables", _) => variables = Some(json.part(value).try_into()?),
+            ("globals", _) => {
                 let globals =
-                    request.part(value).try_into().map_err(|_| error!(Request, "'globals' must be an object"))?;
-                *options = std::mem::take(options).globals(&globals);
-                continue;
+                    json.part(value).try_into().map_err(|_| error!(Request, "'globals' must be an object"))?;
+                options = options.globals(&globals);
             }
-            "variables" | "globals" => continue,
-            "id" => {
-                *id = Some(request.part(value));
-                continue;
-            }
-            _ => {
-                *options = with_option(std::mem::take(options), name, &request.document, value)?;
-                continue;
-            }
-        };
-        if let Some((first, _)) = work.replace((name, checked(kind, request.part(value))?)) {
-            fail!(
-                Request,
-                "a request holds one of 'code', 'text', 'messages' and 'texts', not both '{first}' and '{name}'"
-            );
+            ("id", _) => id = Some(json.part(value)),
+            _ => match Task::from_field(name, json, value)? {
+                Some(found) => {
+                    if let Some((first, _)) = task.replace((name, found)) {
+                        fail!(Request, "a request holds one of {}, not both '{first}' and '{name}'", Task::FIELDS);
+                    }
+                }
+                None => options = with_option(options, name, &json.document, value)?,
+            },
         }
     }
-    let Some((_, work)) = work else { fail!(Request, "a request needs one of 'code', 'text', 'messages' and 'texts'") };
-    into.work = Ok(work);
-    Ok(())
-}
-
-fn is_list_of(document: &Document, value: Val, fits: fn(&Val) -> bool) -> bool {
-    matches!(value, Val::List(id) if document.list(id).iter().all(fits))
-}
-
-fn is_text(value: &Val) -> bool {
-    matches!(value, Val::Str(_))
-}
-
-pub(super) fn checked(kind: Kind, value: Value) -> Result<Job> {
-    let (document, root) = (&*value.document, value.root);
-    let (fits, rule) = match kind {
-        Kind::Code => (is_text(&root), "'code' must be a string"),
-        Kind::Text => (is_text(&root), "'text' must be a string"),
-        Kind::Texts => (is_list_of(document, root, is_text), "'texts' must be an array of strings"),
-        Kind::Messages => {
-            (is_list_of(document, root, |item| matches!(item, Val::Dict(_))), "'messages' must be an array of objects")
-        }
-    };
-    if fits { Ok(Job::Json(kind, value)) } else { fail!(Request, "{rule}") }
+    let Some((_, task)) = task else { fail!(Request, "a request needs one of {}", Task::FIELDS) };
+    let mut request = Request::new(Ok(task));
+    (request.variables, request.options, request.id) = (variables, options, id);
+    Ok(request)
 }
 
 fn fields<'d>(
@@ -119,7 +93,7 @@ fn with_option(options: Options, name: &str, document: &Document, value: Val) ->
         ("verbatim", Val::List(id)) if document.list(id).len() > VERBATIM_NAMES => {
             fail!(Request, "'verbatim' holds more than {VERBATIM_NAMES} names, which is a fixed limit")
         }
-        ("verbatim", Val::List(id)) if is_list_of(document, value, is_text) => {
+        ("verbatim", Val::List(id)) if document.is_list_of(value, |item| matches!(item, Val::Str(_))) => {
             document.list(id).iter().fold(options, |options, &path| options.verbatim(document.key(path)))
         }
         ("verbatim", _) => fail!(Request, "'verbatim' must be an array of strings"),

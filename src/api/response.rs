@@ -1,51 +1,26 @@
 //! A response, and its JSON form.
 
-use super::request::content;
+use std::borrow::Cow;
+use std::fmt;
+
 use crate::data::sink::{Json, Sink, built};
 use crate::data::{Changes, Val, Value, Variables};
 use crate::error::Error;
-use crate::meter::Meter;
-
-/// A text, and the variables that were changed in making it.
-#[derive(Clone, Debug)]
-pub(super) struct Output {
-    pub text: String,
-    pub changes: Writes,
-}
-
-/// What a run did to the two tables.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Writes {
-    pub locals: Option<Changes>,
-    pub globals: Option<Box<Changes>>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Body {
-    Rejected,
-    Code(Output),
-    Text(Output),
-    /// `rendered` has a text for each message whose content is one, or none if `messages` are final.
-    Messages {
-        messages: Value,
-        rendered: Vec<String>,
-        changes: Writes,
-    },
-    Texts(Vec<Output>),
-}
+use crate::exec::{Job, Outcome, Output};
+use crate::prompt::Chat;
 
 /// All that came of a request or a run: its output or its error, its diagnostics, and its variables.
-#[derive(Clone, Debug)]
+///
+/// The tables and the messages are put together only when they are asked for.
+#[derive(Clone)]
 #[must_use]
 pub struct Response {
-    body: Body,
-    initial: Variables,
-    /// The global table, if one was given.
+    outcome: Outcome,
+    /// What the run started from: the local table, the chat that filled what it lacks, and the global table.
+    given: Variables,
+    chat: Option<Chat>,
     globals: Option<Variables>,
-    error: Option<Error>,
-    diagnostics: Vec<Error>,
-    pub(super) id: Option<Value>,
-    usage: Usage,
+    id: Option<Value>,
     /// Whether the JSON holds the tables.
     shows_variables: bool,
 }
@@ -67,26 +42,24 @@ pub struct Usage {
     pub peak_memory_bytes: usize,
 }
 
-impl Usage {
-    pub(super) fn of(meter: &Meter) -> Self {
-        Self { instructions: meter.instructions_used(), peak_memory_bytes: meter.peak_memory() }
-    }
-}
-
 impl Response {
-    pub(super) fn new(
-        body: Body,
-        (initial, globals): (&Variables, Option<&Variables>),
-        error: Option<Error>,
-        diagnostics: Vec<Error>,
-        usage: Usage,
-    ) -> Self {
-        let (initial, globals) = (initial.clone(), globals.cloned());
-        Self { body, initial, globals, error, diagnostics, id: None, usage, shows_variables: true }
+    #[inline(always)]
+    pub(super) fn new(job: &Job, outcome: Outcome) -> Self {
+        Self::with_id(job, outcome, None)
     }
 
-    pub(super) fn rejected(error: Error, variables: &Variables) -> Self {
-        Self::new(Body::Rejected, (variables, None), Some(error), Vec::new(), Usage::default())
+    #[inline(always)]
+    pub(super) fn with_id(job: &Job, outcome: Outcome, id: Option<Value>) -> Self {
+        let was_run = !matches!(outcome.output, Output::Rejected);
+        let (chat, globals) = (job.given_chat().filter(|_| was_run), job.terms().globals().filter(|_| was_run));
+        Self {
+            outcome,
+            given: job.table().clone(),
+            chat: chat.cloned(),
+            globals: globals.cloned(),
+            id,
+            shows_variables: true,
+        }
     }
 
     /// Leaves the local and global tables out of the JSON.
@@ -97,57 +70,58 @@ impl Response {
 
     /// The instructions and memory that the request used.
     pub fn usage(&self) -> Usage {
-        self.usage
+        Usage { instructions: self.outcome.instructions, peak_memory_bytes: self.outcome.peak_memory_bytes }
     }
 
     /// Why the request failed, if it did.
     pub fn error(&self) -> Option<&Error> {
-        self.error.as_ref()
+        self.outcome.error.as_ref()
     }
 
     /// The problems that have a place in the source: the error of code, or the macros that failed in a render.
     pub fn diagnostics(&self) -> &[Error] {
-        &self.diagnostics
+        &self.outcome.diagnostics
     }
 
     /// The result of code, or the rendered text. It is empty after a failure, and for the other kinds of request.
     pub fn text(&self) -> &str {
-        if let Body::Code(output) | Body::Text(output) = &self.body { &output.text } else { "" }
+        if let Output::Code(text) | Output::Text(text) = &self.outcome.output { text } else { "" }
     }
 
     /// The rendered messages of a request for messages, a preset or a greeting, if it did not fail.
     pub fn messages(&self) -> Option<Value> {
-        let Body::Messages { messages, rendered, .. } = self.error.is_none().then_some(&self.body)? else {
-            return None;
-        };
-        Some(built(|out| write_messages(out, messages, rendered)))
+        let output = &self.outcome.output;
+        (output.field() == "messages").then(|| built(|out| output.write(out)))
     }
 
     /// Each rendered text of a [`Request::texts`](crate::Request::texts), with the variables as it left them.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = (&str, Variables)> {
-        let outputs = if let Body::Texts(outputs) = &self.body { &outputs[..] } else { &[] };
-        outputs.iter().map(|output| (&*output.text, after(&self.initial, output.changes.locals.as_ref())))
+        let outputs = if let Output::Texts(outputs) = &self.outcome.output { &outputs[..] } else { &[] };
+        let initial = self.initial();
+        outputs
+            .iter()
+            .map(move |(text, writes)| (text.as_str(), initial.after(writes.changes(&self.given)[0].as_ref())))
     }
 
     /// The variables as the request left them, with the writes that it made before any failure. The table is built
     /// on each call.
     pub fn variables(&self) -> Variables {
-        after(&self.initial, self.changes().and_then(|changes| changes.locals.as_ref()))
+        let [changes, _] = self.outcome.writes.changes(&self.given);
+        self.initial().after(changes.as_ref())
     }
 
     /// The global table as the request left it, if it was given one or wrote to it.
     pub fn globals(&self) -> Option<Variables> {
-        let changes = self.changes().and_then(|changes| changes.globals.as_deref());
-        (self.globals.is_some() || changes.is_some()).then(|| after(&self.globals.clone().unwrap_or_default(), changes))
+        let [_, changes] = self.outcome.writes.changes(&self.given);
+        (self.globals.is_some() || changes.is_some()).then(|| self.initial_globals().after(changes.as_ref()))
     }
 
-    fn changes(&self) -> Option<&Writes> {
-        match &self.body {
-            Body::Code(Output { changes, .. })
-            | Body::Text(Output { changes, .. })
-            | Body::Messages { changes, .. } => Some(changes),
-            Body::Rejected | Body::Texts(_) => None,
-        }
+    fn initial(&self) -> Cow<'_, Variables> {
+        self.chat.as_ref().map_or(Cow::Borrowed(&self.given), |chat| Cow::Owned(chat.variables(&self.given)))
+    }
+
+    fn initial_globals(&self) -> Variables {
+        self.globals.clone().unwrap_or_default()
     }
 
     /// The response as JSON, on one line.
@@ -168,13 +142,25 @@ impl Response {
     }
 
     fn write(&self, out: &mut impl Sink) {
+        let Outcome { output, error, diagnostics, .. } = &self.outcome;
+        let is_code = matches!(output, Output::Code(_));
         out.object(|out| {
-            self.write_output(out);
+            if is_code {
+                out.field("success").scalar(error.is_none().into());
+            }
+            if is_code || error.is_none() {
+                output.write(out.field(output.field()));
+            }
+            match error {
+                Some(error) => out.field("error").text(&error.to_string()),
+                None if is_code => out.field("error").scalar(Val::None),
+                None => {}
+            }
             if self.shows_variables {
                 self.write_variables(out);
             }
-            if !self.diagnostics.is_empty() && (self.error.is_none() || matches!(self.body, Body::Code(_))) {
-                out.field("diagnostics").list(&self.diagnostics, write_diagnostic);
+            if !diagnostics.is_empty() && (is_code || error.is_none()) {
+                out.field("diagnostics").list(diagnostics, write_diagnostic);
             }
             if let Some(id) = &self.id {
                 out.field("id").value(&id.document, id.root);
@@ -182,47 +168,33 @@ impl Response {
         });
     }
 
-    fn write_output(&self, out: &mut impl Sink) {
-        if let Body::Code(output) = &self.body {
-            out.field("success").scalar(self.error.is_none().into());
-            out.field("result").text(&output.text);
-        }
-        match (&self.body, &self.error) {
-            (_, Some(error)) => out.field("error").text(&error.to_string()),
-            (Body::Code(_), None) => out.field("error").scalar(Val::None),
-            (Body::Messages { messages, rendered, .. }, None) => {
-                write_messages(out.field("messages"), messages, rendered)
-            }
-            (Body::Texts(outputs), None) => out.field("texts").list(outputs, |out, output| out.text(&output.text)),
-            (Body::Text(_) | Body::Rejected, None) => out.field("text").text(self.text()),
-        }
-    }
-
     fn write_variables(&self, out: &mut impl Sink) {
-        let globals = || self.globals.clone().unwrap_or_default();
-        match (&self.body, self.changes()) {
-            (Body::Texts(outputs), _) if self.error.is_none() => {
-                out.field("variables_list")
-                    .list(outputs, |out, output| write_tables(out, &self.initial, output.changes.locals.as_ref()));
-                if self.globals.is_some() || outputs.iter().any(|output| output.changes.globals.is_some()) {
-                    let initial = globals();
-                    out.field("globals_list")
-                        .list(outputs, |out, output| write_tables(out, &initial, output.changes.globals.as_deref()));
-                }
+        let Outcome { output, writes, error, .. } = &self.outcome;
+        if let (Output::Texts(outputs), None) = (output, error) {
+            let (initial, mut globals) = (self.initial(), Vec::with_capacity(outputs.len()));
+            out.field("variables_list").list(outputs, |out, (_, writes)| {
+                let [locals, of_globals] = writes.changes(&self.given);
+                write_tables(out, &initial, locals.as_ref());
+                globals.push(of_globals);
+            });
+            if self.globals.is_some() || globals.iter().any(Option::is_some) {
+                let initial = self.initial_globals();
+                out.field("globals_list").list(globals, |out, changes| write_tables(out, &initial, changes.as_ref()));
             }
-            (_, Some(changes)) => {
-                write_tables(out.field("variables"), &self.initial, changes.locals.as_ref());
-                if self.globals.is_some() || changes.globals.is_some() {
-                    write_tables(out.field("globals"), &globals(), changes.globals.as_deref());
-                }
+        } else if output.has_one_table() {
+            let [locals, globals] = writes.changes(&self.given);
+            write_tables(out.field("variables"), &self.initial(), locals.as_ref());
+            if self.globals.is_some() || globals.is_some() {
+                write_tables(out.field("globals"), &self.initial_globals(), globals.as_ref());
             }
-            _ => {}
         }
     }
 }
 
-fn after(initial: &Variables, changes: Option<&Changes>) -> Variables {
-    changes.map_or_else(|| initial.clone(), |changes| initial.merged(changes))
+impl fmt::Debug for Response {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Response").field(&self.to_value()).finish()
+    }
 }
 
 fn write_tables(out: &mut impl Sink, initial: &Variables, changes: Option<&Changes>) {
@@ -237,22 +209,6 @@ fn write_tables(out: &mut impl Sink, initial: &Variables, changes: Option<&Chang
                     .for_each(|(document, entry)| out.key(document.key(entry.key)).value(document, entry.value));
             });
         }
-    });
-}
-
-fn write_messages(out: &mut impl Sink, messages: &Value, rendered: &[String]) {
-    let (document, mut rendered) = (&*messages.document, rendered.iter());
-    let items = if let Val::List(id) = messages.root { document.list(id) } else { &[] };
-    out.list(items, |out, &message| match (message, content(document, message).and_then(|_| rendered.next())) {
-        (Val::Dict(id), Some(text)) => out.object(|out| {
-            for entry in document.dict(id).entries {
-                match document.key(entry.key) {
-                    "content" => out.field("content").text(text),
-                    key => out.key(key).value(document, entry.value),
-                }
-            }
-        }),
-        _ => out.value(document, message),
     });
 }
 

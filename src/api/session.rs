@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Engine;
-use super::run::Shared;
+use super::engine::Engine;
 use crate::data::{Val, Value, Variables};
 use crate::error::{Quoted, Result, fail};
+use crate::exec::{Job, Run, Shared};
 use crate::meter::Meter;
 use crate::options::Options;
 use crate::runtime::{Kept, NAME_BYTES, Runtime};
@@ -35,6 +35,14 @@ pub struct Session {
     names: BTreeMap<String, Val>,
 }
 
+/// Why a session is entered. Unless it is only to read, what it holds counts against the memory limit.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Read,
+    Write,
+    Run,
+}
+
 impl Engine {
     /// Starts a session, with no names and no variables.
     pub fn session(&self) -> Session {
@@ -43,17 +51,17 @@ impl Engine {
 }
 
 impl Session {
-    /// Gives `work` a runtime that has the session's values. Unless it only reads, they count against its memory.
+    /// Gives `work` a runtime that has the session's values.
     fn enter<T>(
         &mut self,
         options: &Options,
-        writes: bool,
+        purpose: Purpose,
         work: impl FnOnce(&mut Runtime, &mut BTreeMap<String, Val>) -> Result<T>,
     ) -> Result<T> {
         let Self { shared, kept, names } = self;
-        let settings = shared.settings.with(options);
-        let outcome = Runtime::scoped(&settings, &shared.patterns, &shared.no_variables, |runtime, _| {
-            let counted = if writes { kept.held } else { 0 };
+        let lend = |run: &mut Run| {
+            let runtime = &mut *run.context.runtime;
+            let counted = if purpose == Purpose::Read { 0 } else { kept.held };
             runtime.meter.hold(counted)?;
             runtime.exchange(kept);
             // If the host's code panics, the values go with the runtime, and so must the names.
@@ -62,7 +70,9 @@ impl Session {
             runtime.exchange(kept);
             (*names, kept.held) = (lent, kept.held - counted + runtime.meter.memory_used());
             outcome
-        });
+        };
+        let job = Job::new(shared, &shared.no_variables).options(options);
+        let outcome = if purpose == Purpose::Run { job.output(lend) } else { job.enter(lend) };
         kept.collect(names, shared.settings.limits.memory_bytes);
         outcome
     }
@@ -81,13 +91,12 @@ impl Session {
     /// # Errors
     /// As `run`.
     pub fn run_with(&mut self, source: &str, options: &Options) -> Result<String> {
-        let outcome = self.enter(options, true, |runtime, names| {
-            runtime.meter.check_cancel()?;
+        let outcome = self.enter(options, Purpose::Run, |runtime, names| {
             // Compiling has memory of its own, so that a session that is full can still be told to let go.
-            let mut meter = Meter::cancellable(&runtime.settings.limits, &runtime.settings.cancel);
+            let mut meter = Meter::cancellable(runtime.meter.limits, runtime.terms().cancel());
             let (mut code, locals) = compile::session::compile(
                 source,
-                &runtime.settings.vocabulary,
+                runtime.terms().vocabulary(),
                 |name| names.contains_key(name),
                 &mut meter,
             )?;
@@ -116,7 +125,7 @@ impl Session {
     /// # Errors
     /// If it is not data, or is past a limit.
     pub fn get_global(&mut self, name: &str) -> Result<Option<Value>> {
-        self.enter(&Options::new(), false, |runtime, names| {
+        self.enter(&Options::new(), Purpose::Read, |runtime, names| {
             names.get(&*normalised(name)).map(|&value| runtime.export(value)).transpose()
         })
     }
@@ -129,7 +138,7 @@ impl Session {
         if name.is_empty() || name == "vars" || name.starts_with("__") || invalid_in_identifier(name).is_some() {
             fail!(Name, "{} is not a name that code can use", Quoted(name));
         }
-        self.enter(&Options::new(), true, |runtime, names| {
+        self.enter(&Options::new(), Purpose::Write, |runtime, names| {
             runtime.meter.allocate(NAME_BYTES + name.len())?;
             runtime.import(&value.into()).map(|value| _ = names.insert(normalised(name).into(), value))
         })
@@ -152,9 +161,7 @@ impl Session {
     /// # Errors
     /// If a variable has come to hold what is not data, or it is past a limit.
     pub fn variables(&mut self) -> Result<Variables> {
-        self.enter(&Options::new(), false, |runtime, _| {
-            runtime.with_path("", |runtime, path| runtime.get(path)).and_then(|table| runtime.export(table))?.try_into()
-        })
+        self.enter(&Options::new(), Purpose::Read, |runtime, _| runtime.export_table())
     }
 
     /// Writes these variables to the table behind `vars`, beside those that it has.
@@ -162,12 +169,9 @@ impl Session {
     /// # Errors
     /// If the session would hold more than the memory limit.
     pub fn set_variables(&mut self, variables: &Variables) -> Result<()> {
-        self.enter(&Options::new(), true, |runtime, _| {
-            variables.as_value().entries().into_iter().flatten().try_for_each(|(name, value)| {
-                runtime
-                    .import(&value)
-                    .and_then(|value| runtime.with_name(name, |runtime, name| runtime.set(name, value)))
-            })
+        self.enter(&Options::new(), Purpose::Write, |runtime, _| {
+            let mut entries = variables.as_value().entries().into_iter().flatten();
+            entries.try_for_each(|(name, value)| runtime.import_variable(name, &value))
         })
     }
 

@@ -81,7 +81,7 @@ pub(super) fn call_host(
     /// What even the smallest copy takes.
     const COPY_BYTES: usize = 256;
     let (HostFunction { name, price, handler }, before) =
-        (runtime.settings.vocabulary.function(id), runtime.meter.memory_used());
+        (runtime.terms().vocabulary().function(id), runtime.meter.memory_used());
     runtime.meter.charge_unhurried(*price)?;
     let given = Some(receiver).filter(|&receiver| receiver != Val::Absent).into_iter().chain(values.iter().copied());
     let copies: Result<Vec<_>> = given

@@ -47,7 +47,7 @@ pub(super) fn strptime(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 pub(super) fn fromtimestamp(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     runtime.meter.charge(16)?;
     let seconds = if let Val::Float(x) = args[0] { x.get() } else { integer::<i64>(args[0])? as f64 };
-    runtime.settings.clock.date_at(seconds).map(Val::Date)
+    runtime.terms().clock().date_at(seconds).map(Val::Date)
 }
 
 /// The receiver, which the table only lets be a date or a time.

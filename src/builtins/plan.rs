@@ -5,7 +5,8 @@ use super::{Args, PLAN, find, integer, text};
 use crate::data::{Id, Val, hash_text};
 use crate::error::{Quoted, Result, error, fail};
 use crate::path::position;
-use crate::runtime::{Runtime, Scope};
+use crate::runtime::Runtime;
+use crate::store::Scope;
 
 /// The entry of this name in the table.
 pub(crate) fn entry(name: &str) -> Option<Id> {
@@ -29,7 +30,8 @@ pub(super) fn step(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 /// The host's variable of this name, or `Absent`.
 pub(super) fn given(runtime: &mut Runtime, name: Val) -> Result<Val> {
     let name = runtime.heap.text(text(name, "a name")?).to_owned();
-    runtime.with_name(&name, |runtime, name| runtime.get_in(Scope::Local, name))
+    let name = runtime.key(&name)?;
+    Ok(runtime.variable(Scope::Local, name)?.unwrap_or(Val::Absent))
 }
 
 fn list(value: Val, what: &str) -> Result<Id> {
@@ -44,7 +46,7 @@ pub(super) fn items(_: &mut Runtime, args: &Args) -> Result<Val> {
 /// A value that is as true as this one. Only the host knows that of a handle.
 pub(super) fn truth(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let test =
-        matches!(args[0], Val::Opaque(_)).then(|| runtime.settings.vocabulary.find(&member_key("truth", "", "")));
+        matches!(args[0], Val::Opaque(_)).then(|| runtime.terms().vocabulary().find(&member_key("truth", "", "")));
     test.flatten().map_or(Ok(args[0]), |test| call_host(runtime, test, args[0], &[], &[]))
 }
 
@@ -60,7 +62,7 @@ pub(super) fn index(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 
 /// The host's function for a member of an object.
 fn member(runtime: &mut Runtime, kind: &str, owner: Val, name: Val) -> Result<Id> {
-    let (heap, vocabulary, name) = (&runtime.heap, &runtime.settings.vocabulary, text(name, "a name")?);
+    let (heap, vocabulary, name) = (&runtime.heap, runtime.terms().vocabulary(), text(name, "a name")?);
     runtime.meter.charge(8 + name.len() / 4)?;
     let (name, type_name) =
         (heap.text(name), if let Val::Opaque(id) = owner { &heap.opaque(id).type_name } else { owner.type_name() });

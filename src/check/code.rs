@@ -3,9 +3,9 @@
 use super::{Check, Mistake, Rule, Severity};
 use crate::bytecode::Instruction;
 use crate::error::{Error, ErrorKind, Result, Span};
-use crate::runtime::Scope;
 use crate::semantics::operators::Comparison;
 use crate::semantics::re::Pattern;
+use crate::store::Scope;
 use crate::syntax::ast::{Ast, Kind, Link, List, Node};
 use crate::template::survey::Access;
 use crate::{compile, syntax};

@@ -17,9 +17,9 @@ use crate::error::{Error, Field, Quoted, Result, Span, error, locate_all};
 use crate::limits::DIAGNOSTICS;
 use crate::meter::Meter;
 use crate::options::Dialect;
-use crate::runtime::Scope;
+use crate::store::Scope;
 use crate::template::Library;
-use crate::template::survey::{self, Access, Sight};
+use crate::template::survey::{self, Access, Observation};
 
 /// A mistake at one place. Those with the same rule and `key` are repeats.
 struct Mistake {
@@ -79,14 +79,16 @@ impl<'c, 'm> Check<'c, 'm> {
             field.into_iter().for_each(|field| error.set_field(field));
             error.located(text)
         };
-        for (span, sight) in survey::survey(text, self.dialect, &self.library.hosts, &mut self.meter).map_err(placed)? {
+        for (span, observation) in
+            survey::survey(text, self.dialect, &self.library.hosts, &mut self.meter).map_err(placed)?
+        {
             self.meter.charge(32)?;
-            match sight {
-                Sight::Code => self.snippet(span)?,
-                Sight::Variable(scope, access, name) => {
+            match observation {
+                Observation::Code => self.snippet(span)?,
+                Observation::Variable(scope, access, name) => {
                     self.note(scope, access, name, self.dialect == Dialect::SmartTavern, span)?
                 }
-                sight => self.word(sight, text, span)?,
+                observation => self.word(observation, text, span)?,
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use crate::error::{Quoted, Result, Span, error};
 use crate::limits::DIAGNOSTICS;
 use crate::options::Dialect;
 use crate::semantics::text::prefix;
-use crate::template::survey::{self, Sight};
+use crate::template::survey::{self, Observation};
 
 /// The name that `name` is most likely a slip for.
 pub(super) fn nearest<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<&'n str> {
@@ -26,17 +26,19 @@ impl Check<'_, '_> {
             || self.library.hosts.names().any(|known| known.eq_ignore_ascii_case(name))
     }
 
-    pub(super) fn word(&mut self, sight: Sight, text: &str, span: Span) -> Result<()> {
+    pub(super) fn word(&mut self, observation: Observation, text: &str, span: Span) -> Result<()> {
         use Severity::{Error, Warning};
         let at = |span: Span| prefix(&text[span.range()], 80);
-        let (rule, severity, message, help): (_, _, _, Option<String>) = match sight {
-            Sight::Unknown(name) => return self.unknown(at(name), span),
-            Sight::ArgumentCount(name, given, takes) => {
+        let (rule, severity, message, help): (_, _, _, Option<String>) = match observation {
+            Observation::Unknown(name) => return self.unknown(at(name), span),
+            Observation::ArgumentCount(name, given, takes) => {
                 let (name, plural) = (Quoted(at(name)), if given == 1 { "" } else { "s" });
                 (Rule::ArgumentCount, Error, format!("{name} has {given} argument{plural}, but takes {takes}"), None)
             }
-            Sight::BadArgument(why) => (Rule::BadArgument, Error, format!("in {}, {why}", Quoted(at(span))), None),
-            Sight::Unclosed => {
+            Observation::BadArgument(why) => {
+                (Rule::BadArgument, Error, format!("in {}, {why}", Quoted(at(span))), None)
+            }
+            Observation::Unclosed => {
                 let (opener, after) = (at(span), prefix(&text[span.end as usize..], 40).trim_start());
                 let name = after.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
                 match self.is_known(name) || after.starts_with("//") || survey::is_shorthand(after) {
@@ -50,7 +52,7 @@ impl Check<'_, '_> {
                     false => (Rule::UnclosedMacro, Warning, "'{{' is never closed".into(), None),
                 }
             }
-            Sight::UnclosedBlock(name) => {
+            Observation::UnclosedBlock(name) => {
                 let help = format!("end it with {{{{/{}}}}}", at(name));
                 (
                     Rule::UnclosedBlock,
@@ -59,7 +61,7 @@ impl Check<'_, '_> {
                     Some(help),
                 )
             }
-            Sight::StrayCloser(name) => {
+            Observation::StrayCloser(name) => {
                 let severity = if self.is_known(at(name)) { Error } else { Warning };
                 (
                     Rule::StrayCloser,
@@ -68,7 +70,7 @@ impl Check<'_, '_> {
                     None,
                 )
             }
-            Sight::ConstantCondition => {
+            Observation::ConstantCondition => {
                 let help = "a variable is .name, and a comparison needs its own braces: {{if {{.hp > 3}}}}";
                 let opener = at(span).split_inclusive("}}").next().unwrap_or_default();
                 (
@@ -78,8 +80,8 @@ impl Check<'_, '_> {
                     Some(help.into()),
                 )
             }
-            Sight::Foreign(how) => (Rule::OtherDialect, Warning, format!("{} {how}", Quoted(at(span))), None),
-            Sight::Code | Sight::Variable(..) => return Ok(()),
+            Observation::Foreign(how) => (Rule::OtherDialect, Warning, format!("{} {how}", Quoted(at(span))), None),
+            Observation::Code | Observation::Variable(..) => return Ok(()),
         };
         self.add_worded(rule, severity, message, help, span);
         Ok(())

@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::io::{self, BufReader, IsTerminal, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use hognose::{Limits, Value};
 
 use crate::Failure;
@@ -55,28 +56,18 @@ pub fn open(path: Option<&Path>) -> Result<BufReader<Box<dyn Read + Send>>, Fail
         let mut source = source(path)?;
         let mut start = Vec::new();
         source.by_ref().take(2).read_to_end(&mut start)?;
-        if start == [0xef, 0xbb] {
-            source.by_ref().take(1).read_to_end(&mut start)?;
-        }
-        // UTF-16 without a BOM shows itself by the zero byte beside an ASCII character.
-        let (skipped, unit): (_, Option<Unit>) = match start[..] {
-            [0xef, 0xbb, 0xbf] => (3, None),
-            [0xff, 0xfe] => (2, Some(u16::from_le_bytes)),
-            [0xfe, 0xff] => (2, Some(u16::from_be_bytes)),
-            [1..0x80, 0] => (0, Some(u16::from_le_bytes)),
-            [0, 1..0x80] => (0, Some(u16::from_be_bytes)),
-            _ => (0, None),
+        // The same two rules as in `hognose::decode`, which cannot read a stream.
+        let encoding = match start[..] {
+            [1..0x80, 0] => Some(encoding_rs::UTF_16LE),
+            [0, 1..0x80] => Some(encoding_rs::UTF_16BE),
+            _ => None,
         };
-        let source = io::Cursor::new(start.split_off(skipped)).chain(source);
-        Ok(match unit {
-            Some(unit) => Box::new(Utf16 {
-                source: BufReader::new(source),
-                unit,
-                raw: Vec::new(),
-                decoded: io::Cursor::default(),
-            }),
-            None => Box::new(source),
-        })
+        // Looking for a BOM waits for a third byte, which a short first line does not have.
+        let may_have_bom = !start.is_ascii();
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(encoding).utf8_passthru(true).strip_bom(true);
+        let source = io::Cursor::new(start).chain(source);
+        Ok(if encoding.is_some() || may_have_bom { Box::new(decoder.build(source)) } else { Box::new(source) })
     };
     opened().map(|source| BufReader::with_capacity(BUFFER_BYTES, source)).map_err(|error| unreadable(path, &error))
 }
@@ -134,36 +125,4 @@ fn source(path: Option<&Path>) -> io::Result<Box<dyn Read + Send>> {
         Some(path) => Box::new(File::open(path)?),
         None => Box::new(io::stdin()),
     })
-}
-
-type Unit = fn([u8; 2]) -> u16;
-
-/// Turns UTF-16 into UTF-8 as it comes.
-struct Utf16<R> {
-    source: R,
-    unit: Unit,
-    /// Bytes that do not yet make a whole character.
-    raw: Vec<u8>,
-    decoded: io::Cursor<String>,
-}
-
-impl<R: BufRead> Read for Utf16<R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        while self.decoded.fill_buf()?.is_empty() {
-            let fresh = self.source.fill_buf()?;
-            match (fresh.len(), self.raw.len()) {
-                (0, 0) => break,
-                (0, _) => return Err(io::Error::other("its UTF-16 text is cut short")),
-                (count, _) => {
-                    self.raw.extend_from_slice(fresh);
-                    self.source.consume(count);
-                }
-            }
-            let mut units: Vec<_> = self.raw.as_chunks().0.iter().map(|&pair| (self.unit)(pair)).collect();
-            units.pop_if(|last| (0xd800..0xdc00).contains(last));
-            self.raw.drain(..units.len() * 2);
-            self.decoded = io::Cursor::new(String::from_utf16_lossy(&units));
-        }
-        self.decoded.read(into)
-    }
 }

@@ -8,13 +8,11 @@ pub(crate) mod session;
 mod statements;
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use crate::builtins;
 use crate::bytecode::{Code, Instruction};
-use crate::cache::Cache;
 use crate::data::{Text, Val};
 use crate::error::{Result, Span, error, fail};
 use crate::limits::{Limits, how_to_raise};
@@ -23,27 +21,6 @@ use crate::path::Paths;
 use crate::syntax::ast::{Ast, Kind, Node};
 use crate::syntax::{self, normalised};
 use crate::vocabulary::Vocabulary;
-
-/// The engine's compiled code, by source.
-pub(crate) type ProgramCache = Cache<Box<str>, Code>;
-
-/// Pays for `source`, and finds or compiles it.
-pub(crate) fn cached(
-    cache: &ProgramCache,
-    source: &str,
-    vocabulary: &Vocabulary,
-    meter: &mut Meter,
-) -> Result<Arc<Code>> {
-    pay(source, meter)?;
-    cache.get(source).map_or_else(
-        || {
-            compile(source, vocabulary, meter)
-                .map(Arc::new)
-                .inspect(|code| cache.insert(source.into(), code, code.bytes() + source.len()))
-        },
-        Ok,
-    )
-}
 
 /// Pays for `source`, and compiles it. An error has its line and column.
 #[inline]

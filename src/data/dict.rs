@@ -36,6 +36,12 @@ pub(crate) fn hash_text(text: &str) -> u64 {
     ODD_FACTORS.iter().fold(packed, scramble)
 }
 
+/// Whether only one key has this hash.
+#[inline(always)]
+pub(super) fn is_exact(hash: u64) -> bool {
+    hash & 1 == 0
+}
+
 /// The hash of any key that is not text.
 #[inline]
 pub(crate) fn hash_of(value: impl Hash) -> u64 {
@@ -59,12 +65,10 @@ pub(crate) struct DictRef<'a> {
 }
 
 impl<'a> DictRef<'a> {
-    pub const EMPTY: Self = Self { entries: &[], index: &[] };
-
     /// The entry that has this hash and whose key passes `is_key`, and its position.
     #[inline(always)]
     pub fn find(self, hash: u64, mut is_key: impl FnMut(Val) -> bool) -> Option<(usize, &'a Entry)> {
-        let mut fits = |entry: &Entry| entry.hash == hash && (hash & 1 == 0 || is_key(entry.key));
+        let mut fits = |entry: &Entry| entry.hash == hash && (is_exact(hash) || is_key(entry.key));
         if self.index.is_empty() {
             return self.entries.iter().enumerate().find(|(_, entry)| fits(entry));
         }
@@ -80,11 +84,6 @@ impl<'a> DictRef<'a> {
     }
 
     #[inline(always)]
-    pub fn first_with(self, hash: u64) -> Option<&'a Entry> {
-        self.find(hash, |_| true).map(|(_, entry)| entry)
-    }
-
-    #[inline(always)]
     pub fn position(self, hash: u64, is_key: impl FnMut(Val) -> bool) -> Option<usize> {
         self.find(hash, is_key).map(|(at, _)| at)
     }
@@ -94,23 +93,39 @@ impl<'a> DictRef<'a> {
 /// and through `hashbrown` it took three times the instructions.
 pub(super) type Index = Box<[u32]>;
 
+/// A slot of an index that holds no position.
+const FREE: u32 = u32::MAX;
+
 /// Brings `index` up to date after an entry was pushed. It is made large enough for `expected` entries at once.
-#[inline]
+#[inline(always)]
 pub(super) fn index_last(entries: &[Entry], index: &mut Index, expected: usize) {
-    const FREE: u32 = u32::MAX;
+    match entries {
+        _ if entries.len() <= UNINDEXED => {}
+        [.., last] if entries.len() * 2 <= index.len() => add_to_index(index, last.hash, entries.len() - 1),
+        _ => *index = index_of(entries, expected),
+    }
+}
+
+/// The index of `entries`, with room for at least `expected`.
+#[inline(never)]
+pub(super) fn index_of(entries: &[Entry], expected: usize) -> Index {
     if entries.len() <= UNINDEXED {
-        return;
+        return Index::default();
     }
-    let mut indexed = entries.len() - 1;
-    if entries.len() * 2 > index.len() {
-        (*index, indexed) = (vec![FREE; (entries.len().max(expected) * 2).next_power_of_two()].into(), 0);
+    let mut index: Index = vec![FREE; (entries.len().max(expected) * 2).next_power_of_two()].into();
+    for (at, entry) in entries.iter().enumerate() {
+        add_to_index(&mut index, entry.hash, at);
     }
-    for (at, entry) in entries.iter().enumerate().skip(indexed) {
-        let mut slots = ((entry.hash >> 32) as usize..).map(|slot| slot & (index.len() - 1));
-        if let Some(free) = slots.find(|&slot| index[slot] == FREE) {
-            index[free] = at as u32;
-        }
+    index
+}
+
+#[inline(always)]
+fn add_to_index(index: &mut [u32], hash: u64, position: usize) {
+    let (mut slot, mask) = ((hash >> 32) as usize, index.len() - 1);
+    while index[slot & mask] != FREE {
+        slot += 1;
     }
+    index[slot & mask] = position as u32;
 }
 
 /// A dict that can change.
@@ -156,9 +171,11 @@ impl Dict {
 
     #[inline]
     pub fn clear(&mut self) {
-        self.expected = self.entries.len();
-        self.entries.clear();
-        self.index = Index::default();
+        if !self.entries.is_empty() {
+            self.expected = self.entries.len();
+            self.entries.clear();
+            self.index = Index::default();
+        }
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 
-use super::dict::{Index, index_last};
-use super::{Dict, DictRef, Entry, Id, Text, Val, hash_text};
+use super::dict::{Index, index_last, index_of};
+use super::{Dict, DictRef, Entry, Id, Key, Text, Val};
 use crate::error::Span;
 
 /// The container that holds a container.
@@ -58,6 +58,10 @@ impl Document {
         DictRef { entries: &self.entries[span.range()], index }
     }
 
+    pub fn is_list_of(&self, value: Val, fits: fn(&Val) -> bool) -> bool {
+        matches!(value, Val::List(id) if self.list(id).iter().all(fits))
+    }
+
     pub fn big(&self, id: Id) -> &BigInt {
         &self.bigs[id.index()]
     }
@@ -76,13 +80,27 @@ impl Document {
         }
     }
 
-    /// Where `key` is in one of this document's dicts.
+    /// The entry for `key` in one of this document's dicts, and its position.
     #[inline(always)]
-    pub fn position(&self, dict: DictRef<'_>, hash: u64, key: &[u8]) -> Option<usize> {
-        dict.position(
-            hash,
-            |held| matches!(held, Val::Str(held) if self.text.as_bytes().get(held.range()) == Some(key)),
-        )
+    pub fn entry<'d>(&self, dict: DictRef<'d>, key: Key) -> Option<(usize, &'d Entry)> {
+        dict.find(key.hash, |held| key.is(|| self.key_bytes(held)))
+    }
+
+    #[inline(always)]
+    pub fn key_bytes(&self, key: Val) -> Option<&[u8]> {
+        if let Val::Str(text) = key { self.text.as_bytes().get(text.range()) } else { None }
+    }
+
+    /// The key of one of this document's entries.
+    pub fn key_of(&self, entry: &Entry) -> Key<'_> {
+        let name = self.key(entry.key);
+        Key::hashed(name, Span::new(0, name.len()), entry.hash)
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let numbers: usize = self.bigs.iter().map(|number| number.bits() as usize / 3).sum();
+        self.text.len() + numbers + size_of_val(&self.items[..]) + size_of_val(&self.entries[..])
     }
 
     /// The entry of `table` that `container` is in, however deep.
@@ -114,8 +132,7 @@ impl Document {
     }
 
     pub fn get(&self, dict: Id, key: &str) -> Option<Val> {
-        let dict = self.dict(dict);
-        self.position(dict, hash_text(key), key.as_bytes()).map(|at| dict.entries[at].value)
+        self.entry(self.dict(dict), Key::new(key)).map(|(_, entry)| entry.value)
     }
 }
 
@@ -188,6 +205,7 @@ impl Builder {
         &self.pending
     }
 
+    #[inline]
     pub fn push_entry(&mut self, key: &str, value: Val) {
         let key = self.text(key);
         self.pending.extend([key, value]);
@@ -209,10 +227,10 @@ impl Builder {
         let (pairs, _) = self.pending[mark..].as_chunks();
         document.entries.reserve(pairs.len());
         for &[key, value] in pairs {
-            let name = document.key(key);
-            let hash = hash_text(name);
+            let name = Key::new(document.key(key));
+            let hash = name.hash;
             let so_far = DictRef { entries: &document.entries[start..], index: &index };
-            let at = document.position(so_far, hash, name.as_bytes()).map_or(document.entries.len(), |at| start + at);
+            let at = document.entry(so_far, name).map_or(document.entries.len(), |(at, _)| start + at);
             document.set_holder(value, Holder::Dict(document.dicts.len() as u32, at as u32));
             if let Some(repeated) = document.entries.get_mut(at) {
                 repeated.value = value;
@@ -224,6 +242,26 @@ impl Builder {
         self.pending.truncate(mark);
         document.dicts.push((Span::new(start, document.entries.len()), Holder::None, index));
         Val::Dict(Id::in_document(document.dicts.len() - 1))
+    }
+
+    /// As [`Self::dict`], for keys that are known to differ and whose hashes are known, in the same order.
+    #[inline]
+    pub fn dict_of_distinct(&mut self, mark: usize, hashes: impl IntoIterator<Item = u64>) -> Val {
+        let document = &mut self.document;
+        let (start, id) = (document.entries.len(), document.dicts.len());
+        for (&[key, value], hash) in self.pending[mark..].as_chunks().0.iter().zip(hashes) {
+            document.set_holder(value, Holder::Dict(id as u32, document.entries.len() as u32));
+            document.entries.push(Entry { hash, key, value });
+        }
+        self.pending.truncate(mark);
+        let index = index_of(&document.entries[start..], 0);
+        document.dicts.push((Span::new(start, document.entries.len()), Holder::None, index));
+        Val::Dict(Id::in_document(id))
+    }
+
+    /// Makes room for `count` small dicts.
+    pub fn reserve_dicts(&mut self, count: usize) {
+        self.document.dicts.reserve(count);
     }
 
     /// Copies a value of another document into this one.
@@ -241,15 +279,18 @@ impl Builder {
                 self.list(mark)
             }
             Val::Dict(id) => {
-                from.dict(id).entries.iter().for_each(|entry| self.copy_entry(from, entry));
-                self.dict(mark)
+                let entries = from.dict(id).entries;
+                entries.iter().for_each(|entry| self.copy_entry(from, entry));
+                self.dict_of_distinct(mark, entries.iter().map(|entry| entry.hash))
             }
             scalar => scalar,
         }
     }
 
+    #[inline]
     pub fn copy_entry(&mut self, from: &Document, entry: &Entry) {
-        let value = self.copy(from, entry.value);
+        let value =
+            if let Val::Str(text) = entry.value { self.text(from.text(text)) } else { self.copy(from, entry.value) };
         self.push_entry(from.key(entry.key), value);
     }
 }

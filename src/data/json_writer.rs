@@ -46,6 +46,14 @@ pub(crate) fn escaped_len(text: &str, meter: &mut Meter) -> Result<usize> {
             .sum::<usize>())
 }
 
+/// Whether `bytes` of text take at most half of the memory that is left, however much of it must be escaped.
+#[inline]
+pub(crate) fn is_sure_to_fit(bytes: usize, meter: &Meter) -> bool {
+    /// An escape is at most this many times as long as what it stands for.
+    const LONGEST_ESCAPE: usize = 6;
+    bytes.saturating_mul(2 * LONGEST_ESCAPE) <= meter.memory_left()
+}
+
 /// Writes `items` between two brackets, with commas.
 #[inline]
 pub(crate) fn sequence<T>(

@@ -4,6 +4,7 @@ mod dict;
 mod document;
 pub(crate) mod json_reader;
 pub(crate) mod json_writer;
+mod key;
 pub(crate) mod sink;
 mod val;
 mod value;
@@ -12,6 +13,7 @@ mod variables;
 
 pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
 pub(crate) use document::{Builder, Document, Opaque};
+pub(crate) use key::{Key, NameFilter};
 pub(crate) use val::{Id, Module, Text, Val};
 pub use value::Value;
 pub use value_builder::ValueBuilder;

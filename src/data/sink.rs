@@ -8,6 +8,8 @@ pub(crate) trait Sink: Sized {
     fn field(&mut self, key: &'static str) -> &mut Self {
         self.key(key)
     }
+    /// Makes room for `bytes` of text, in so many small objects.
+    fn reserve(&mut self, bytes: usize, objects: usize);
     fn text(&mut self, text: &str);
     /// `None`, a bool or a small integer.
     fn scalar(&mut self, scalar: Val);
@@ -57,6 +59,10 @@ impl Sink for Json<'_> {
         self.out.push_str(key);
         self.out.push_str("\":");
         self
+    }
+
+    fn reserve(&mut self, bytes: usize, objects: usize) {
+        self.out.reserve(bytes + 32 * objects);
     }
 
     fn text(&mut self, text: &str) {
@@ -112,6 +118,11 @@ impl Sink for Values {
     fn key(&mut self, key: &str) -> &mut Self {
         self.text(key);
         self
+    }
+
+    fn reserve(&mut self, bytes: usize, objects: usize) {
+        self.0.reserve(bytes + 32 * objects, 2 * objects);
+        self.0.reserve_dicts(objects);
     }
 
     fn text(&mut self, text: &str) {

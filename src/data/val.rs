@@ -182,11 +182,21 @@ impl Id {
     }
 }
 
-/// A string: 31 bits of offset above 32 bits of length, into its arena's text.
+/// A string: an offset above a length, of 31 bits each, into its arena's text.
+///
+/// It can also be a part of a *shared* text, which the heap refers to and has not copied. Then it is marked as outside
+/// the heap and as shared, and the top of its offset is the number of that text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Text(u64);
 
+const SHARED: u64 = 1 << 31;
+const LENGTH: u64 = SHARED - 1;
+
 impl Text {
+    /// Shared texts are shorter than this, and there are at most so many.
+    pub const SHARED_BYTES: usize = 1 << 21;
+    pub const SHARED_COUNT: usize = (1 << 31) / Self::SHARED_BYTES;
+
     #[inline]
     pub fn new(start: usize, len: usize) -> Self {
         Self((start as u64) << 32 | len as u64)
@@ -198,14 +208,31 @@ impl Text {
     }
 
     #[inline]
-    pub fn is_in_document(self) -> bool {
-        self.0 & IN_DOCUMENT != 0
+    pub fn shared(number: usize, len: usize) -> Self {
+        Self(Self::in_document(number * Self::SHARED_BYTES, len).0 | SHARED)
+    }
+
+    #[inline]
+    pub fn is_on_heap(self) -> bool {
+        self.0 & IN_DOCUMENT == 0
+    }
+
+    #[inline]
+    pub fn is_shared(self) -> bool {
+        self.0 & SHARED != 0
+    }
+
+    /// Which shared text it is a part of, and which part.
+    #[inline]
+    pub fn shared_part(self) -> (usize, Range<usize>) {
+        let (number, start) = (self.range().start / Self::SHARED_BYTES, self.range().start % Self::SHARED_BYTES);
+        (number, start..start + self.len())
     }
 
     /// The length in bytes.
     #[inline]
     pub fn len(self) -> usize {
-        self.0 as u32 as usize
+        (self.0 & LENGTH) as usize
     }
 
     #[inline]
@@ -217,13 +244,13 @@ impl Text {
     /// Whether `next` starts where this ends, in the same arena.
     #[inline]
     pub fn is_followed_by(self, next: Self) -> bool {
-        (self.0 >> 32) + self.len() as u64 == next.0 >> 32
+        (self.0 >> 32) + self.len() as u64 == next.0 >> 32 && self.is_shared() == next.is_shared()
     }
 
     /// A part of this string, by bytes, without a copy.
     #[inline]
     pub fn slice(self, part: Range<usize>) -> Self {
-        Self((self.0 & !u64::from(u32::MAX)) + Self::new(part.start, part.len()).0)
+        Self((self.0 & !LENGTH) + Self::new(part.start, part.len()).0)
     }
 
     /// The same string, after the text that holds it has been copied to `offset`.

@@ -66,8 +66,8 @@ impl Variables {
     pub(crate) fn overlaid<'a>(&'a self, changes: &'a Changes) -> impl Iterator<Item = (&'a Document, &'a Entry)> {
         let entries = |table: &'a Self| table.table().entries.iter().map(move |entry| (table.document(), entry));
         let find = |table: &'a Self, (document, entry): (&Document, &Entry)| {
-            let at = table.document().position(table.table(), entry.hash, document.key(entry.key).as_bytes())?;
-            Some((table.document(), &table.table().entries[at]))
+            let (_, found) = table.document().entry(table.table(), document.key_of(entry))?;
+            Some((table.document(), found))
         };
         let Changes { written, removed } = changes;
         let was_removed = move |entry| removed.as_deref().is_some_and(|removed| find(removed, entry).is_some());
@@ -76,12 +76,22 @@ impl Variables {
         kept.chain(entries(written).filter(move |&new| find(self, new).is_none() || was_removed(new)))
     }
 
+    pub(crate) fn after(&self, changes: Option<&Changes>) -> Self {
+        changes.map_or_else(|| self.clone(), |changes| self.merged(changes))
+    }
+
     pub(crate) fn merged(&self, changes: &Changes) -> Self {
         let value = Value::build(|builder| {
             self.overlaid(changes).for_each(|(document, entry)| builder.copy_entry(document, entry));
             builder.dict(0)
         });
         value.try_into().unwrap_or_default()
+    }
+
+    /// The text of the variable of this name, if it holds one.
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
+        let Val::Str(text) = self.document().get(self.table, name)? else { return None };
+        Some(self.document().text(text))
     }
 
     #[inline]

@@ -2,13 +2,13 @@
 
 use std::str::FromStr;
 
-use crate::cache::Cache;
-use crate::data::{Val, Value, Variables};
+use crate::data::{Val, Value};
 use crate::error::{Error, Quoted, Result, error, fail};
-use crate::options::Settings;
+use crate::exec::{Job, Shared};
 use crate::runtime::Runtime;
 use crate::semantics::operators::Unary;
 use crate::syntax::ast::{Ast, Kind, Node};
+use crate::template::Context;
 use crate::{compile, syntax, vm};
 
 /// The type of a literal. It parses from its name in Python, such as `dict`.
@@ -99,15 +99,16 @@ impl Literal {
 /// As code is refused, if it is not a literal or is past the default limits; a `TypeError` if it is not of the
 /// `required` type.
 pub fn literal_eval(source: &str, required: Option<LiteralType>) -> Result<Literal> {
-    let settings = Settings::default();
-    let outcome = Runtime::scoped(&settings, &Cache::new(0), &Variables::new(), |runtime, stack| {
+    let shared = Shared::default_one();
+    let outcome = Job::new(shared, &shared.no_variables).output(|run| {
+        let Context { runtime, stack, .. } = &mut run.context;
         compile::pay(source, &mut runtime.meter)?;
         let (ast, statements) = syntax::parse(source, &mut runtime.meter)?;
         let Some(Kind::Expression(value)) = statements.only().map(|only| ast[only].kind) else {
             fail!(Syntax, "expected one literal")
         };
         check(&ast, &ast[value])?;
-        let code = compile::compile(source, &settings.vocabulary, &mut runtime.meter)?;
+        let code = compile::compile(source, &shared.library.vocabulary, &mut runtime.meter)?;
         let value = vm::execute(runtime, stack, &code)?;
         match required.map(|kind| NAMES[kind as usize].1) {
             Some(name) if name != value.type_name() => {

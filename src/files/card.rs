@@ -7,18 +7,30 @@ use crate::data::Value;
 use crate::error::{Field, Quoted, Result, error, fail};
 use crate::semantics::javascript::is_space;
 
-/// Each field, and the variables that it fills.
-pub(super) const FIELDS: [(&str, &[&str]); 8] = [
-    ("name", &["character_name"]),
-    ("description", &["character_description"]),
-    ("personality", &["character_personality"]),
-    ("scenario", &["scenario_description"]),
-    ("mes_example", &["mes_examples", "mes_examples_raw"]),
-    ("system_prompt", &["char_prompt"]),
-    ("post_history_instructions", &["char_instruction"]),
-    ("first_mes", &["char_first_message"]),
+/// A card's texts, in the order of [`FIELDS`].
+#[derive(Clone, Copy)]
+pub(crate) enum CardField {
+    Name,
+    Description,
+    Personality,
+    Scenario,
+    Examples,
+    SystemPrompt,
+    Instructions,
+    Greeting,
+}
+
+const FIELDS: [&str; 8] = [
+    "name",
+    "description",
+    "personality",
+    "scenario",
+    "mes_example",
+    "system_prompt",
+    "post_history_instructions",
+    "first_mes",
 ];
-const FIRST_GREETING: usize = FIELDS.len() - 1;
+const FIRST_GREETING: usize = CardField::Greeting as usize;
 
 /// A character card: V1, V2 or V3, as JSON or in a PNG. A clone is cheap.
 ///
@@ -72,7 +84,7 @@ impl Card {
         let field =
             |name, text: &str| Arc::new(Field { name, text: text.replace('\r', "").trim_matches(is_space).into() });
         let mut texts = Vec::new();
-        for (name, _) in FIELDS {
+        for name in FIELDS {
             texts.push(field(name.into(), &fields::text(holder(name), name)?));
         }
         for (at, greeting) in fields::list(holder("alternate_greetings"), "alternate_greetings")?.iter().enumerate() {
@@ -96,7 +108,7 @@ impl Card {
 
     /// The greeting, and then the alternate ones, with their macros as typed.
     pub fn greetings(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.fields[FIRST_GREETING..].iter().map(|field| field.text.as_str())
+        self.fields[FIRST_GREETING..].iter().map(|field| &*field.text)
     }
 
     /// What the card holds that SillyTavern would apply and hognose does not, in words.
@@ -108,7 +120,11 @@ impl Card {
         &self.fields
     }
 
-    pub(super) fn greeting(&self, number: usize) -> Result<&Arc<Field>> {
+    pub(crate) fn text(&self, field: CardField) -> &Arc<str> {
+        &self.fields[field as usize].text
+    }
+
+    pub(crate) fn greeting(&self, number: usize) -> Result<&Arc<Field>> {
         let last = self.greetings().len() - 1;
         self.fields[FIRST_GREETING..]
             .get(number)

@@ -1,18 +1,16 @@
 //! The files that people have: SillyTavern's presets and character cards, and templates in any usual encoding.
 
 mod card;
-mod chat;
 mod decode;
 mod fields;
 mod png;
 mod preset;
-mod prompt;
 
 pub use card::Card;
-pub use chat::Chat;
+pub(crate) use card::CardField;
 pub use decode::decode;
 pub use preset::Preset;
-pub(crate) use prompt::{Layout, to_value};
+pub(crate) use preset::Prompt;
 
 use crate::data::Value;
 use crate::error::{Result, fail};
@@ -48,7 +46,7 @@ impl File {
         if bytes.starts_with(png::SIGNATURE) {
             return Card::read(bytes).map(Self::Card);
         }
-        let text = decode(bytes)?;
+        let text = text_of(bytes)?;
         // A template can start with a brace too, but hardly with a brace and a quote.
         if !text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) {
             return Ok(Self::Template(text));
@@ -68,8 +66,25 @@ impl File {
 
 /// The JSON in a file that must hold some.
 fn json(bytes: &[u8]) -> Result<Value> {
-    match decode(bytes)? {
+    match text_of(bytes)? {
         text if text.trim().is_empty() => fail!(Request, "expected JSON, but it is empty"),
         text => Value::from_json(&text),
     }
+}
+
+/// The text of what may be a preset or a card. If there is none, the error says what was found in their place.
+fn text_of(bytes: &[u8]) -> Result<String> {
+    decode(bytes).or_else(|error| match bytes {
+        [0xff, 0xd8, 0xff, ..] | [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => {
+            fail!(Request, "it is a JPEG or WebP image, and only a PNG can hold a card")
+        }
+        _ if ends_inside_json(bytes) => fail!(Request, "it is cut short, in the middle of a character"),
+        _ => Err(error),
+    })
+}
+
+fn ends_inside_json(bytes: &[u8]) -> bool {
+    let ends_inside_character = str::from_utf8(bytes).is_err_and(|error| error.error_len().is_none());
+    ends_inside_character
+        && String::from_utf8_lossy(bytes).trim_start_matches(['\u{feff}', ' ', '\r', '\n']).starts_with('{')
 }

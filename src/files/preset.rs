@@ -28,7 +28,7 @@ pub(super) const BUILT_IN: [&str; 12] = [
 const ORDER_IN_FORCE: f64 = 100_001.0;
 
 #[derive(Debug)]
-pub(super) struct Prompt {
+pub(crate) struct Prompt {
     pub identifier: String,
     /// Its name, or failing that its identifier, and its content.
     pub field: Arc<Field>,
@@ -43,7 +43,7 @@ pub(super) struct Prompt {
 
 /// The texts that a preset has beside its prompts.
 #[derive(Debug)]
-pub(super) struct Formats {
+pub(crate) struct Formats {
     pub personality: Arc<Field>,
     pub scenario: Arc<Field>,
     pub new_chat: Arc<Field>,
@@ -67,9 +67,9 @@ pub(super) struct Formats {
 #[derive(Clone, Debug)]
 pub struct Preset {
     /// The prompts of the order in force, and whether each is on.
-    pub(super) prompts: Arc<[Prompt]>,
-    pub(super) enabled: Vec<bool>,
-    pub(super) formats: Arc<Formats>,
+    pub(crate) prompts: Arc<[Prompt]>,
+    pub(crate) enabled: Vec<bool>,
+    pub(crate) formats: Arc<Formats>,
     unapplied: Vec<&'static str>,
 }
 
@@ -87,7 +87,7 @@ impl Prompt {
         });
         Ok(Self {
             identifier: identifier.into(),
-            field: Arc::new(Field { name, text: fields::text(json, "content")? }),
+            field: Arc::new(Field { name, text: fields::text(json, "content")?.into() }),
             role: match fields::text(json, "role")?.as_str() {
                 "user" => "user",
                 // Presets for Gemini have its name for the role.
@@ -166,7 +166,8 @@ impl Preset {
                 enabled.push(is_on(entry));
             }
         }
-        let format = |name: &str| fields::text(json, name).map(|text| Arc::new(Field { name: name.into(), text }));
+        let format =
+            |name: &str| fields::text(json, name).map(|text| Arc::new(Field { name: name.into(), text: text.into() }));
         let formats = Formats {
             personality: format("personality_format")?,
             scenario: format("scenario_format")?,
@@ -196,7 +197,9 @@ impl Preset {
     pub fn switch(&mut self, prompt: &str, on: bool) -> Result<()> {
         let (by_identifier, mut found) = (self.prompts.iter().any(|known| known.identifier == prompt), false);
         for (known, enabled) in self.prompts.iter().zip(&mut self.enabled) {
-            if if by_identifier { known.identifier == prompt } else { known.field.name.trim() == prompt.trim() } {
+            let is_meant =
+                if by_identifier { known.identifier == prompt } else { known.field.name.trim() == prompt.trim() };
+            if is_meant {
                 (*enabled, found) = (on, true);
             }
         }

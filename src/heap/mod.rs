@@ -6,19 +6,37 @@
 
 #[cfg(feature = "session")]
 mod collect;
+mod export;
+mod import;
 mod objects;
 mod text;
 
+use std::sync::Arc;
+
+pub(crate) use export::Survey;
 pub(crate) use objects::Match;
 use objects::Objects;
+pub(crate) use text::SHORT_BYTES;
 
 use crate::data::Document;
 
-#[derive(Default)]
+/// A run that used more memory than this gives its buffers back to the allocator. The largest real presets stay under it.
+pub(crate) const KEPT_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Default)]
 pub(crate) struct Arena {
     text: String,
+    /// The texts that strings are parts of without a copy, and how many of them are the sources of templates.
+    shared: Vec<Arc<str>>,
+    shared_sources: usize,
     has_objects: bool,
     objects: Objects,
+}
+
+impl Arena {
+    pub fn clear(&mut self) {
+        Heap::new(&Document::default(), self).clear();
+    }
 }
 
 pub(crate) struct Heap<'a> {
@@ -35,12 +53,30 @@ impl<'a> Heap<'a> {
     #[inline]
     pub fn clear(&mut self) {
         self.arena.text.clear();
+        if !self.arena.shared.is_empty() {
+            self.arena.shared.clear();
+            self.arena.shared_sources = 0;
+        }
         if self.arena.has_objects {
             self.clear_objects();
         }
     }
 
-    #[cfg(feature = "session")]
+    /// Whether the run has made anything but strings.
+    pub fn has_objects(&self) -> bool {
+        self.arena.has_objects
+    }
+
+    /// Moves all that the run made to `empty`, and goes on with that one's buffers.
+    pub fn move_to(&mut self, empty: &mut Arena) {
+        if self.arena.has_objects {
+            return self.exchange(empty);
+        }
+        std::mem::swap(&mut self.arena.text, &mut empty.text);
+        std::mem::swap(&mut self.arena.shared, &mut empty.shared);
+        std::mem::swap(&mut self.arena.shared_sources, &mut empty.shared_sources);
+    }
+
     pub fn exchange(&mut self, arena: &mut Arena) {
         std::mem::swap(self.arena, arena);
     }

@@ -24,13 +24,14 @@ use std::sync::Arc;
 
 pub use tools::Tools;
 
-use crate::api::{Engine, Shared};
+use crate::api::Engine;
 use crate::bytecode::Code;
 use crate::data::{Val, Value, Variables};
 use crate::error::{Error, ErrorKind, Field, Result};
+use crate::exec::{Job, Shared};
 use crate::meter::Meter;
 use crate::options::{Options, Settings};
-use crate::runtime::{Allowance, Runtime};
+use crate::store::{Allowance, Scope};
 use crate::vm;
 
 /// The JSON Schema of a plan, for a prompt and for validation.
@@ -66,7 +67,7 @@ pub struct Outcome {
 
 fn at_path(error: Error, path: &str) -> Error {
     let mut placed = Error::new(error.kind(), format_args!("{path}: {}", error.message()));
-    placed.set_field(&Arc::new(Field { name: path.into(), text: String::new() }));
+    placed.set_field(&Arc::new(Field { name: path.into(), text: Arc::default() }));
     // The VM's advice on an undefined name is for Python.
     error
         .help()
@@ -97,36 +98,29 @@ impl Plan {
     /// As [`run`](Self::run), with settings for this run alone.
     pub fn run_with(&self, variables: &Variables, options: &Options) -> Outcome {
         let Compiled { shared, settings, code, paths, names } = &*self.0;
-        let settings = settings.with(options);
-        Runtime::scoped(&settings, &shared.patterns, variables, |runtime, _| {
+        Job::new(shared, variables).settings(settings).options(options).enter(|run| {
             let mut values = vec![Val::Absent; code.stack_size];
-            let error = runtime.meter.check_cancel().and_then(|()| vm::execute(runtime, &mut values, code)).err().map(
-                |error| {
-                    let step = error
-                        .place()
-                        .and_then(|span| paths[..paths.partition_point(|(start, _)| *start <= span.start)].last());
-                    at_path(error, step.map_or("steps", |(_, path)| path))
-                },
-            );
+            let mut error = run.start(|run| vm::execute(run.context.runtime, &mut values, code)).err().map(|error| {
+                let begun = error.place().map_or(0, |span| paths.partition_point(|(start, _)| *start <= span.start));
+                at_path(error, paths[..begun].last().map_or("steps", |(_, path)| path))
+            });
             // A plan that ran out still reports what it set.
-            runtime.meter = Allowance::new(&runtime.settings.allowance);
-            let set = names
-                .iter()
-                .map(|(name, slot)| (name, values[*slot as usize]))
-                .filter(|&(_, value)| value != Val::Absent);
-            let unkept = set
-                .filter_map(|(name, value)| {
-                    runtime
-                        .with_name(name, |runtime, name| runtime.set(name, value))
-                        .err()
-                        .map(|error| at_path(error, name))
-                })
-                .reduce(|first, _| first);
-            let ending = runtime.finish(&mut Allowance::new(&settings.allowance));
+            let runtime = &mut *run.context.runtime;
+            runtime.meter = Allowance::new(runtime.terms().host_limits());
+            for (name, slot) in names {
+                let value = values[*slot as usize];
+                if value != Val::Absent
+                    && let Err(unkept) =
+                        runtime.key(name).and_then(|key| runtime.set_variable(Scope::Local, key, value))
+                {
+                    error.get_or_insert_with(|| at_path(unkept, name));
+                }
+            }
+            let ending = run.finish_with_writes();
             Outcome {
-                variables: ending.changes.map_or_else(|| variables.clone(), |changes| variables.merged(&changes)),
+                variables: ending.writes.applied_to(variables),
                 steps: values[compile::STEP_COUNT as usize].as_small().unwrap_or(0) as u64,
-                error: error.or(unkept).or(ending.error),
+                error: error.or(ending.error),
             }
         })
     }

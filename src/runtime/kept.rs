@@ -6,9 +6,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 use super::Runtime;
 
-use super::store::Store;
 use crate::data::{Dict, Val};
 use crate::heap::Arena;
+use crate::store;
 
 /// What a name costs, beside its text.
 pub(crate) const NAME_BYTES: usize = 96;
@@ -16,7 +16,7 @@ pub(crate) const NAME_BYTES: usize = 96;
 #[derive(Default)]
 pub(crate) struct Kept {
     arena: Arena,
-    store: Store,
+    store: store::State,
     random: Option<Xoshiro256PlusPlus>,
     /// The memory that all this has been charged, and what it came to at the last collection.
     pub held: usize,
@@ -29,8 +29,8 @@ impl Kept {
         const SLACK: usize = 64 << 10;
         if self.held > 2 * self.live + SLACK || self.held > limit / 4 {
             let own = names.keys().map(|name| NAME_BYTES + name.len()).sum::<usize>()
-                + self.store.overlay.view().entries.len() * Dict::ENTRY_BYTES;
-            self.live = own + self.arena.collect(names.values_mut().chain(self.store.overlay.keys_and_values()));
+                + self.store.written().view().entries.len() * Dict::ENTRY_BYTES;
+            self.live = own + self.arena.collect(names.values_mut().chain(self.store.written().keys_and_values()));
             self.held = self.live.min(self.held);
         }
     }
@@ -40,7 +40,7 @@ impl Runtime<'_> {
     /// Swaps this runtime's values for those of a session. Its own table must be empty.
     pub fn exchange(&mut self, kept: &mut Kept) {
         self.heap.exchange(&mut kept.arena);
-        std::mem::swap(&mut self.state.store, &mut kept.store);
+        self.store.exchange(&mut kept.store);
         std::mem::swap(&mut self.state.random, &mut kept.random);
     }
 }

@@ -2,50 +2,42 @@
 
 mod arithmetic;
 mod compare;
-mod copy;
-mod export;
-mod import;
 #[cfg(feature = "session")]
 mod kept;
 mod patterns;
 mod percent;
-mod scopes;
 mod sequence;
 mod show;
-mod store;
-mod taint;
+mod variables;
 mod views;
-mod write;
 
 use std::cell::Cell;
 
-pub(crate) use export::{Allowance, Ending};
 #[cfg(feature = "session")]
 pub(crate) use kept::{Kept, NAME_BYTES};
 pub(crate) use patterns::{PatternCache, Search};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-pub(crate) use scopes::Scope;
 pub(crate) use show::as_moment;
 
 use self::patterns::Patterns;
-use self::store::Store;
-use crate::data::{DictRef, Text, Val, Variables};
+use crate::data::{Text, Val};
 use crate::error::Result;
-use crate::heap::{Arena, Heap, Match};
+use crate::heap::{Arena, Heap, KEPT_BYTES, Match};
 use crate::meter::{Meter, Writer};
-use crate::options::Settings;
+use crate::options::Terms;
+use crate::path::Paths;
 use crate::semantics::time::Now;
+use crate::store::{self, Inputs, Store};
 
-/// A run that used more memory than this gives its buffers back to the allocator. The largest real presets stay under it.
-const KEPT_BYTES: usize = 4 << 20;
-/// The same, for the buffers that are reused within a run, while the meter has forgotten them.
+/// A buffer that is reused within a run, while the meter has forgotten it, is at most this large.
 const REUSED_BYTES: usize = 256 << 10;
 
-/// The buffers that a run works in. Each thread keeps one set, so that a warm run allocates only its result.
+/// The buffers that a run works in. Each thread keeps one set, so that most warm runs allocate only their result.
 #[derive(Default)]
 struct Scratch {
     arena: Arena,
+    store: store::State,
     state: State,
     stack: Vec<Val>,
 }
@@ -56,9 +48,10 @@ thread_local! {
 
 #[derive(Default)]
 struct State {
-    /// Whether the store, the randomness or the clock needs clearing. Most runs only read.
+    /// Whether the randomness or the clock needs clearing.
     is_used: bool,
-    store: Store,
+    /// Room for a path that is only known at run time.
+    computed_path: Paths,
     /// Where text is built before it moves to the heap, whose text it may be made from.
     buffer: String,
     patterns: Option<Box<Patterns>>,
@@ -71,10 +64,7 @@ struct State {
 pub(crate) struct Runtime<'a> {
     pub heap: Heap<'a>,
     pub meter: Meter<'a>,
-    pub settings: &'a Settings,
-    /// The table that the run started from.
-    variables: &'a Variables,
-    table: DictRef<'a>,
+    pub store: Store<'a>,
     state: &'a mut State,
     pattern_cache: &'a PatternCache,
 }
@@ -83,32 +73,43 @@ impl<'a> Runtime<'a> {
     /// Gives `work` a fresh runtime, and a stack for the VM.
     #[inline(always)]
     pub fn scoped<T>(
-        settings: &Settings,
+        inputs: &Inputs,
         pattern_cache: &PatternCache,
-        variables: &Variables,
         work: impl FnOnce(&mut Runtime, &mut Vec<Val>) -> T,
     ) -> T {
         // Cleaning up by dropping lets `work` write its result straight to the caller.
         let mut lease = Lease(SCRATCH.try_with(Cell::take).ok().flatten());
-        let Scratch { arena, state, stack } = &mut **lease.0.get_or_insert_with(Scratch::boxed);
-        let (heap, meter) =
-            (Heap::new(variables.document(), arena), Meter::cancellable(&settings.limits, &settings.cancel));
-        work(&mut Runtime { heap, meter, settings, variables, table: variables.table(), state, pattern_cache }, stack)
+        let Scratch { arena, store, state, stack } = &mut **lease.0.get_or_insert_with(Scratch::boxed);
+        let lowered_limits = inputs.terms.lowered_limits();
+        let limits = lowered_limits.as_ref().unwrap_or(inputs.terms.host_limits());
+        let mut runtime = Runtime {
+            heap: Heap::new(inputs.table.document(), arena),
+            meter: Meter::cancellable(limits, inputs.terms.cancel()),
+            store: Store::new(inputs, store),
+            state,
+            pattern_cache,
+        };
+        work(&mut runtime, stack)
+    }
+
+    #[inline(always)]
+    pub fn terms(&self) -> Terms<'a> {
+        self.store.inputs.terms
     }
 
     #[cold]
     fn free(&mut self) {
         self.heap.free();
-        self.state.store = Store::default();
+        self.store.free();
     }
 
     /// Goes back to the variables that the run started from, and frees `bytes`, which is what its values took.
     pub fn restart(&mut self, bytes: usize) {
-        self.heap.clear();
-        self.state.store.clear();
         if bytes > REUSED_BYTES {
             self.free();
         }
+        self.heap.clear();
+        self.store.restart();
         self.meter.release(bytes);
     }
 
@@ -140,7 +141,8 @@ impl<'a> Runtime<'a> {
 
     pub fn random(&mut self) -> &mut Xoshiro256PlusPlus {
         self.state.is_used = true;
-        self.state.random.get_or_insert_with(|| match self.settings.seed {
+        let seed = self.terms().seed();
+        self.state.random.get_or_insert_with(|| match seed {
             Some(seed) => Xoshiro256PlusPlus::seed_from_u64(seed),
             None => Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
         })
@@ -149,12 +151,12 @@ impl<'a> Runtime<'a> {
     /// Randomness that depends on the run's seed and on `salt`, and not on what has been drawn before.
     pub fn stable_random(&mut self, salt: u64) -> Xoshiro256PlusPlus {
         self.state.is_used = true;
-        let seed = self.settings.seed.unwrap_or_else(|| *self.state.seed.get_or_insert_with(|| rand::rng().random()));
+        let seed = self.terms().seed().unwrap_or_else(|| *self.state.seed.get_or_insert_with(|| rand::rng().random()));
         Xoshiro256PlusPlus::seed_from_u64(Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>() ^ salt)
     }
 
     pub fn now(&mut self) -> Result<Now> {
-        let now = self.state.now.map_or_else(|| self.settings.clock.read(), Ok)?;
+        let now = self.state.now.map_or_else(|| self.terms().clock().read(), Ok)?;
         self.state.is_used = true;
         Ok(*self.state.now.insert(now))
     }
@@ -164,6 +166,7 @@ impl Drop for Runtime<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         self.heap.clear();
+        self.store.clear();
         if self.state.is_used {
             self.state.clear();
         }
@@ -187,7 +190,6 @@ impl Drop for Lease {
 impl State {
     #[inline(never)]
     fn clear(&mut self) {
-        self.store.clear();
         (self.random, self.seed, self.now, self.is_used) = (None, None, None, false);
     }
 }

@@ -74,7 +74,7 @@ impl Table for Runtime<'_> {
     }
 
     fn terms(&self) -> (&Policy, &Meter<'_>) {
-        (&self.settings.policy, &self.meter)
+        (Runtime::terms(self).policy(), &self.meter)
     }
 
     fn check_time(&mut self) -> Result<()> {

@@ -1,6 +1,12 @@
 //! Macro templates, with a folder for each dialect.
+//!
+//! A text is compiled before it is rendered. What it compiles to depends on the engine alone, and has a price, so it
+//! makes no difference to a request whether that was done just now or was found in the cache.
 
+mod compiled;
+mod diagnostics;
 mod host;
+mod library;
 mod python;
 mod sillytavern;
 mod smarttavern;
@@ -8,148 +14,130 @@ pub(crate) mod survey;
 
 use std::sync::Arc;
 
+use compiled::Form;
+pub(crate) use compiled::{Compiled, Precompiled};
+pub(crate) use diagnostics::Diagnostics;
 pub(crate) use host::HostMacros;
 pub use host::MacroCall;
+pub(crate) use library::Library;
 
-use crate::compile::ProgramCache;
 use crate::data::Val;
-use crate::error::{Error, Result, Span, error, fail, locate_all};
-use crate::limits::{DIAGNOSTICS, Limits, MACRO_DEPTH, how_to_raise};
-use crate::meter::Meter;
+use crate::error::{Error, Result, error, locate_all};
+use crate::limits::{Limits, how_to_raise};
+use crate::meter::Writer;
 use crate::options::Dialect;
 use crate::runtime::Runtime;
-use crate::vocabulary::Vocabulary;
 
 /// What expanding a macro costs, beside its own work.
 const MACRO_PRICE: usize = 4;
 
-/// What macros need from the engine.
-pub(crate) struct Library {
-    pub hosts: HostMacros,
-    pub vocabulary: Arc<Vocabulary>,
-    pub programs: ProgramCache,
+/// The text of a template.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'s> {
+    Borrowed(&'s str),
+    /// The cache, and the variables that are set from it, can keep this one without a copy.
+    Shared(&'s Arc<str>),
 }
 
-pub(crate) enum Compiled {
-    SmartTavern(smarttavern::Compiled),
-    SillyTavern(Box<str>, sillytavern::Tree),
+impl<'s> Source<'s> {
+    #[inline(always)]
+    pub fn text(self) -> &'s str {
+        match self {
+            Self::Borrowed(text) => text,
+            Self::Shared(text) => text,
+        }
+    }
+
+    pub fn to_shared(self) -> Arc<str> {
+        match self {
+            Self::Borrowed(text) => text.into(),
+            Self::Shared(text) => Arc::clone(text),
+        }
+    }
 }
 
-impl Compiled {
-    pub fn new(source: &str, dialect: Dialect, library: &Library, meter: &mut Meter) -> Result<Self> {
-        check_size(source, meter.limits)?;
-        Ok(match dialect {
-            Dialect::SmartTavern => Self::SmartTavern(smarttavern::Compiled::new(source, library, meter)?),
-            Dialect::SillyTavern => {
-                let tree = sillytavern::compile(source, library, meter).map_err(|error| error.located(source))?;
-                Self::SillyTavern(source.into(), tree)
-            }
+/// All that macros and code run with.
+pub(crate) struct Context<'c, 'a> {
+    pub runtime: &'c mut Runtime<'a>,
+    pub stack: &'c mut Vec<Val>,
+    pub library: &'c Library,
+    /// What the caller has compiled already.
+    pub precompiled: Option<&'c Precompiled>,
+    pub diagnostics: Diagnostics,
+    /// Whether the variables hold a card's texts, all of which have their macros expanded.
+    pub has_card: bool,
+}
+
+impl Context<'_, '_> {
+    /// Renders a text to a string of its own. It fails only on a limit.
+    #[inline(always)]
+    pub fn render(&mut self, source: Source, dialect: Dialect) -> Result<String> {
+        self.to_string(source.text(), |context, out| context.render_into(out, source, dialect))
+    }
+
+    #[inline(always)]
+    pub fn render_compiled(&mut self, compiled: &Compiled) -> Result<String> {
+        let source = Source::Shared(&compiled.source);
+        self.to_string(source.text(), |context, out| {
+            context.placing(source.text(), |context| context.run(out, source, &compiled.form))
         })
     }
 
-    #[inline]
-    pub fn source(&self) -> &str {
-        match self {
-            Self::SmartTavern(compiled) => compiled.source(),
-            Self::SillyTavern(source, _) => source,
+    #[inline(always)]
+    fn to_string(&mut self, source: &str, render: impl FnOnce(&mut Self, &mut String) -> Result<()>) -> Result<String> {
+        let mut out = String::with_capacity((source.len() + 32).min(self.runtime.meter.memory_left()));
+        render(self, &mut out)?;
+        if out.capacity() / 2 > out.len() + 64 {
+            out.shrink_to_fit();
         }
+        Ok(out)
     }
 
-    pub fn dialect(&self) -> Dialect {
-        if let Self::SmartTavern(_) = self { Dialect::SmartTavern } else { Dialect::SillyTavern }
-    }
-}
-
-/// A template to render: as text in the run's dialect, or compiled.
-#[derive(Clone, Copy)]
-pub(crate) enum Source<'a> {
-    Text(&'a str),
-    Compiled(&'a Compiled),
-}
-
-/// The problems that a request's renders went past.
-#[derive(Default)]
-pub(crate) struct Diagnostics {
-    pub list: Vec<Error>,
-    /// Which message or text is being rendered.
-    pub index: Option<usize>,
-}
-
-impl Diagnostics {
-    /// Reports a macro's failure, unless it is one that ends the render.
-    #[cold]
-    fn failed(&mut self, error: Error, meter: &mut Meter) -> Result<()> {
-        /// Wording an error takes allocations and formatting.
-        const PRICE: usize = 32;
-        if error.is_fatal() {
-            return Err(error);
-        }
-        self.report(error);
-        meter.charge(PRICE)
-    }
-
-    #[cold]
-    fn printed_too_deep(&mut self, place: Span) {
-        let problem = error!(Limit, "macros printed by macros go more than {MACRO_DEPTH} deep, which is a fixed limit");
-        self.report(problem.with_help("a variable's text may hold a macro that reads that variable").at(place));
-    }
-
-    #[cold]
-    fn report(&mut self, problem: Error) {
-        let problem = problem.in_item(self.index);
-        match (self.list.len(), problem.span()) {
-            _ if self.list.last() == Some(&problem) => {}
-            (..DIAGNOSTICS, _) => self.list.push(problem),
-            (DIAGNOSTICS, Some(span)) => {
-                let notice = error!(Limit, "only the first {DIAGNOSTICS} problems are listed, which is a fixed limit");
-                self.list.push(notice.at(Span::new(span.start, span.end)).in_item(self.index));
+    /// Renders a text to the end of `out`.
+    pub fn render_into(&mut self, out: &mut String, source: Source, dialect: Dialect) -> Result<()> {
+        let text = source.text();
+        self.placing(text, |context| {
+            if let Some(compiled) = context.precompiled.and_then(|known| known.template(text)) {
+                return context.run(out, source, &compiled.form);
             }
-            _ => {}
+            context.runtime.meter.charge_bulk(text.len())?;
+            if !compiled::may_hold_macros(text, dialect) {
+                return Writer::new(out, &mut context.runtime.meter).push_str(text);
+            }
+            let obtained = context.library.obtain(text, dialect, 0, &mut context.runtime.meter)?;
+            context.run(out, obtained.source(source), obtained.form())?;
+            context.library.give_back(obtained, source, &mut context.runtime.meter);
+            Ok(())
+        })
+    }
+
+    /// Checks a text's size, has it rendered, and gives its problems their lines and columns.
+    #[inline(always)]
+    fn placing(&mut self, text: &str, render: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        check_size(text, self.runtime.meter.limits)?;
+        let known = self.diagnostics.list.len();
+        let outcome = render(self);
+        if self.diagnostics.list.len() > known {
+            locate_all(&mut self.diagnostics.list[known..], text);
+        }
+        outcome.map_err(|error| error.in_item(self.diagnostics.index).located(text))
+    }
+
+    #[inline(always)]
+    fn run(&mut self, out: &mut String, source: Source, form: &Form) -> Result<()> {
+        self.runtime.store.follow_taint(form.dialect() == Dialect::SillyTavern);
+        match form {
+            Form::SmartTavern(pieces) => smarttavern::render(self, out, source, pieces),
+            Form::SillyTavern(tree) => sillytavern::render(self, out, source, tree),
         }
     }
 }
 
+#[inline(always)]
 fn check_size(text: &str, limits: &Limits) -> Result<()> {
-    if text.len() > limits.request_bytes {
-        let (limit, raise) = (limits.request_bytes, how_to_raise("request_bytes"));
-        fail!(Limit, "the template is longer than the limit of {limit} bytes; {raise}");
+    #[cold]
+    fn too_long(limit: usize) -> Error {
+        error!(Limit, "the template is longer than the limit of {limit} bytes; {}", how_to_raise("request_bytes"))
     }
-    Ok(())
-}
-
-/// Renders one text. It fails only on a limit.
-pub(crate) fn render(
-    runtime: &mut Runtime,
-    stack: &mut Vec<Val>,
-    library: &Library,
-    source: Source,
-    diagnostics: &mut Diagnostics,
-) -> Result<String> {
-    let text = match source {
-        Source::Text(text) => text,
-        Source::Compiled(compiled) => compiled.source(),
-    };
-    check_size(text, runtime.meter.limits)?;
-    let (known, index) = (diagnostics.list.len(), diagnostics.index);
-    let outcome = match (source, runtime.settings.dialect) {
-        (Source::Compiled(Compiled::SillyTavern(_, tree)), _) => {
-            sillytavern::render(runtime, stack, library, diagnostics, text, Some(tree))
-        }
-        (Source::Text(_), Dialect::SillyTavern) => {
-            sillytavern::render(runtime, stack, library, diagnostics, text, None)
-        }
-        _ => {
-            let mut scanner = smarttavern::Scanner::new(runtime, stack, library, diagnostics, text.len());
-            let outcome = match source {
-                Source::Compiled(Compiled::SmartTavern(compiled)) => compiled.feed(&mut scanner),
-                _ => scanner.feed_typed(text, 0..text.len()),
-            };
-            let rendered = scanner.finish();
-            outcome.map(|()| rendered)
-        }
-    };
-    if diagnostics.list.len() > known {
-        locate_all(&mut diagnostics.list[known..], text);
-    }
-    outcome.map_err(|error| error.in_item(index).located(text))
+    if text.len() > limits.request_bytes { Err(too_long(limits.request_bytes)) } else { Ok(()) }
 }

@@ -1,30 +1,81 @@
 //! The `python` macro, which both dialects have.
 
-use super::Library;
+use std::sync::{Arc, OnceLock};
+
+use super::{Context, Library};
 use crate::bytecode::Code;
 use crate::data::Val;
-use crate::error::{Error, Result, error, locate_all};
+use crate::error::{Error, Result, Span, error, locate_all};
 use crate::meter::Meter;
-use crate::runtime::Runtime;
 use crate::{compile, vm};
 
-/// Compiles code ahead of a render. What cannot be compiled is left to fail in its turn, with its diagnostic.
-pub(super) fn prepare(source: &str, library: &Library, meter: &mut Meter) -> Result<Option<Code>> {
-    compile::pay(source, meter)?;
-    compile::compile(source, &library.vocabulary, meter)
-        .ok()
-        .map(|code| meter.allocate(code.bytes()).map(|()| code))
-        .transpose()
+/// Code that is typed in a template.
+pub(super) struct Snippet {
+    pub span: Span,
+    code: Slot,
 }
 
-#[inline(always)]
-pub(super) fn run_prepared(runtime: &mut Runtime, stack: &mut Vec<Val>, code: &Code) -> Result<Val> {
-    vm::execute(runtime, stack, code).map_err(|error| in_code(error, &code.source))
+enum Slot {
+    /// Compiled and paid for with its template.
+    Ready(Code),
+    /// Compiled when it first runs, and paid for whenever it runs. Code that is refused stays so, and fails in its turn.
+    Lazy(OnceLock<Arc<Code>>),
 }
 
-pub(super) fn run(runtime: &mut Runtime, stack: &mut Vec<Val>, library: &Library, source: &str) -> Result<Val> {
-    let code = compile::cached(&library.programs, source, &library.vocabulary, &mut runtime.meter);
-    code.and_then(|code| vm::execute_held(runtime, stack, &code)).map_err(|error| in_code(error, source))
+impl Snippet {
+    pub fn new(span: Span, meter: &mut Meter) -> Result<Self> {
+        meter.allocate_items::<Self>(1)?;
+        Ok(Self { span, code: Slot::Lazy(OnceLock::new()) })
+    }
+
+    pub fn compile_now(&mut self, template: &str, library: &Library, meter: &mut Meter) -> Result<()> {
+        let source = &template[self.span.range()];
+        compile::pay(source, meter)?;
+        if let Ok(code) = compile::compile(source, &library.vocabulary, meter) {
+            meter.allocate(code.bytes())?;
+            self.code = Slot::Ready(code);
+        }
+        Ok(())
+    }
+
+    /// The most memory that it can come to hold. Code that is larger is looked up each time.
+    pub fn most_bytes(&self) -> usize {
+        1024 + 24 * self.span.len()
+    }
+
+    #[inline(always)]
+    pub fn run(&self, context: &mut Context, template: &str) -> Result<Val> {
+        match &self.code {
+            Slot::Ready(code) => {
+                vm::execute(context.runtime, context.stack, code).map_err(|error| in_code(error, &code.source))
+            }
+            Slot::Lazy(slot) => {
+                let source = &template[self.span.range()];
+                self.run_lazily(context, source, slot).map_err(|error| in_code(error, source))
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn run_lazily(&self, context: &mut Context, source: &str, slot: &OnceLock<Arc<Code>>) -> Result<Val> {
+        if let Some(code) = slot.get() {
+            compile::pay(source, &mut context.runtime.meter)?;
+            return vm::execute_held(context.runtime, context.stack, code);
+        }
+        let code = context.library.code(source, &mut context.runtime.meter)?;
+        let outcome = vm::execute_held(context.runtime, context.stack, &code);
+        if code.bytes() <= self.most_bytes() {
+            let _ = slot.set(code);
+        }
+        outcome
+    }
+}
+
+/// Runs code that other macros have had a part in.
+pub(super) fn run(context: &mut Context, source: &str) -> Result<Val> {
+    let code = context.library.code(source, &mut context.runtime.meter);
+    code.and_then(|code| vm::execute_held(context.runtime, context.stack, &code))
+        .map_err(|error| in_code(error, source))
 }
 
 #[cold]

@@ -4,10 +4,10 @@ use super::{HostMacros, sillytavern, smarttavern};
 use crate::error::{Result, Span};
 use crate::meter::Meter;
 use crate::options::Dialect;
-use crate::runtime::Scope;
+use crate::store::Scope;
 
 /// Something that stands at one place in a template. A span inside it is that of a macro's name.
-pub(crate) enum Sight {
+pub(crate) enum Observation {
     Unknown(Span),
     /// The name, how many arguments it has, and what it takes.
     ArgumentCount(Span, usize, String),
@@ -36,19 +36,21 @@ pub(crate) enum Access {
     WriteAnyFrom,
 }
 
-pub(crate) type Sights = Vec<(Span, Sight)>;
+pub(crate) type Observations = Vec<(Span, Observation)>;
 
-/// What one sight is charged, with the finding that may come of it.
-pub(super) const SIGHT_BYTES: usize = 2 * size_of::<(Span, Sight)>();
+/// What one observation is charged, with the finding that may come of it.
+pub(super) const OBSERVATION_BYTES: usize = 2 * size_of::<(Span, Observation)>();
 
-pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: &mut Meter) -> Result<Sights> {
+pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: &mut Meter) -> Result<Observations> {
     super::check_size(source, meter.limits)?;
-    let mut sights = match dialect {
+    let mut observations = match dialect {
         Dialect::SmartTavern => smarttavern::survey(source, hosts, meter),
         Dialect::SillyTavern => sillytavern::survey(source, hosts, meter),
     }?;
     let mut add = |start: usize, len: usize, how| {
-        meter.allocate(SIGHT_BYTES).map(|()| sights.push((Span::new(start, start + len), Sight::Foreign(how))))
+        meter
+            .allocate(OBSERVATION_BYTES)
+            .map(|()| observations.push((Span::new(start, start + len), Observation::Foreign(how))))
     };
     // Each dialect has a form in angle brackets that the other leaves as text.
     for at in memchr::memchr_iter(b'<', source.as_bytes()) {
@@ -68,14 +70,14 @@ pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: 
             _ => {}
         }
     }
-    sights.sort_by_key(|(span, _)| span.start);
-    Ok(sights)
+    observations.sort_by_key(|(span, _)| span.start);
+    Ok(observations)
 }
 
 /// The names of a dialect's own macros.
 pub(crate) fn names(dialect: Dialect) -> Box<dyn Iterator<Item = &'static str>> {
     match dialect {
-        Dialect::SmartTavern => Box::new(smarttavern::NAMES.iter().filter_map(|name| str::from_utf8(name).ok())),
+        Dialect::SmartTavern => Box::new(smarttavern::names()),
         Dialect::SillyTavern => Box::new(sillytavern::names()),
     }
 }

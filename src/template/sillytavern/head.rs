@@ -1,12 +1,14 @@
 //! What one tag says: a macro's name and arguments, a shorthand, or a closer.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::table::{self, Action, Row};
 use super::tags::{self, Tag};
 use super::variables::Operation;
 use crate::error::{Result, Span};
 use crate::meter::Meter;
-use crate::runtime::Scope;
 use crate::semantics::javascript::{self, is_space};
+use crate::store::Scope;
 use crate::template::HostMacros;
 
 pub(super) enum Head {
@@ -28,10 +30,20 @@ pub(super) enum Target {
     Host(u32),
 }
 
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::BuiltIn(a), Self::BuiltIn(b)) => std::ptr::eq(a, b),
+            (Self::Host(a), Self::Host(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
 pub(super) struct Call {
     pub target: Target,
     pub name: Span,
-    pub arguments: Vec<Span>,
+    pub arguments: SmallVec<[Span; 2]>,
     /// Whether it opens with `{{#`, so that its body is kept as it is.
     pub keeps_blanks: bool,
 }
@@ -93,7 +105,7 @@ impl<'r> Reader<'r> {
             [b'\\', ..] => return Ok(Head::Escape),
             marker @ [b'<', ..] => {
                 let target = tags::marker(marker).and_then(|(_, name)| self.target(name));
-                return Ok(target.map_or(Head::Unknown(tag), |target| call(target, tag, Vec::new())));
+                return Ok(target.map_or(Head::Unknown(tag), |target| call(target, tag, SmallVec::new())));
             }
             _ => {}
         }
@@ -119,7 +131,7 @@ impl<'r> Reader<'r> {
             _ if word.len() == inside.len()
                 && let Some(row) = table::time_in_name(word) =>
             {
-                return Ok(call(Target::BuiltIn(row), inside, vec![inside.skip("time_".len())]));
+                return Ok(call(Target::BuiltIn(row), inside, smallvec![inside.skip("time_".len())]));
             }
             _ => self.named(inside, word, typed),
         };
@@ -146,28 +158,32 @@ impl<'r> Reader<'r> {
         })
     }
 
-    fn arguments(&self, target: Target, after_name: Span, meter: &mut Meter) -> Result<Vec<Span>> {
+    fn arguments(&self, target: Target, after_name: Span, meter: &mut Meter) -> Result<SmallVec<[Span; 2]>> {
         let rest = self.stripped(after_name, meter)?;
         let colons = self.text(rest).bytes().take(2).take_while(|&byte| byte == b':').count();
         let action = if let Target::BuiltIn(row) = target { Some(&row.action) } else { None };
         let (all, splits) = (
             rest.skip(colons),
             match action {
-                _ if rest.len() == 0 => return Ok(Vec::new()),
+                _ if rest.len() == 0 => return Ok(SmallVec::new()),
                 // Code keeps its indentation.
-                Some(Action::Python) => return Ok(vec![rest.skip(colons)]),
+                Some(Action::Python) => return Ok(smallvec![rest.skip(colons)]),
                 None | Some(Action::Comment) => false,
                 Some(Action::Choose { .. }) => true,
                 _ => colons == 2,
             },
         );
-        let (mut arguments, mut start, mut gap_start) = (Vec::new(), all.start, all.start);
+        let (mut arguments, mut start, mut gap_start) = (SmallVec::new(), all.start, all.start);
         let ends = tags::within(self.tags, all).chain([Span { start: all.end, end: all.end }]);
         for inner in ends.filter(|_| splits) {
             let gap = self.text(Span { start: gap_start, end: inner.start });
             meter.charge(1 + gap.len() / 16)?;
-            for at in memchr::memmem::find_iter(gap.as_bytes(), "::").map(|at| gap_start + at as u32) {
-                meter.charge(2)?;
+            for colon in memchr::memchr_iter(b':', gap.as_bytes()) {
+                meter.charge(1)?;
+                let at = gap_start + colon as u32;
+                if at < start || gap.as_bytes().get(colon + 1) != Some(&b':') {
+                    continue;
+                }
                 meter.allocate_items::<Span>(1)?;
                 arguments.push(self.stripped(Span { start, end: at }, meter)?);
                 start = at + 2;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::error::{Result, Span};
 use crate::meter::{Meter, Writer};
 use crate::semantics::javascript::{self, is_space};
@@ -13,12 +15,14 @@ pub(super) const TRIM: &str = "{{trim}}";
 pub(super) struct Output {
     pub text: String,
     /// The stretches that are data, in order.
-    tainted: Vec<Span>,
+    tainted: SmallVec<[Span; 2]>,
 }
 
 impl Output {
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self { text: String::with_capacity(bytes), tainted: Vec::new() }
+    /// Goes on from the text of earlier templates, which is left alone.
+    #[inline]
+    pub fn after(text: String) -> Self {
+        Self { text, tainted: SmallVec::new() }
     }
 
     #[inline(always)]
@@ -32,9 +36,8 @@ impl Output {
     }
 
     /// Marks all from `start` on as data.
-    #[cold]
     pub fn taint_from(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
-        while self.tainted.pop_if(|span| span.start as usize >= start).is_some() {}
+        self.drop_taint_from(start);
         if start < self.len() {
             meter.allocate_items::<Span>(1)?;
             self.tainted.push(Span::new(start, self.len()));
@@ -44,6 +47,9 @@ impl Output {
 
     #[inline]
     pub fn is_tainted(&self, range: Range<usize>) -> bool {
+        if self.tainted.is_empty() {
+            return false;
+        }
         let next = self.tainted.get(self.tainted.partition_point(|span| span.end as usize <= range.start));
         next.is_some_and(|span| (span.start as usize) < range.end)
     }
@@ -56,15 +62,38 @@ impl Output {
         if freed > 1 << 20 {
             self.text.shrink_to(2 * start);
         }
-        while self.tainted.pop_if(|span| span.start as usize >= start).is_some() {}
-        self.tainted.last_mut().into_iter().for_each(|span| span.end = span.end.min(start as u32));
+        self.drop_taint_from(start);
+    }
+
+    #[inline]
+    fn drop_taint_from(&mut self, start: usize) {
+        while let Some(last) = self.tainted.last_mut() {
+            if (last.start as usize) < start {
+                last.end = last.end.min(start as u32);
+                break;
+            }
+            self.tainted.pop();
+        }
+    }
+
+    /// Takes a stretch out, and moves what follows it up.
+    fn remove(&mut self, range: Range<usize>, meter: &mut Meter) -> Result<()> {
+        if range.is_empty() {
+            return Ok(());
+        }
+        let first = self.tainted.partition_point(|span| span.end as usize <= range.start);
+        meter.charge(self.tainted.len() - first + (self.len() - range.end) / 32)?;
+        let moved = |at: u32| at - ((at as usize).clamp(range.start, range.end) - range.start) as u32;
+        let later: SmallVec<[Span; 2]> = self.tainted.drain(first..).collect();
+        let later = later.into_iter().map(|span| Span { start: moved(span.start), end: moved(span.end) });
+        self.tainted.extend(later.filter(|span| span.len() > 0));
+        meter.release(range.len());
+        self.text.drain(range);
+        Ok(())
     }
 
     /// Moves all from `start` on to an output of its own, which is still paid for.
     fn split_off(&mut self, start: usize, meter: &mut Meter) -> Result<Self> {
-        if start == 0 {
-            return Ok(std::mem::replace(self, Self::with_capacity(self.len())));
-        }
         let mut tail = Self::default();
         tail.keep(self, start..self.len(), meter)?;
         self.cut_back(start, meter);
@@ -84,24 +113,11 @@ impl Output {
         self.push(&from.text[part], meter)
     }
 
-    /// Keeps only `kept` of all from `start` on.
-    fn narrow(&mut self, start: usize, kept: Range<usize>, meter: &mut Meter) -> Result<()> {
-        self.cut_back(start + kept.end, meter);
-        if kept.start > 0 {
-            let tail = self.split_off(start + kept.start, meter)?;
-            self.cut_back(start, meter);
-            self.keep(&tail, 0..tail.len(), meter)?;
-            meter.release(tail.len());
-        }
-        Ok(())
-    }
-
     /// Takes the indentation of the first line that is not blank from every line, and then strips the whole.
     pub fn tidy(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
-        let indent_of = |line: &str| line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        let kept = javascript::trim(&self.text[start..], meter)?;
-        let indent = indent_of(self.text[start..start + kept.start].rsplit('\n').next().unwrap_or_default());
-        self.narrow(start, kept, meter)?;
+        let (kept, indent) = margins(&self.text[start..], meter)?;
+        self.cut_back(start + kept.end, meter);
+        self.remove(start..start + kept.start, meter)?;
         if indent == 0 {
             return Ok(());
         }
@@ -138,23 +154,66 @@ impl Output {
     }
 
     /// Removes each `{{trim}}` from `start` on, with the runs of LF and CRLF on both sides.
+    #[inline]
     pub fn apply_trims(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
         meter.charge_bulk(self.len() - start)?;
-        if self.find_trim(start, meter)?.is_none() {
-            return Ok(());
-        }
+        if self.find_trim(start, meter)?.is_some() { self.apply_found_trims(start, meter) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn apply_found_trims(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
         let (old, mut done) = (self.split_off(start, meter)?, 0);
         while let Some(at) = old.find_trim(done, meter)? {
-            let (mut before, mut after) = (&old.text[done..at], &old.text[at + TRIM.len()..]);
-            while let Some(rest) = before.strip_suffix('\n') {
-                before = meter.charge(1).map(|()| rest.strip_suffix('\r').unwrap_or(rest))?;
-            }
-            while let Some(rest) = after.strip_prefix('\n').or_else(|| after.strip_prefix("\r\n")) {
-                after = meter.charge(1).map(|()| rest)?;
-            }
-            self.keep(&old, done..done + before.len(), meter)?;
-            done = old.len() - after.len();
+            let kept = without_last_breaks(&old.text[done..at], meter)?.len();
+            self.keep(&old, done..done + kept, meter)?;
+            done = old.len() - without_first_breaks(&old.text[at + TRIM.len()..], meter)?.len();
         }
         self.keep(&old, done..old.len(), meter).map(|()| meter.release(old.len()))
     }
+
+    /// Removes the line breaks that follow `start`.
+    pub fn trim_after(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
+        let rest = without_first_breaks(&self.text[start..], meter)?.len();
+        self.remove(start..self.len() - rest, meter)
+    }
+
+    /// Removes the line breaks at the end, back to `start` at most.
+    pub fn trim_end(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
+        let kept = without_last_breaks(&self.text[start..], meter)?.len();
+        self.cut_back(start + kept, meter);
+        Ok(())
+    }
+}
+
+pub(super) fn without_first_breaks<'t>(mut text: &'t str, meter: &mut Meter) -> Result<&'t str> {
+    while let Some(rest) = text.strip_prefix('\n').or_else(|| text.strip_prefix("\r\n")) {
+        meter.charge(1)?;
+        text = rest;
+    }
+    Ok(text)
+}
+
+fn without_last_breaks<'t>(mut text: &'t str, meter: &mut Meter) -> Result<&'t str> {
+    while let Some(rest) = text.strip_suffix('\n') {
+        meter.charge(1)?;
+        text = rest.strip_suffix('\r').unwrap_or(rest);
+    }
+    Ok(text)
+}
+
+fn indent_of(line: &str) -> usize {
+    line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+}
+
+/// The part of a block's body that stripping keeps, and how much indentation its later lines lose.
+pub(super) fn margins(body: &str, meter: &mut Meter) -> Result<(Range<usize>, usize)> {
+    let kept = javascript::trim(body, meter)?;
+    let indent = indent_of(body[..kept.start].rsplit('\n').next().unwrap_or_default());
+    if indent > 0 {
+        meter.charge_bulk(kept.len())?;
+        if !body[kept.clone()].contains('\n') {
+            return Ok((kept, 0));
+        }
+    }
+    Ok((kept, indent))
 }

@@ -1,22 +1,25 @@
 //! From tags to a tree: blocks are paired, and whatever is not a working macro becomes text.
 
-use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::head::{self, Call, Head, Reader, Target};
+use super::output;
 use super::table::{Action, Row};
 use super::tags;
-use super::tree::{Argument, Kind, Node, Tree, Variable};
+use super::tree::{Argument, Name, Node, NodeKind, Operand, Tree, Variable};
 use super::variables::Operation;
+use crate::data::Key;
 use crate::error::{Result, Span};
 use crate::limits::{SOURCE_NESTING, source_too_deep};
 use crate::meter::Meter;
-use crate::path::{PathId, Step};
+use crate::store::Scope;
 use crate::template::HostMacros;
+use crate::template::python::Snippet;
 
 /// One of the outermost tags of a stretch of text.
-pub(super) struct Item {
-    pub span: Span,
-    pub head: Head,
+pub(in crate::template) struct Item {
+    pub(super) span: Span,
+    pub(super) head: Head,
     /// How many items further on its closer is, if it opens a block.
     closer: Option<u32>,
 }
@@ -25,7 +28,7 @@ pub(super) struct Item {
 pub(super) type Watcher<'w> = &'w mut dyn FnMut(&Item);
 
 /// `depth` is how deep the macro that printed this text is.
-pub(super) fn parse(
+pub(in crate::template) fn parse(
     source: &str,
     hosts: &HostMacros,
     depth: usize,
@@ -34,7 +37,10 @@ pub(super) fn parse(
 ) -> Result<Tree> {
     let tags = tags::find(source, meter)?;
     let reader = Reader { source, tags: &tags, hosts };
-    let mut parser = Parser { reader, meter, depth, watcher, tree: Tree::default(), names: HashMap::default() };
+    let mut tree = Tree::default();
+    // Small enough for the allocator's fast path.
+    tree.root.reserve((2 * tags.len() + 1).min(1000 / size_of::<Node>()));
+    let mut parser = Parser { reader, meter, first_depth: depth, depth, watcher, tree };
     parser.stretch(Span::new(0, source.len()))?;
     Ok(parser.tree)
 }
@@ -43,14 +49,17 @@ pub(super) fn parse(
 struct Parser<'p, 'm, 'w> {
     reader: Reader<'p>,
     meter: &'p mut Meter<'m>,
+    first_depth: usize,
     depth: usize,
     watcher: Option<Watcher<'w>>,
     tree: Tree,
-    names: HashMap<&'p str, u32>,
 }
 
-impl<'p> Parser<'p, '_, '_> {
+impl Parser<'_, '_, '_> {
     fn stretch(&mut self, span: Span) -> Result<()> {
+        if tags::within(self.reader.tags, span).next().is_none() {
+            return self.text(span);
+        }
         self.with_items(span, |parser, items| parser.sequence(items, span))
     }
 
@@ -62,43 +71,47 @@ impl<'p> Parser<'p, '_, '_> {
         work(self, &items).inspect(|_| self.meter.release(bytes))
     }
 
-    /// A closer goes with the nearest opener of its name, and the openers between the two stay unclosed.
     #[inline(never)]
     fn items(&mut self, span: Span) -> Result<Vec<Item>> {
         const ITEM_BYTES: usize = size_of::<Item>() + 64;
-        let (reader, mut items, mut has_closer) = (&self.reader, Vec::new(), false);
-        for span in tags::within(reader.tags, span) {
+        let (mut items, mut has_closer) = (Vec::with_capacity(self.reader.tags.len().min(12)), false);
+        for span in tags::within(self.reader.tags, span) {
             self.meter.allocate(ITEM_BYTES)?;
-            let head = reader.head(span, self.meter)?;
+            let head = self.reader.head(span, self.meter)?;
             has_closer |= matches!(head, Head::Closer(_));
             items.push(Item { span, head, closer: None });
         }
-        let (mut open, mut counts) = (Vec::new(), HashMap::<String, usize>::default());
-        for at in (0..items.len()).filter(|_| has_closer) {
-            self.meter.charge(8)?;
+        if has_closer {
+            self.pair_blocks(&mut items)?;
+        }
+        Ok(items)
+    }
+
+    /// A closer goes with the nearest opener of its name, and the openers between the two stay unclosed.
+    fn pair_blocks(&mut self, items: &mut [Item]) -> Result<()> {
+        // Each macro that has been opened, and the positions of its openers that are still open.
+        let mut open = SmallVec::<[(Target, SmallVec<[usize; 2]>); 4]>::new();
+        for at in 0..items.len() {
+            self.meter.charge(4 + open.len())?;
             match &items[at].head {
-                Head::Call(call) if call.takes(1) => {
-                    let name = reader.text(call.name).to_lowercase();
-                    *counts.entry(name.clone()).or_default() += 1;
-                    open.push((at, name));
-                }
+                Head::Call(call) if call.takes(1) => match open.iter_mut().find(|(known, _)| *known == call.target) {
+                    Some((_, openers)) => openers.push(at),
+                    None => open.push((call.target, smallvec::smallvec![at])),
+                },
                 &Head::Closer(name) => {
                     self.meter.charge(name.len())?;
-                    let name = reader.text(name).to_lowercase();
-                    while counts.get(&name).is_some_and(|&count| count > 0)
-                        && let Some((opener, opened)) = open.pop()
-                    {
-                        counts.entry(opened.clone()).and_modify(|count| *count -= 1);
-                        if opened == name {
-                            items[opener].closer = Some((at - opener) as u32);
-                            break;
-                        }
+                    let target = self.reader.target(self.reader.text(name));
+                    let openers = open.iter_mut().find(|(known, _)| Some(*known) == target);
+                    let Some(opener) = openers.and_then(|(_, openers)| openers.pop()) else { continue };
+                    items[opener].closer = Some((at - opener) as u32);
+                    for (_, openers) in &mut open {
+                        openers.truncate(openers.partition_point(|&other| other < opener));
                     }
                 }
                 _ => {}
             }
         }
-        Ok(items)
+        Ok(())
     }
 
     /// Adds `items`, and the text around them in `span`.
@@ -113,6 +126,7 @@ impl<'p> Parser<'p, '_, '_> {
                 return Err(source_too_deep().at(item.span));
             }
             self.depth += 1;
+            self.tree.height = self.tree.height.max(self.depth - self.first_depth);
             self.item(whole, span)?;
             self.depth -= 1;
             at = span.end;
@@ -123,13 +137,13 @@ impl<'p> Parser<'p, '_, '_> {
     fn text(&mut self, span: Span) -> Result<()> {
         match self.tree.root.last_mut() {
             _ if span.len() == 0 => {}
-            Some(Node { kind: Kind::Text, span: last }) if last.end == span.start => last.end = span.end,
-            _ => self.push(span, Kind::Text)?,
+            Some(Node { kind: NodeKind::Text, span: last }) if last.end == span.start => last.end = span.end,
+            _ => self.push(span, NodeKind::Text)?,
         }
         Ok(())
     }
 
-    fn push(&mut self, span: Span, kind: Kind) -> Result<()> {
+    fn push(&mut self, span: Span, kind: NodeKind) -> Result<()> {
         self.meter.allocate_items::<Node>(1)?;
         self.tree.root.push(Node { span, kind });
         Ok(())
@@ -155,7 +169,8 @@ impl<'p> Parser<'p, '_, '_> {
             &Head::Shorthand(scope, operation, name, operand) => {
                 let operand = operand.map(|span| self.argument(span, None, false)).transpose()?;
                 let operand = operand.map(|operand| self.list(&[operand])).transpose()?.map(|list| list.start);
-                Kind::Variable(scope, operation, Variable::Named(self.name(self.reader.text(name))?), operand)
+                let name = self.name(name)?;
+                self.variable(scope, operation, name, operand)
             }
             _ => return self.as_typed(&whole[0]),
         };
@@ -176,15 +191,21 @@ impl<'p> Parser<'p, '_, '_> {
 
     /// `items` are those in `span`, where they have been found already.
     #[inline(always)]
-    fn argument(&mut self, span: Span, items: Option<&[Item]>, is_tidied: bool) -> Result<Argument> {
+    fn argument(&mut self, span: Span, items: Option<&[Item]>, mut is_tidied: bool) -> Result<Argument> {
         let mark = self.tree.root.len();
         // A wall, so that text does not join what comes before the argument.
-        self.tree.root.push(Node { span, kind: Kind::Python(0) });
+        self.tree.root.push(Node { span, kind: NodeKind::Trim });
         match items {
             Some(items) => self.sequence(items, span)?,
             None => self.stretch(span)?,
         }
         let Tree { root, nodes, .. } = &mut self.tree;
+        if is_tidied && let [Node { kind: NodeKind::Text, span }] = &mut root[mark + 1..] {
+            let (kept, indent) = output::margins(&self.reader.source[span.range()], self.meter)?;
+            if indent == 0 {
+                (*span, is_tidied) = (span.skip(kept.start).first(kept.len()), false);
+            }
+        }
         let start = nodes.len();
         self.meter.allocate_items::<Node>(root.len() - mark - 1)?;
         nodes.extend(root.drain(mark..).skip(1));
@@ -197,23 +218,31 @@ impl<'p> Parser<'p, '_, '_> {
         Ok(Span::new(self.tree.arguments.len() - arguments.len(), self.tree.arguments.len()))
     }
 
-    #[inline(never)]
-    fn name(&mut self, name: &'p str) -> Result<u32> {
-        if let Some(&number) = self.names.get(name) {
-            return Ok(number);
+    fn name(&mut self, span: Span) -> Result<Variable> {
+        self.meter.charge(1 + span.len() / 4)?;
+        Ok(Variable::Named(Name::new(self.reader.source, span)))
+    }
+
+    fn variable(&mut self, scope: Scope, operation: Operation, variable: Variable, operand: Option<u32>) -> NodeKind {
+        let operand = match operand {
+            Some(argument) => self.tree.literal(argument).map_or(Operand::Printed(argument), Operand::Typed),
+            None => Operand::Typed(Span::default()),
+        };
+        match (scope, operation, variable, operand) {
+            (Scope::Local, Operation::Set, Variable::Named(name), Operand::Typed(text)) if name.span.len() > 0 => {
+                self.tree.stored_bytes += text.len();
+                NodeKind::SetTyped(text, name)
+            }
+            _ => NodeKind::Variable(scope, operation, operand, variable),
         }
-        self.meter.allocate(name.len() + size_of::<(PathId, Step)>() + 2 * size_of::<(&str, u32)>())?;
-        self.names.insert(name, self.tree.names.len() as u32);
-        self.tree.names.push(self.tree.paths.add_name(name, self.meter)?);
-        Ok(self.tree.names.len() as u32 - 1)
     }
 
     /// `None` for a comment that has nothing to run.
     #[inline(never)]
-    fn call(&mut self, call: &Call, body: Option<(&[Item], Span)>) -> Result<Option<Kind>> {
+    fn call(&mut self, call: &Call, body: Option<(&[Item], Span)>) -> Result<Option<NodeKind>> {
         let is_comment = call.is(|action| matches!(action, Action::Comment));
         // What a comment leaves as typed is never printed.
-        let (watcher, mut arguments) = (self.watcher.take_if(|_| is_comment), Vec::new());
+        let (watcher, mut arguments) = (self.watcher.take_if(|_| is_comment), SmallVec::<[_; 2]>::new());
         for (span, items) in
             call.arguments.iter().map(|&span| (span, None)).chain(body.map(|(items, span)| (span, Some(items))))
         {
@@ -223,7 +252,7 @@ impl<'p> Parser<'p, '_, '_> {
         }
         self.watcher = self.watcher.take().or(watcher);
         let is_text = |argument: &Argument| {
-            self.tree.nodes[argument.nodes.range()].iter().all(|node| matches!(node.kind, Kind::Text))
+            self.tree.nodes[argument.nodes.range()].iter().all(|node| matches!(node.kind, NodeKind::Text))
         };
         if is_comment && arguments.iter().all(is_text) {
             return Ok(None);
@@ -233,25 +262,29 @@ impl<'p> Parser<'p, '_, '_> {
     }
 
     #[inline(never)]
-    fn kind_of(&mut self, target: Target, list: Span, has_body: bool) -> Result<Kind> {
+    fn kind_of(&mut self, target: Target, list: Span, has_body: bool) -> Result<NodeKind> {
         let (source, row) = match target {
-            Target::Host(number) => return Ok(Kind::Host(number, list)),
+            Target::Host(number) => return Ok(NodeKind::Host(number, list)),
             Target::BuiltIn(row) => (self.reader.source, row),
         };
         Ok(match row.action {
-            Action::Name(name, expansion) => Kind::Name(self.name(name)?, expansion),
+            Action::Name(name, expansion) => NodeKind::Name(expansion, Key::new(name)),
             Action::Variable(scope, operation) => {
-                let variable = match self.tree.literal(list.start, source) {
-                    Some(name) => Variable::Named(self.name(name)?),
+                let variable = match self.tree.literal(list.start) {
+                    Some(name) => self.name(name)?,
                     None => Variable::Computed(list.start),
                 };
-                Kind::Variable(scope, operation, variable, (list.len() == 2).then_some(list.start + 1))
+                self.variable(scope, operation, variable, (list.len() == 2).then_some(list.start + 1))
             }
-            Action::Python => {
-                self.tree.code_sources.push(list.start);
-                Kind::Python(self.tree.code_sources.len() as u32 - 1)
-            }
-            Action::Trim if has_body => Kind::Macro(&Row::BODY, list),
+            Action::Python => match self.tree.literal(list.start) {
+                Some(code) => {
+                    self.tree.snippets.push(Snippet::new(code, self.meter)?);
+                    NodeKind::TypedCode(self.tree.snippets.len() as u32 - 1)
+                }
+                None => NodeKind::PrintedCode(list.start),
+            },
+            Action::Trim if has_body => NodeKind::Macro(list, &Row::BODY),
+            Action::Trim if list.len() == 0 => NodeKind::Trim,
             Action::Choose { is_stable: true } if self.tree.fingerprint.is_none() => {
                 let mut hash = 0xcbf2_9ce4_8422_2325_u64;
                 self.meter.charge_scan(source.len())?;
@@ -261,14 +294,14 @@ impl<'p> Parser<'p, '_, '_> {
                         .fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
                 })?;
                 self.tree.fingerprint = Some(hash);
-                Kind::Macro(row, list)
+                NodeKind::Macro(list, row)
             }
-            _ => Kind::Macro(row, list),
+            _ => NodeKind::Macro(list, row),
         })
     }
 
     #[inline(never)]
-    fn branches(&mut self, call: &Call, body: Option<(&[Item], Span)>) -> Result<Kind> {
+    fn branches(&mut self, call: &Call, body: Option<(&[Item], Span)>) -> Result<NodeKind> {
         let mut span = call.arguments[0];
         let is_negated = self.reader.text(span).starts_with('!');
         if is_negated {
@@ -284,7 +317,7 @@ impl<'p> Parser<'p, '_, '_> {
                 parser.around_else(items, call.arguments[1], !call.keeps_blanks)
             })?,
         };
-        Ok(Kind::If(is_negated, self.list(&[condition, then, otherwise])?.start))
+        Ok(NodeKind::If(is_negated, self.list(&[condition, then, otherwise])?.start))
     }
 
     /// A condition that is `.x`, `$x`, or the name of a macro that needs no arguments.
@@ -293,7 +326,8 @@ impl<'p> Parser<'p, '_, '_> {
         let text = self.reader.text(span);
         let kind = match (head::shorthand(text), self.reader.target(text)) {
             (Some((scope, len)), _) if len == text.len() => {
-                Kind::Variable(scope, Operation::Get, Variable::Named(self.name(&text[1..])?), None)
+                let name = self.name(span.skip(1))?;
+                self.variable(scope, Operation::Get, name, None)
             }
             (_, Some(Target::BuiltIn(row))) if !row.arguments.contains(&0) => return Ok(None),
             (_, Some(target)) => self.kind_of(target, Span::default(), false)?,

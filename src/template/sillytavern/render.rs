@@ -2,59 +2,57 @@
 
 use std::ops::Range;
 
-use rand::RngExt;
-
-use super::output::{Output, TRIM};
-use super::parse::parse;
-use super::table::{Action, Row};
-use super::tree::{Expansion, Kind, Node, Tree, Variable};
-use super::variables::{Operation, is_falsy, text_of};
-use crate::data::Val;
+use super::output::{Output, TRIM, without_first_breaks};
+use super::tree::{Expansion, Name, Node, NodeKind, Operand, Tree, Variable};
+use super::variables::{Operation, is_falsy, prints_falsy, text_of};
+use crate::data::{Key, Text, Val};
 use crate::error::{Error, Result, Span};
+use crate::heap::{Heap, SHORT_BYTES};
 use crate::limits::MACRO_DEPTH;
 use crate::meter::Writer;
-use crate::runtime::{Runtime, Scope};
-use crate::semantics::javascript;
+use crate::options::Dialect;
+use crate::runtime::Runtime;
 use crate::semantics::text::part;
-use crate::template::{Diagnostics, Library, MACRO_PRICE, python};
+use crate::store::Scope;
+use crate::template::compiled::{Form, may_hold_macros};
+use crate::template::{Context, MACRO_PRICE, Source, python};
 
-/// Renders `source`, by its tree if it has been compiled.
-pub(crate) fn render(
-    runtime: &mut Runtime,
-    stack: &mut Vec<Val>,
-    library: &Library,
-    diagnostics: &mut Diagnostics,
-    source: &str,
-    tree: Option<&Tree>,
-) -> Result<String> {
-    runtime.mark_flat_names()?;
-    let out = Output::with_capacity((source.len() + 32).min(runtime.meter.memory_left()));
-    let mut renderer =
-        Renderer { runtime, stack, library, diagnostics, out, depth: 0, fields: 0, place: None, is_ending: false };
-    match tree {
-        Some(tree) => renderer.nodes(Unit { source, tree }, &tree.root)?,
-        None => renderer.parse_and_run(source)?,
-    }
-    let Renderer { mut out, runtime, .. } = renderer;
-    out.apply_trims(0, &mut runtime.meter)?;
-    if out.text.capacity() / 2 > out.len() + 64 {
-        out.text.shrink_to_fit();
-    }
-    Ok(out.text)
+pub(in crate::template) fn render(context: &mut Context, out: &mut String, source: Source, tree: &Tree) -> Result<()> {
+    let unit = Unit::new(source, tree, &mut context.runtime.heap);
+    let output = Output::after(std::mem::take(out));
+    let mut renderer = Renderer { context, out: output, depth: 0, fields: 0, place: None, is_ending: false };
+    let outcome = renderer.root(&unit);
+    *out = renderer.out.text;
+    outcome
 }
 
-#[derive(Clone, Copy)]
-struct Unit<'u> {
-    source: &'u str,
-    tree: &'u Tree,
+/// A text that is being rendered: the typed one, or a card's field.
+pub(super) struct Unit<'u> {
+    pub source: &'u str,
+    pub tree: &'u Tree,
+    /// The source as a string, if variables are to be set to parts of it without a copy.
+    shared: Option<Text>,
 }
 
-struct Renderer<'r, 'a> {
-    runtime: &'r mut Runtime<'a>,
-    stack: &'r mut Vec<Val>,
-    library: &'r Library,
-    diagnostics: &'r mut Diagnostics,
-    out: Output,
+impl<'u> Unit<'u> {
+    #[inline]
+    fn new(source: Source<'u>, tree: &'u Tree, heap: &mut Heap) -> Self {
+        let shared = match source {
+            Source::Shared(source) if tree.stored_bytes >= SHORT_BYTES => heap.share_source(source),
+            _ => None,
+        };
+        Self { source: source.text(), tree, shared }
+    }
+
+    #[inline(always)]
+    fn text(&self, span: Span) -> &'u str {
+        part(self.source, span.range())
+    }
+}
+
+pub(super) struct Renderer<'r, 'c, 'a> {
+    pub context: &'r mut Context<'c, 'a>,
+    pub out: Output,
     /// How many arguments are being worked out, one inside another.
     depth: usize,
     /// How many card fields are being expanded, and the typed macro that led to them.
@@ -63,308 +61,309 @@ struct Renderer<'r, 'a> {
     is_ending: bool,
 }
 
-impl Renderer<'_, '_> {
-    fn parse_and_run(&mut self, source: &str) -> Result<()> {
-        let before = self.runtime.meter.memory_used();
-        let tree = Box::new(parse(source, &self.library.hosts, self.depth, &mut self.runtime.meter, None)?);
-        let bytes = self.runtime.meter.memory_used() - before;
-        self.nodes(Unit { source, tree: &tree }, &tree.root).map(|()| self.runtime.meter.release(bytes))
+impl Renderer<'_, '_, '_> {
+    /// Renders the typed text. A `{{trim}}` that stands in it directly is applied at once, which saves moving the text
+    /// that follows.
+    #[inline(always)]
+    fn root(&mut self, unit: &Unit) -> Result<()> {
+        // All before `settled` has had its trims applied.
+        let (mut settled, mut follows_trim) = (self.out.len(), false);
+        for node in &unit.tree.root {
+            match node.kind {
+                NodeKind::Text => {
+                    let (mut text, meter) = (unit.text(node.span), &mut self.context.runtime.meter);
+                    if follows_trim && self.out.len() == settled {
+                        text = without_first_breaks(text, meter).map_err(|error| error.at(node.span))?;
+                    }
+                    self.out.push(text, meter).map_err(|error| error.at(node.span))?;
+                }
+                NodeKind::Trim => {
+                    self.trim(settled, follows_trim).map_err(|error| error.at(node.span))?;
+                    (settled, follows_trim) = (self.out.len(), true);
+                }
+                _ => self.node(unit, node)?,
+            }
+        }
+        self.settle(settled, follows_trim)
     }
 
-    fn nodes(&mut self, unit: Unit, nodes: &[Node]) -> Result<()> {
+    #[inline(never)]
+    fn trim(&mut self, settled: usize, follows_trim: bool) -> Result<()> {
+        self.context.runtime.meter.charge(MACRO_PRICE)?;
+        self.out.trim_end(settled, &mut self.context.runtime.meter)?;
+        self.settle(settled, follows_trim)
+    }
+
+    /// Applies the trims that have been printed since `settled`.
+    #[inline(always)]
+    fn settle(&mut self, settled: usize, follows_trim: bool) -> Result<()> {
+        if follows_trim {
+            self.out.trim_after(settled, &mut self.context.runtime.meter)?;
+        }
+        self.out.apply_trims(settled, &mut self.context.runtime.meter)
+    }
+
+    fn nodes(&mut self, unit: &Unit, nodes: &[Node]) -> Result<()> {
         for node in nodes {
-            let start = self.out.len();
-            let outcome = match node.kind {
-                Kind::Text => self.out.push(part(unit.source, node.span.range()), &mut self.runtime.meter),
-                _ => self.runtime.meter.charge(MACRO_PRICE).and_then(|()| self.run(unit, node)),
-            };
-            if let Err(error) = outcome {
-                self.failed(error, start, node.span)?;
-            }
+            self.node(unit, node)?;
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn node(&mut self, unit: &Unit, node: &Node) -> Result<()> {
+        let start = self.out.len();
+        match self.run(unit, node) {
+            Ok(()) => Ok(()),
+            Err(error) => self.failed(error, start, node.span),
+        }
+    }
+
     #[cold]
     fn failed(&mut self, error: Error, start: usize, span: Span) -> Result<()> {
-        self.runtime.settle_taint(self.out.is_tainted(start..usize::MAX));
-        self.out.cut_back(start, &mut self.runtime.meter);
+        let Context { runtime, diagnostics, .. } = self.context;
+        runtime.store.settle_taint(self.out.is_tainted(start..usize::MAX));
+        self.out.cut_back(start, &mut runtime.meter);
         // An error that ends the render passes through the macros around the one that met it.
         let place = self.place.or(error.place().filter(|_| self.is_ending)).unwrap_or(span);
         self.is_ending = error.is_fatal();
-        self.diagnostics.failed(error.at(place), &mut self.runtime.meter)
+        diagnostics.failed(error.at(place), &mut runtime.meter)
     }
 
     #[inline(always)]
-    fn run(&mut self, unit: Unit, node: &Node) -> Result<()> {
+    fn run(&mut self, unit: &Unit, node: &Node) -> Result<()> {
+        let meter = &mut self.context.runtime.meter;
+        if let NodeKind::Text = node.kind {
+            return self.out.push(unit.text(node.span), meter);
+        }
+        meter.charge(MACRO_PRICE)?;
         match node.kind {
-            Kind::Text => Ok(()),
-            Kind::Name(name, expansion) => self.name(unit, name, expansion, node.span),
-            Kind::Variable(scope, Operation::Default { on_falsy, stores }, Variable::Named(name), Some(operand)) => {
-                self.default(unit, (scope, name), on_falsy, stores, operand)
-            }
-            Kind::Variable(scope, operation, variable, operand) => {
+            NodeKind::Text => Ok(()),
+            // It prints itself, so that it can pass through a variable.
+            NodeKind::Trim => self.out.push(TRIM, meter),
+            NodeKind::Name(expansion, ref name) => self.name(name, expansion, node.span),
+            NodeKind::SetTyped(text, name) => self.set_typed(unit, name, text),
+            NodeKind::Variable(scope, Operation::Get, _, Variable::Named(name)) => self.get(unit, scope, name),
+            NodeKind::Variable(scope, operation, ref operand, ref variable) => {
                 self.variable(unit, scope, operation, variable, operand)
             }
-            Kind::If(is_negated, first) => self.branch(unit, is_negated, first),
-            Kind::Macro(Row { action: Action::Trim, .. }, list) if list.len() == 0 => {
-                self.out.push(TRIM, &mut self.runtime.meter)
-            }
-            Kind::Macro(Row { action: Action::Comment, .. }, list)
-                if list.len() == 1 && unit.tree.literal(list.start, unit.source).is_some() =>
-            {
-                Ok(())
-            }
-            Kind::Macro(row, list) => self.built_in(unit, row, list, node.span),
-            Kind::Host(number, list) => self.host(unit, number, list),
-            Kind::Python(number) => self.python(unit, number),
+            NodeKind::If(is_negated, first) => self.branch(unit, is_negated, first),
+            NodeKind::Macro(list, row) => self.built_in(unit, row, list, node.span),
+            NodeKind::Host(number, list) => self.host(unit, number, list),
+            NodeKind::TypedCode(_) | NodeKind::PrintedCode(_) => self.python(unit, node),
         }
     }
 
     /// Prints an argument, and gives where it is.
     #[inline(never)]
-    fn argument(&mut self, unit: Unit, number: u32) -> Result<Range<usize>> {
+    pub fn argument(&mut self, unit: &Unit, number: u32) -> Result<Range<usize>> {
         let (argument, start) = (&unit.tree.arguments[number as usize], self.out.len());
         self.depth += 1;
         self.nodes(unit, &unit.tree.nodes[argument.nodes.range()])?;
         self.depth -= 1;
         if argument.is_tidied {
-            self.out.tidy(start, &mut self.runtime.meter)?;
+            self.out.tidy(start, &mut self.context.runtime.meter)?;
         }
         Ok(start..self.out.len())
     }
 
     /// As `argument`, for text that a macro takes in. With data in it, all of it becomes data, so `{{trim}}` cannot wait.
-    fn operand(&mut self, unit: Unit, number: u32) -> Result<Range<usize>> {
+    pub fn operand(&mut self, unit: &Unit, number: u32) -> Result<Range<usize>> {
         let printed = self.argument(unit, number)?;
         if self.out.is_tainted(printed.clone()) {
-            self.out.apply_trims(printed.start, &mut self.runtime.meter)?;
+            self.out.apply_trims(printed.start, &mut self.context.runtime.meter)?;
         }
         Ok(printed.start..self.out.len())
     }
 
     /// Ends a macro, whose arguments are from `start` on, with what it gave.
-    #[inline(always)]
-    fn print(&mut self, start: usize, value: Val) -> Result<()> {
+    pub fn print(&mut self, start: usize, value: Val) -> Result<()> {
+        let runtime = &mut *self.context.runtime;
         let has_arguments = start < self.out.len();
-        let tainted = self.runtime.settle_taint(has_arguments && self.out.is_tainted(start..usize::MAX));
+        let is_tainted = runtime.store.settle_taint(has_arguments && self.out.is_tainted(start..usize::MAX));
         if has_arguments {
-            self.out.cut_back(start, &mut self.runtime.meter);
+            self.out.cut_back(start, &mut runtime.meter);
         }
-        if !matches!(value, Val::Absent) {
-            let text = text_of(self.runtime, value)?;
-            self.out.push(self.runtime.heap.text(text), &mut self.runtime.meter)?;
+        self.push(value, is_tainted)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, value: Val, is_tainted: bool) -> Result<()> {
+        let (runtime, start) = (&mut *self.context.runtime, self.out.len());
+        match value {
+            Val::Absent => {}
+            Val::Int(n) if n.unsigned_abs() < 1 << 53 => {
+                self.out.push(itoa::Buffer::new().format(n), &mut runtime.meter)?
+            }
+            _ => {
+                let text = if let Val::Str(text) = value { text } else { text_of(runtime, value)? };
+                self.out.push(runtime.heap.text(text), &mut runtime.meter)?;
+            }
         }
-        if tainted { self.out.taint_from(start, &mut self.runtime.meter) } else { Ok(()) }
+        if is_tainted { self.out.taint_from(start, &mut runtime.meter) } else { Ok(()) }
     }
 
     #[inline(never)]
-    fn name(&mut self, unit: Unit, name: u32, expansion: Expansion, span: Span) -> Result<()> {
-        let start = self.out.len();
-        let value = self.runtime.get_in(Scope::Local, unit.tree.name(name))?;
-        self.print(start, value)?;
-        let is_expanded =
-            expansion == Expansion::Always || expansion == Expansion::FromCard && self.runtime.settings.has_card;
-        if is_expanded
-            && matches!(value, Val::Str(_))
-            && !self.out.is_tainted(start..usize::MAX)
-            && memchr::memchr3(b'{', b'}', b'<', &self.out.text.as_bytes()[start..]).is_some()
-        {
-            return self.expand(start, span);
+    fn name(&mut self, name: &Key, expansion: Expansion, span: Span) -> Result<()> {
+        let runtime = &mut *self.context.runtime;
+        let value = runtime.variable(Scope::Local, *name)?.unwrap_or(Val::Absent);
+        let is_tainted = runtime.store.settle_taint(false);
+        let is_expanded = expansion == Expansion::Always || expansion == Expansion::FromCard && self.context.has_card;
+        match value {
+            Val::Str(field) if is_expanded && !is_tainted => self.expand(field, span),
+            _ => self.push(value, is_tainted),
         }
-        Ok(())
     }
 
-    /// Expands the macros of the card field that has been printed from `start` on.
+    /// Prints a card's field, with its macros expanded.
     #[inline(never)]
-    fn expand(&mut self, start: usize, span: Span) -> Result<()> {
-        let (outer, mut field) = (self.place, String::new());
+    fn expand(&mut self, field: Text, span: Span) -> Result<()> {
+        let Runtime { heap, meter, .. } = &mut *self.context.runtime;
+        meter.charge_bulk(field.len())?;
+        if !may_hold_macros(heap.text(field), Dialect::SillyTavern) {
+            return self.out.push(heap.text(field), meter);
+        }
+        meter.charge(32)?;
         if self.fields == MACRO_DEPTH {
-            self.diagnostics.printed_too_deep(outer.unwrap_or(span));
-            return self.runtime.meter.charge(32);
+            self.context.diagnostics.printed_too_deep(self.place.unwrap_or(span));
+            return self.out.push(heap.text(field), meter);
         }
-        Writer::new(&mut field, &mut self.runtime.meter).push_str(&self.out.text[start..])?;
-        self.out.cut_back(start, &mut self.runtime.meter);
-        self.runtime.meter.charge(32)?;
+        // The heap changes while the field is rendered, and the host's document does not.
+        let mut copy = String::new();
+        let text = if field.is_on_heap() || field.is_shared() {
+            Writer::new(&mut copy, meter).push_str(heap.text(field))?;
+            &copy
+        } else {
+            heap.input.text(field)
+        };
+        let (outer, source) = (self.place, Source::Borrowed(text));
         (self.place, self.fields) = (outer.or(Some(span)), self.fields + 1);
-        self.parse_and_run(&field)?;
+        let obtained = self.context.library.obtain(text, Dialect::SillyTavern, self.depth, meter)?;
+        if let Form::SillyTavern(tree) = obtained.form() {
+            let unit = Unit::new(obtained.source(source), tree, heap);
+            self.nodes(&unit, &tree.root)?;
+        }
+        self.context.library.give_back(obtained, source, &mut self.context.runtime.meter);
         (self.place, self.fields) = (outer, self.fields - 1);
-        self.runtime.meter.release(field.len());
+        self.context.runtime.meter.release(copy.len());
         Ok(())
+    }
+
+    /// It pays for a copy even where it makes none, because that depends on the cache.
+    #[inline(never)]
+    fn set_typed(&mut self, unit: &Unit, name: Name, text: Span) -> Result<()> {
+        let Runtime { heap, meter, store, .. } = &mut *self.context.runtime;
+        let (spelling, text) = match unit.shared {
+            Some(source) => {
+                meter.allocate(text.len())?;
+                (Some(source.slice(name.span.range())), source.slice(text.range()))
+            }
+            None => (None, heap.add_text(unit.text(text), meter)?),
+        };
+        store.set_typed(name.key(unit.source), spelling, text, heap, meter)
+    }
+
+    #[inline(never)]
+    fn get(&mut self, unit: &Unit, scope: Scope, name: Name) -> Result<()> {
+        let value = Operation::Get.run(self.context.runtime, scope, name.key(unit.source), "")?;
+        let is_tainted = self.context.runtime.store.settle_taint(false);
+        self.push(value, is_tainted)
     }
 
     #[inline(never)]
     fn variable(
         &mut self,
-        unit: Unit,
+        unit: &Unit,
         scope: Scope,
         operation: Operation,
-        variable: Variable,
-        operand: Option<u32>,
+        variable: &Variable,
+        operand: &Operand,
     ) -> Result<()> {
-        let (start, typed) =
-            (self.out.len(), operand.map_or(Some(""), |operand| unit.tree.literal(operand, unit.source)));
-        if let Variable::Computed(name) = variable {
+        if let (Operation::Default { stores, .. }, Variable::Named(name)) = (operation, variable) {
+            let (start, name) = (self.out.len(), name.key(unit.source));
+            let held = operation.run(self.context.runtime, scope, name, "")?;
+            self.print(start, held)?;
+            return if held == Val::Absent { self.fall_back(unit, scope, name, operand, stores) } else { Ok(()) };
+        }
+        let start = self.out.len();
+        if let Variable::Computed(name) = *variable {
             self.operand(unit, name)?;
         }
         let middle = self.out.len();
-        if let (Some(operand), None) = (operand, typed) {
+        if let Operand::Printed(operand) = *operand {
             self.operand(unit, operand)?;
         }
-        let (runtime, (name, printed)) =
-            (&mut *self.runtime, part(&self.out.text, start..self.out.len()).split_at(middle - start));
-        let operand = typed.unwrap_or(printed);
-        let value = match variable {
-            Variable::Named(name) => operation.run(runtime, scope, unit.tree.name(name), operand)?,
-            Variable::Computed(_) => {
-                runtime.with_name(name, |runtime, name| operation.run(runtime, scope, name, operand))?
-            }
-        };
+        let runtime = &mut *self.context.runtime;
+        let (printed_name, printed) = part(&self.out.text, start..self.out.len()).split_at(middle - start);
+        let name =
+            if let Variable::Named(name) = variable { name.key(unit.source) } else { runtime.key(printed_name)? };
+        let operand = if let Operand::Typed(span) = *operand { unit.text(span) } else { printed };
+        let value = operation.run(runtime, scope, name, operand)?;
         self.print(start, value)
     }
 
-    #[inline(never)]
-    fn default(
-        &mut self,
-        unit: Unit,
-        (scope, name): (Scope, u32),
-        on_falsy: bool,
-        stores: bool,
-        operand: u32,
-    ) -> Result<()> {
-        let (start, name) = (self.out.len(), unit.tree.name(name));
-        let held = Operation::Default { on_falsy, stores }.run(self.runtime, scope, name, "")?;
-        self.print(start, held)?;
-        if held == Val::Absent {
-            let printed = self.operand(unit, operand)?;
-            if stores {
-                Operation::Set.run(self.runtime, scope, name, &self.out.text[printed.clone()])?;
-                self.runtime.settle_taint(self.out.is_tainted(printed));
-            }
+    /// Prints the right side of `??` or `||`, and perhaps stores it.
+    fn fall_back(&mut self, unit: &Unit, scope: Scope, name: Key, operand: &Operand, stores: bool) -> Result<()> {
+        let start = self.out.len();
+        match *operand {
+            Operand::Typed(span) => self.out.push(unit.text(span), &mut self.context.runtime.meter)?,
+            Operand::Printed(argument) => _ = self.operand(unit, argument)?,
+        }
+        if stores {
+            Operation::Set.run(self.context.runtime, scope, name, &self.out.text[start..])?;
+            self.context.runtime.store.settle_taint(self.out.is_tainted(start..usize::MAX));
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn branch(&mut self, unit: Unit, is_negated: bool, first: u32) -> Result<()> {
-        let condition = self.argument(unit, first)?;
-        let is_false = is_falsy(&self.out.text[condition.clone()], &mut self.runtime.meter)?;
-        self.out.cut_back(condition.start, &mut self.runtime.meter);
-        self.argument(unit, first + if is_false == is_negated { 1 } else { 2 }).map(drop)
+    fn branch(&mut self, unit: &Unit, is_negated: bool, first: u32) -> Result<()> {
+        let is_false = match *unit.tree.nodes_of(first) {
+            // A test of one variable need not be printed.
+            [
+                Node {
+                    kind: NodeKind::Variable(scope, operation, Operand::Typed(operand), Variable::Named(name)),
+                    span,
+                },
+            ] if matches!(operation, Operation::Get | Operation::Has | Operation::Compare(_)) => {
+                let runtime = &mut *self.context.runtime;
+                runtime.meter.charge(MACRO_PRICE)?;
+                let value = operation.run(runtime, scope, name.key(unit.source), unit.text(operand));
+                runtime.store.settle_taint(false);
+                match value.and_then(|value| prints_falsy(runtime, value)) {
+                    Ok(is_false) => is_false,
+                    Err(error) => self.failed(error, self.out.len(), span).map(|()| true)?,
+                }
+            }
+            _ => {
+                let condition = self.argument(unit, first)?;
+                let is_false = is_falsy(&self.out.text[condition.clone()], &mut self.context.runtime.meter)?;
+                self.out.cut_back(condition.start, &mut self.context.runtime.meter);
+                is_false
+            }
+        };
+        let taken = first + if is_false == is_negated { 1 } else { 2 };
+        match unit.tree.literal(taken) {
+            Some(text) => self.out.push(unit.text(text), &mut self.context.runtime.meter),
+            None => self.argument(unit, taken).map(drop),
+        }
     }
 
     #[inline(never)]
-    fn python(&mut self, unit: Unit, number: u32) -> Result<()> {
+    fn python(&mut self, unit: &Unit, node: &Node) -> Result<()> {
         let start = self.out.len();
-        let value = match unit.tree.codes.get(number as usize) {
-            Some(Some(code)) => python::run_prepared(self.runtime, self.stack, code)?,
-            _ => match self.argument(unit, unit.tree.code_sources[number as usize])? {
-                code if self.out.is_tainted(code.clone()) => return Err(python::tainted_source()),
-                code => python::run(self.runtime, self.stack, self.library, &self.out.text[code])?,
-            },
+        let value = match node.kind {
+            NodeKind::TypedCode(number) => unit.tree.snippets[number as usize].run(self.context, unit.source)?,
+            NodeKind::PrintedCode(argument) => {
+                let code = self.argument(unit, argument)?;
+                if self.out.is_tainted(code.clone()) {
+                    return Err(python::tainted_source());
+                }
+                python::run(self.context, &self.out.text[code])?
+            }
+            _ => Val::None,
         };
-        let text = self.runtime.text_or_empty(Some(value.or(Val::None)))?;
+        let text = self.context.runtime.text_or_empty(Some(value.or(Val::None)))?;
         self.print(start, Val::Str(text))
-    }
-
-    /// A body joins the parameters after `::`.
-    #[inline(never)]
-    fn host(&mut self, unit: Unit, number: u32, list: Span) -> Result<()> {
-        let start = self.out.len();
-        for argument in list.start..list.end {
-            self.out.push(if argument > list.start { "::" } else { "" }, &mut self.runtime.meter)?;
-            self.operand(unit, argument)?;
-        }
-        let value = self.library.hosts.call(number as usize, &self.out.text[start..], self.runtime)?;
-        self.print(start, value)
-    }
-
-    #[inline(never)]
-    fn built_in(&mut self, unit: Unit, row: &Row, list: Span, span: Span) -> Result<()> {
-        if let Action::Body = row.action {
-            return self.argument(unit, list.start).map(drop);
-        }
-        let (start, mut given) = (self.out.len(), [0..0, 0..0]);
-        let chosen = match row.action {
-            Action::Choose { is_stable } if list.len() > 1 => self.draw(unit, is_stable, span, list.len()),
-            _ => 0,
-        };
-        for (at, argument) in (list.start..list.end).enumerate() {
-            let printed = self.operand(unit, argument)?;
-            if let Some(kept) = at.checked_sub(chosen).and_then(|at| given.get_mut(at)) {
-                *kept = printed;
-            }
-        }
-        self.finish(unit, row, list, span, start, given)
-    }
-
-    /// Runs a macro whose arguments have been printed, from `start` on. `given` are the first two, or the chosen one.
-    #[inline(never)]
-    fn finish(
-        &mut self,
-        unit: Unit,
-        row: &Row,
-        list: Span,
-        span: Span,
-        start: usize,
-        given: [Range<usize>; 2],
-    ) -> Result<()> {
-        let [first, second] = given.clone().map(|range| &self.out.text[range]);
-        let value = match row.action {
-            Action::Run(run) => run(self.runtime, [first, second])?,
-            Action::Trim => self.runtime.new_text(TRIM)?,
-            Action::Choose { is_stable } if list.len() == 1 => {
-                self.choose_between_commas(unit, is_stable, span, given[0].clone())?
-            }
-            Action::Choose { .. } => self.runtime.new_text(first)?,
-            Action::Repeat(c) => {
-                self.runtime.meter.charge_scan(first.len())?;
-                let count = if list.len() == 0 { "1" } else { first.trim_matches(javascript::is_space) };
-                self.runtime.write_text(|out| {
-                    match !count.is_empty() && count.bytes().all(|byte| byte.is_ascii_digit()) {
-                        true => out.repeat(c, count.parse().unwrap_or(usize::MAX)),
-                        // What is no count leaves the macro as typed.
-                        false => {
-                            let argument = unit.tree.arguments[list.start as usize].span;
-                            out.push_str(&unit.source[span.start as usize..argument.start as usize])?;
-                            out.push_str(first)?;
-                            out.push_str(&unit.source[argument.end as usize..span.end as usize])
-                        }
-                    }
-                })?
-            }
-            _ => Val::Absent,
-        };
-        self.print(start, value)
-    }
-
-    fn draw(&mut self, unit: Unit, is_stable: bool, span: Span, count: usize) -> usize {
-        if !is_stable {
-            return self.runtime.random().random_range(0..count);
-        }
-        let salt =
-            unit.tree.fingerprint.unwrap_or(0).wrapping_add(u64::from(span.start).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        self.runtime.stable_random(salt).random_range(0..count)
-    }
-
-    /// `\,` is a comma that separates nothing, and so is one in data.
-    fn choose_between_commas(&mut self, unit: Unit, is_stable: bool, span: Span, list: Range<usize>) -> Result<Val> {
-        fn ends(out: &Output, list: Range<usize>) -> impl Iterator<Item = usize> {
-            let commas = memchr::memchr_iter(b',', out.text[list.clone()].as_bytes()).map(move |at| list.start + at);
-            commas
-                .filter(move |&at| !out.text[list.start..at].ends_with('\\') && !out.is_tainted(at..at + 1))
-                .chain([list.end])
-        }
-        self.runtime.meter.charge(list.len())?;
-        let chosen = self.draw(unit, is_stable, span, ends(&self.out, list.clone()).count());
-        let (start, end) = ends(&self.out, list.clone())
-            .take(chosen + 1)
-            .fold((0, list.start.wrapping_sub(1)), |(_, last), end| (last.wrapping_add(1), end));
-        let item = self.out.text[start..end].trim_matches(javascript::is_space);
-        self.runtime.write_text(|out| {
-            item.split("\\,").enumerate().try_for_each(|(at, piece)| {
-                out.push_str(if at > 0 { "," } else { "" }).and_then(|()| out.push_str(piece))
-            })
-        })
     }
 }

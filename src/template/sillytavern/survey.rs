@@ -2,33 +2,33 @@
 
 use super::head::{Call, Head, Target};
 use super::parse::{Item, parse};
-use super::table::{Action, dice};
-use super::tree::{Kind, Node, Tree, Variable};
-use super::variables::{Operation, is_falsy};
+use super::table::Action;
+use super::tree::{Node, NodeKind, Tree, Variable};
+use super::variables::is_falsy;
 use crate::error::{Result, Span};
 use crate::meter::Meter;
-use crate::runtime::Scope;
+use crate::store::Scope;
 use crate::template::HostMacros;
-use crate::template::survey::{Access, SIGHT_BYTES, Sight, Sights};
+use crate::template::survey::{Access, OBSERVATION_BYTES, Observation, Observations};
 
-pub(crate) fn survey(source: &str, hosts: &HostMacros, meter: &mut Meter) -> Result<Sights> {
-    let mut sights = Vec::new();
-    let tree = parse(source, hosts, 0, meter, Some(&mut |item| sights.extend(left_as_typed(item))))?;
-    meter.allocate(sights.len() * SIGHT_BYTES)?;
-    for node in tree.root.iter().chain(&tree.nodes).filter(|node| !matches!(node.kind, Kind::Text)) {
-        meter.allocate(2 * SIGHT_BYTES)?;
-        look_at(node, &tree, source, &mut sights, meter)?;
+pub(crate) fn survey(source: &str, hosts: &HostMacros, meter: &mut Meter) -> Result<Observations> {
+    let mut observations = Vec::new();
+    let tree = parse(source, hosts, 0, meter, Some(&mut |item| observations.extend(left_as_typed(item))))?;
+    meter.allocate(observations.len() * OBSERVATION_BYTES)?;
+    for node in tree.root.iter().chain(&tree.nodes).filter(|node| !matches!(node.kind, NodeKind::Text)) {
+        meter.allocate(2 * OBSERVATION_BYTES)?;
+        look_at(node, &tree, source, &mut observations, meter)?;
     }
-    Ok(sights)
+    Ok(observations)
 }
 
-fn left_as_typed(item: &Item) -> Option<(Span, Sight)> {
+fn left_as_typed(item: &Item) -> Option<(Span, Observation)> {
     Some(match &item.head {
-        Head::Unclosed => (item.span.first(2), Sight::Unclosed),
-        Head::Closer(name) => (item.span, Sight::StrayCloser(*name)),
-        Head::Unknown(name) => (item.span, Sight::Unknown(*name)),
+        Head::Unclosed => (item.span.first(2), Observation::Unclosed),
+        Head::Closer(name) => (item.span, Observation::StrayCloser(*name)),
+        Head::Unknown(name) => (item.span, Observation::Unknown(*name)),
         Head::Call(call) if call.is(|action| matches!(action, Action::If)) && call.takes(1) => {
-            (item.span, Sight::UnclosedBlock(call.name))
+            (item.span, Observation::UnclosedBlock(call.name))
         }
         Head::Call(Call { target: Target::BuiltIn(row), name, arguments, .. }) => {
             let takes = match (row.arguments.start(), row.arguments.end()) {
@@ -39,61 +39,46 @@ fn left_as_typed(item: &Item) -> Option<(Span, Sight)> {
                 }
                 (_, count) => format!("{count}, each after ::"),
             };
-            (item.span, Sight::ArgumentCount(*name, arguments.len(), takes))
+            (item.span, Observation::ArgumentCount(*name, arguments.len(), takes))
         }
         _ => return None,
     })
 }
 
-fn look_at(node: &Node, tree: &Tree, source: &str, sights: &mut Sights, meter: &mut Meter) -> Result<()> {
-    let nodes_of = |argument: u32| &tree.nodes[tree.arguments[argument as usize].nodes.range()];
-    let mut add = |sight| sights.push((node.span, sight));
+fn look_at(node: &Node, tree: &Tree, source: &str, observations: &mut Observations, meter: &mut Meter) -> Result<()> {
+    let literal = |argument: u32| tree.literal(argument).map(|span| &source[span.range()]);
+    let mut add = |observation| observations.push((node.span, observation));
     match node.kind {
-        Kind::Name(name, _) => add(Sight::Variable(Scope::Local, Access::Optional, tree.name(name).text().into())),
-        Kind::Variable(scope, operation, Variable::Named(name), _) => {
-            let accesses: &[_] = match operation {
-                Operation::Get | Operation::Compare(_) => &[Access::Read],
-                Operation::Has | Operation::Default { stores: false, .. } => &[Access::Optional],
-                Operation::Set | Operation::Delete => &[Access::Write],
-                _ => &[Access::Optional, Access::Write],
-            };
-            accesses.iter().for_each(|&access| add(Sight::Variable(scope, access, tree.name(name).text().into())));
+        NodeKind::Name(_, name) => add(Observation::Variable(Scope::Local, Access::Optional, name.name().into())),
+        NodeKind::SetTyped(_, name) => {
+            add(Observation::Variable(Scope::Local, Access::Write, name.key(source).name().into()))
         }
-        Kind::Variable(_, Operation::Get | Operation::Has | Operation::Delete, ..) => {}
-        Kind::Variable(scope, _, Variable::Computed(name), _) => {
-            let start = nodes_of(name).first().filter(|node| matches!(node.kind, Kind::Text));
-            add(Sight::Variable(
-                scope,
-                Access::WriteAnyFrom,
-                start.map_or("", |node| &source[node.span.range()]).into(),
-            ));
+        NodeKind::Variable(scope, operation, _, Variable::Named(name)) => {
+            for &access in operation.accesses() {
+                add(Observation::Variable(scope, access, name.key(source).name().into()));
+            }
         }
-        Kind::If(_, condition) => {
-            if let Some(text) = tree.literal(condition, source)
+        NodeKind::Variable(scope, operation, _, Variable::Computed(name)) if operation.may_set() => {
+            let start = tree.nodes_of(name).first().filter(|node| matches!(node.kind, NodeKind::Text));
+            let start = start.map_or("", |node| &source[node.span.range()]);
+            add(Observation::Variable(scope, Access::WriteAnyFrom, start.into()));
+        }
+        NodeKind::If(_, condition) => {
+            if let Some(text) = literal(condition)
                 && !is_falsy(text, meter)?
                 && !["true", "on", "1"].iter().any(|meant| text.eq_ignore_ascii_case(meant))
             {
-                add(Sight::ConstantCondition);
+                add(Observation::ConstantCondition);
             }
         }
-        Kind::Python(number) => match nodes_of(tree.code_sources[number as usize]) {
-            [Node { kind: Kind::Text, span }] => sights.push((*span, Sight::Code)),
-            _ => add(Sight::Variable(Scope::Local, Access::WriteAnyFrom, String::new())),
+        NodeKind::TypedCode(number) => observations.push((tree.snippets[number as usize].span, Observation::Code)),
+        NodeKind::PrintedCode(argument) => match tree.nodes_of(argument) {
+            [Node { kind: NodeKind::Text, span }] => observations.push((*span, Observation::Code)),
+            _ => add(Observation::Variable(Scope::Local, Access::WriteAnyFrom, String::new())),
         },
-        Kind::Macro(row, list)
-            if let Some(text) = (list.len() == 1).then(|| tree.literal(list.start, source)).flatten() =>
-        {
-            match row.name {
-                "roll" if dice(text).is_none() => {
-                    add(Sight::BadArgument("these are not dice such as 2d6+1, so it prints nothing"))
-                }
-                "newline" | "space" if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_digit()) => {
-                    add(Sight::BadArgument("this is not a count, so the macro stays as typed"))
-                }
-                "datetimeformat" if text.contains('%') => add(Sight::Foreign(
-                    "has the % directives of the smarttavern dialect, and this one reads tokens such as HH:mm",
-                )),
-                _ => {}
+        NodeKind::Macro(list, row) if list.len() == 1 => {
+            if let Some(amiss) = row.pitfall.zip(literal(list.start)).and_then(|(pitfall, text)| pitfall(text)) {
+                add(amiss);
             }
         }
         _ => {}

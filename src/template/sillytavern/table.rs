@@ -1,4 +1,4 @@
-//! The built-in macros. To add one, add a row and write its function.
+//! The built-in macros. To add one, add a row and write its function. `check` reads the same rows.
 
 use std::ops::RangeInclusive;
 
@@ -12,15 +12,18 @@ use crate::data::Val;
 use crate::error::{Result, fail};
 use crate::limits::INTEGER_DIGITS;
 use crate::runtime::Runtime;
-use crate::runtime::Scope::{self, Global, Local};
 use crate::semantics::time::{Now, moment};
 use crate::semantics::{int, numerals, text};
+use crate::store::Scope::{self, Global, Local};
+use crate::template::survey::Observation;
 
 pub(super) struct Row {
     pub name: &'static str,
     /// How many arguments it takes.
     pub arguments: RangeInclusive<usize>,
     pub action: Action,
+    /// Says what is amiss with a lone argument that is typed out, for `check`.
+    pub pitfall: Option<fn(&str) -> Option<Observation>>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,10 +52,14 @@ pub(super) enum Action {
 impl Row {
     /// `trim` as a block.
     pub const BODY: Self = row("trim", 1..=1, Action::Body);
+
+    const fn with_pitfall(self, pitfall: fn(&str) -> Option<Observation>) -> Self {
+        Self { pitfall: Some(pitfall), ..self }
+    }
 }
 
 const fn row(name: &'static str, arguments: RangeInclusive<usize>, action: Action) -> Row {
-    Row { name, arguments, action }
+    Row { name, arguments, action, pitfall: None }
 }
 
 const fn name(name: &'static str, variable: &'static str, expansion: Expansion) -> Row {
@@ -112,19 +119,19 @@ static TABLE: &[Row] = &[
 
     row("noop", 0..=0, Action::Nothing),
     row("banned", 1..=1, Action::Nothing),
-    row("newline", 0..=1, Action::Repeat('\n')),
-    row("space", 0..=1, Action::Repeat(' ')),
+    row("newline", 0..=1, Action::Repeat('\n')).with_pitfall(is_no_count),
+    row("space", 0..=1, Action::Repeat(' ')).with_pitfall(is_no_count),
     row("reverse", 1..=1, Action::Run(|runtime, [given, _]| runtime.write_text(|out| text::write_reversed(out, given)))),
     row("random", 0..=usize::MAX, Action::Choose { is_stable: false }),
     row("pick", 0..=usize::MAX, Action::Choose { is_stable: true }),
-    row("roll", 1..=1, Action::Run(roll)),
+    row("roll", 1..=1, Action::Run(roll)).with_pitfall(are_no_dice),
 
     row("time", 0..=1, Action::Run(time)),
     row("date", 0..=0, Action::Run(|runtime, _| local_time(runtime, "LL"))),
     row("weekday", 0..=0, Action::Run(|runtime, _| local_time(runtime, "dddd"))),
     row("isotime", 0..=0, Action::Run(|runtime, _| local_time(runtime, "HH:mm"))),
     row("isodate", 0..=0, Action::Run(|runtime, _| local_time(runtime, "YYYY-MM-DD"))),
-    row("datetimeformat", 1..=1, Action::Run(|runtime, [given, _]| local_time(runtime, if given.is_empty() { "YYYY-MM-DDTHH:mm:ssZ" } else { given }))),
+    row("datetimeformat", 1..=1, Action::Run(|runtime, [given, _]| local_time(runtime, if given.is_empty() { "YYYY-MM-DDTHH:mm:ssZ" } else { given }))).with_pitfall(has_directives),
     row("timeDiff", 2..=2, Action::Run(time_difference)),
 ];
 
@@ -146,7 +153,22 @@ pub(super) fn time_in_name(name: &str) -> Option<&'static Row> {
     start.eq_ignore_ascii_case("time_").then(|| utc_offset(zone)).flatten().and_then(|_| find("time"))
 }
 
-fn is_digits(text: &str) -> bool {
+fn is_no_count(count: &str) -> Option<Observation> {
+    (!is_digits(count)).then_some(Observation::BadArgument("this is not a count, so the macro stays as typed"))
+}
+
+fn are_no_dice(formula: &str) -> Option<Observation> {
+    dice(formula)
+        .is_none()
+        .then_some(Observation::BadArgument("these are not dice such as 2d6+1, so it prints nothing"))
+}
+
+fn has_directives(layout: &str) -> Option<Observation> {
+    let how = "has the % directives of the smarttavern dialect, and this one reads tokens such as HH:mm";
+    layout.contains('%').then_some(Observation::Foreign(how))
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
@@ -179,7 +201,7 @@ fn time_difference(runtime: &mut Runtime, dates: [&str; 2]) -> Result<Val> {
 }
 
 /// The count, the sides and the bonus of `[N]dM[+K|-K]`, or of `M`.
-pub(super) fn dice(formula: &str) -> Option<[&str; 3]> {
+fn dice(formula: &str) -> Option<[&str; 3]> {
     let (count, rest) = formula.split_once(['d', 'D']).or(Some(("", formula)).filter(|_| is_digits(formula)))?;
     let (count, (sides, bonus)) =
         (if count.is_empty() { "1" } else { count }, rest.split_at(rest.find(['+', '-']).unwrap_or(rest.len())));

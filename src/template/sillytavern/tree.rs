@@ -2,33 +2,39 @@
 
 use super::table::Row;
 use super::variables::Operation;
-use crate::bytecode::Code;
+use crate::data::Key;
 use crate::error::Span;
-use crate::path::{PathId, Paths};
-use crate::runtime::Scope;
-use crate::semantics::text::part;
+use crate::limits::SOURCE_NESTING;
+use crate::store::Scope;
+use crate::template::python::Snippet;
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     pub span: Span,
-    pub kind: Kind,
+    pub kind: NodeKind,
 }
 
 /// A `u32` indexes one of the buffers of the [`Tree`].
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+#[repr(u8)]
+pub(super) enum NodeKind {
     Text,
+    /// `{{trim}}`.
+    Trim,
     /// A macro of the table, and the span of its arguments.
-    Macro(&'static Row, Span),
+    Macro(Span, &'static Row),
     Host(u32, Span),
-    /// The name of a variable, and whether its text has its macros expanded.
-    Name(u32, Expansion),
-    /// The scope, the operation, the variable, and the argument on the right if there is one.
-    Variable(Scope, Operation, Variable, Option<u32>),
+    /// Whether the text of a fixed variable has its macros expanded, and its name.
+    Name(Expansion, Key<'static>),
+    /// A local variable that is set to text typed at this span, which most of a preset's macros are.
+    SetTyped(Span, Name),
+    Variable(Scope, Operation, Operand, Variable),
     /// Whether it is negated, and the first of three arguments: the condition, and the two branches.
     If(bool, u32),
-    /// An index into `code_sources` and `codes`.
-    Python(u32),
+    /// An index into the snippets.
+    TypedCode(u32),
+    /// The argument that prints the code.
+    PrintedCode(u32),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,11 +45,37 @@ pub(super) enum Expansion {
     FromCard,
 }
 
+/// The name of a variable, as it stands in the source.
+#[derive(Clone, Copy)]
+pub(super) struct Name {
+    pub span: Span,
+    hash: u64,
+}
+
+impl Name {
+    pub fn new(source: &str, span: Span) -> Self {
+        Self { span, hash: Key::new(&source[span.range()]).hash }
+    }
+
+    #[inline(always)]
+    pub fn key(self, source: &str) -> Key<'_> {
+        Key::hashed(source, self.span, self.hash)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Variable {
-    Named(u32),
+    Named(Name),
     /// The argument that prints the name.
     Computed(u32),
+}
+
+/// What is on the right of an operation on a variable.
+#[derive(Clone, Copy)]
+pub(super) enum Operand {
+    /// Text with no macro in it. It is empty for an operation that has nothing on its right.
+    Typed(Span),
+    Printed(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -60,28 +92,35 @@ pub(crate) struct Tree {
     /// The nodes of all the arguments.
     pub(super) nodes: Vec<Node>,
     pub(super) arguments: Vec<Argument>,
-    pub(super) paths: Paths,
-    pub(super) names: Vec<PathId>,
-    /// The argument of each `python` macro, and its code where that was compiled ahead.
-    pub(super) code_sources: Vec<u32>,
-    pub(super) codes: Vec<Option<Code>>,
+    pub(in crate::template) snippets: Vec<Snippet>,
+    /// How deep its macros are nested.
+    pub(super) height: usize,
+    /// How much typed text it stores in variables.
+    pub(super) stored_bytes: usize,
     /// A hash of the source that is the same in every process, if a `pick` needs one.
     pub(super) fingerprint: Option<u64>,
 }
 
 impl Tree {
-    /// The text of an argument that always prints the same.
+    /// Where the text of an argument that always prints the same is.
     #[inline]
-    pub(super) fn literal<'s>(&self, argument: u32, source: &'s str) -> Option<&'s str> {
-        let argument = self.arguments[argument as usize];
+    pub(super) fn literal(&self, argument: u32) -> Option<Span> {
+        let argument = &self.arguments[argument as usize];
         match self.nodes[argument.nodes.range()] {
-            [] => Some(""),
-            [Node { kind: Kind::Text, span }] if !argument.is_tidied => Some(part(source, span.range())),
+            [] => Some(Span::default()),
+            [Node { kind: NodeKind::Text, span }] if !argument.is_tidied => Some(span),
             _ => None,
         }
     }
 
-    pub(super) fn name(&self, number: u32) -> crate::path::Path<'_> {
-        self.paths.get(&self.names[number as usize])
+    #[inline]
+    pub(super) fn nodes_of(&self, argument: u32) -> &[Node] {
+        &self.nodes[self.arguments[argument as usize].nodes.range()]
+    }
+
+    /// Whether it is within the limit on nesting, if it is printed by a macro that is `depth` deep.
+    #[inline]
+    pub(in crate::template) fn fits_at(&self, depth: usize) -> bool {
+        depth + self.height <= SOURCE_NESTING
     }
 }

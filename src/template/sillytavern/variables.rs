@@ -1,14 +1,15 @@
 //! What the variable macros and the shorthands do, on values as JavaScript sees them.
 
 use crate::data::json_writer::{self, key, sequence};
-use crate::data::{Document, Val, json_reader};
+use crate::data::{Document, Key, Text, Val, json_reader};
 use crate::error::{Result, fail};
 use crate::limits::DATA_NESTING;
 use crate::meter::Meter;
-use crate::path::Path;
-use crate::runtime::{Runtime, Scope};
+use crate::runtime::Runtime;
 use crate::semantics::javascript::{self, number_text};
 use crate::semantics::operators::{Binary, Comparison};
+use crate::store::Scope;
+use crate::template::survey::Access;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operation {
@@ -53,10 +54,25 @@ impl Operation {
         !matches!(self, Self::Get | Self::Has | Self::Delete | Self::Increment | Self::Decrement)
     }
 
+    /// What it does to its variable.
+    pub fn accesses(self) -> &'static [Access] {
+        match self {
+            Self::Get | Self::Compare(_) => &[Access::Read],
+            Self::Has | Self::Default { stores: false, .. } => &[Access::Optional],
+            Self::Set | Self::Delete => &[Access::Write],
+            _ => &[Access::Optional, Access::Write],
+        }
+    }
+
+    /// Whether it can give its variable a value.
+    pub fn may_set(self) -> bool {
+        self != Self::Delete && self.accesses().contains(&Access::Write)
+    }
+
     /// Gives what to print, which is `Absent` for nothing. A `Default` is only its test: it gives the variable's value
     /// unless the right side is needed.
     #[inline(always)]
-    pub fn run(self, runtime: &mut Runtime, scope: Scope, name: Path, operand: &str) -> Result<Val> {
+    pub fn run(self, runtime: &mut Runtime, scope: Scope, name: Key, operand: &str) -> Result<Val> {
         match self {
             Self::Get => get(runtime, scope, name),
             Self::Set => {
@@ -67,12 +83,12 @@ impl Operation {
     }
 
     #[inline(never)]
-    fn run_other(self, runtime: &mut Runtime, scope: Scope, name: Path, operand: &str) -> Result<Val> {
+    fn run_other(self, runtime: &mut Runtime, scope: Scope, name: Key, operand: &str) -> Result<Val> {
         let held = get(runtime, scope, name)?;
         let mut add = |amount| add(runtime, scope, name, held, amount);
         match self {
             Self::Has => Ok((held != Val::Absent).into()),
-            Self::Delete => runtime.remove_in(scope, name).map(|()| Val::Absent),
+            Self::Delete => runtime.remove_variable(scope, name).map(|()| Val::Absent),
             Self::Increment => add(Amount::Number(1.0)),
             Self::Decrement => add(Amount::Number(-1.0)),
             Self::Add => add(Amount::Text(operand)).map(|_| Val::Absent),
@@ -103,29 +119,55 @@ impl Operation {
 }
 
 pub(super) fn is_falsy(text: &str, meter: &mut Meter) -> Result<bool> {
+    if let [b'1'..=b'E' | b'G'..=b'N' | b'P'..=b'e' | b'g'..=b'n' | b'p'..=b'~', ..] = text.as_bytes() {
+        return Ok(false);
+    }
     let word = &text[javascript::trim(text, meter)?];
     Ok(text.is_empty() || ["false", "off", "0"].iter().any(|falsy| word.eq_ignore_ascii_case(falsy)))
 }
 
-/// A variable's value, in which text that reads as a number is that number.
-#[inline(always)]
-fn get(runtime: &mut Runtime, scope: Scope, name: Path) -> Result<Val> {
-    match runtime.get_in(scope, name)? {
-        Val::Str(text) if !matches!(runtime.heap.bytes(text), [] | [b':'..=b'H' | b'J'..=b'~', ..]) => {
-            let (Runtime { heap, meter, .. }, value) = (runtime, Val::Str(text));
-            let text = &heap.text(text)[javascript::trim(heap.text(text), meter)?];
-            Ok(if text.is_empty() { value } else { javascript::number(text, meter)?.map_or(value, Val::from) })
-        }
-        value => Ok(value),
+/// Whether what a value prints is falsy.
+#[inline]
+pub(super) fn prints_falsy(runtime: &mut Runtime, value: Val) -> Result<bool> {
+    match value {
+        Val::Absent | Val::None | Val::False | Val::Int(0) => Ok(true),
+        Val::True | Val::Int(_) => Ok(false),
+        _ => text_of(runtime, value).and_then(|text| is_falsy(runtime.heap.text(text), &mut runtime.meter)),
     }
 }
 
+/// Whether the first byte of a text shows that it does not read as a number.
 #[inline(always)]
-fn set(runtime: &mut Runtime, scope: Scope, name: Path, value: Val) -> Result<()> {
-    if name.first_key().1.len() == 0 {
+pub(super) fn is_surely_no_number(text: &[u8]) -> bool {
+    // What is left is a digit, a sign, a point, `Infinity`, and the first bytes of the blanks.
+    matches!(text, [] | [b'!'..=b'*' | b':'..=b'H' | b'J'..=b'~' | 0xc3..=0xe0 | 0xe4..=0xee | 0xf0.., ..])
+}
+
+/// A variable's value, in which text that reads as a number is that number.
+#[inline(always)]
+fn get(runtime: &mut Runtime, scope: Scope, name: Key) -> Result<Val> {
+    match runtime.variable(scope, name)? {
+        Some(Val::Str(text)) if !is_surely_no_number(runtime.heap.bytes(text)) => as_number(runtime, text),
+        value => Ok(value.unwrap_or(Val::Absent)),
+    }
+}
+
+#[inline(never)]
+fn as_number(Runtime { heap, meter, .. }: &mut Runtime, whole: Text) -> Result<Val> {
+    let text = &heap.text(whole)[javascript::trim(heap.text(whole), meter)?];
+    Ok(match if text.is_empty() { None } else { javascript::number(text, meter)? } {
+        Some(number) if number.abs() < 9e15 && number == number as i64 as f64 => Val::Int(number as i64),
+        Some(number) => number.into(),
+        None => Val::Str(whole),
+    })
+}
+
+#[inline(always)]
+fn set(runtime: &mut Runtime, scope: Scope, name: Key, value: Val) -> Result<()> {
+    if name.len() == 0 {
         fail!(Value, "a variable needs a name");
     }
-    runtime.set_in(scope, name, value)
+    runtime.set_variable(scope, name, value)
 }
 
 fn number_of(runtime: &mut Runtime, value: Val) -> Result<Option<f64>> {
@@ -138,7 +180,7 @@ fn number_of(runtime: &mut Runtime, value: Val) -> Result<Option<f64>> {
 
 /// What a value prints as.
 #[inline]
-pub(super) fn text_of(runtime: &mut Runtime, value: Val) -> Result<crate::data::Text> {
+pub(super) fn text_of(runtime: &mut Runtime, value: Val) -> Result<Text> {
     let Runtime { heap, meter, .. } = runtime;
     match value {
         Val::Str(text) => Ok(text),
@@ -150,7 +192,7 @@ pub(super) fn text_of(runtime: &mut Runtime, value: Val) -> Result<crate::data::
 }
 
 #[inline(never)]
-fn text_of_other(runtime: &mut Runtime, value: Val) -> Result<crate::data::Text> {
+fn text_of_other(runtime: &mut Runtime, value: Val) -> Result<Text> {
     runtime.meter.charge(8)?;
     let mut text = String::new();
     if let Val::Float(x) = value {
@@ -204,7 +246,7 @@ fn stored(runtime: &mut Runtime, number: f64) -> Result<Val> {
 }
 
 /// Stores the sum, the longer array or the joined texts, and gives that.
-fn add(runtime: &mut Runtime, scope: Scope, name: Path, held: Val, amount: Amount) -> Result<Val> {
+fn add(runtime: &mut Runtime, scope: Scope, name: Key, held: Val, amount: Amount) -> Result<Val> {
     let number = match amount {
         Amount::Number(number) => Some(number),
         Amount::Text(text) => javascript::number(text, &mut runtime.meter)?,

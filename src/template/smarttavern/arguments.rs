@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::error::Span;
 use crate::semantics::text::strip;
 
 #[derive(Clone, Copy)]
@@ -21,6 +22,13 @@ impl<'a> Arguments<'a> {
         self.mask.is_some()
     }
 
+    /// Where these are in `whole`, of which they are a part.
+    #[inline]
+    pub fn span_in(self, whole: &str) -> Span {
+        let start = self.text.as_ptr().addr() - whole.as_ptr().addr();
+        Span::new(start, start + self.text.len())
+    }
+
     /// The text in which to look for separators.
     #[inline]
     pub fn syntax(self) -> &'a [u8] {
@@ -37,10 +45,15 @@ impl<'a> Arguments<'a> {
         self.slice(strip(self.text, 0..self.text.len()))
     }
 
+    /// A separator is one byte or two.
     #[inline]
     fn find(self, separator: &str) -> Option<usize> {
         let (text, separator) = (self.syntax(), separator.as_bytes());
-        memchr::memchr_iter(separator[0], text).find(|&at| text[at..].iter().take(separator.len()).eq(separator))
+        let is_whole = |&at: &usize| separator.len() == 1 || text.get(at + 1) == separator.get(1);
+        if text.len() < 32 {
+            return (0..text.len()).find(|at| text[*at] == separator[0] && is_whole(at));
+        }
+        memchr::memchr_iter(separator[0], text).find(is_whole)
     }
 
     pub fn has(self, separator: &str) -> bool {

@@ -3,10 +3,16 @@
 use memchr::memmem::Finder;
 
 use super::Arguments;
+use crate::data::{Key, Val};
 use crate::error::{Error, Result, error};
 use crate::limits::SOURCE_NESTING;
 use crate::meter::Meter;
+use crate::runtime::Runtime;
 use crate::semantics::text;
+use crate::store::Scope;
+
+/// The variable that is searched.
+pub(super) const HISTORY: &str = "chat_history_text";
 
 pub(crate) enum Query {
     Word(Box<Finder<'static>>),
@@ -45,7 +51,16 @@ impl Query {
         })
     }
 
-    pub fn holds(&self, history: &str, meter: &mut Meter) -> Result<bool> {
+    /// What the macro prints.
+    #[inline(never)]
+    pub fn run(&self, runtime: &mut Runtime) -> Result<Val> {
+        let history = runtime.variable(Scope::Local, Key::new(HISTORY))?;
+        let history = runtime.text_or_empty(history)?;
+        let holds = self.holds(runtime.heap.text(history), &mut runtime.meter)?;
+        runtime.new_text(if holds { "true" } else { "false" })
+    }
+
+    fn holds(&self, history: &str, meter: &mut Meter) -> Result<bool> {
         meter.charge(1)?;
         match self {
             Self::Word(finder) => text::is_found(finder, history, meter),

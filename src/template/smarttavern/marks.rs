@@ -1,6 +1,40 @@
-//! Finding the characters that delimiters are made of.
+//! Finding delimiters, and the characters that they are made of.
 
 use memchr::memchr2;
+
+/// A delimiter character in typed text.
+#[derive(Clone, Copy)]
+pub(super) struct Delimiter {
+    pub start: usize,
+    pub byte: u8,
+    /// Whether the next is the same, so that the two open or close a macro.
+    pub is_doubled: bool,
+}
+
+impl Delimiter {
+    /// The first at or after `from`.
+    #[inline(always)]
+    pub fn next(bytes: &[u8], from: usize) -> Option<Self> {
+        let start = from + find_delimiter(&bytes[from..])?;
+        Some(Self { start, byte: bytes[start], is_doubled: bytes.get(start + 1) == Some(&bytes[start]) })
+    }
+
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        self.start + 1 + usize::from(self.is_doubled)
+    }
+}
+
+#[inline(always)]
+pub(super) fn is_opening(delimiter: u8) -> bool {
+    matches!(delimiter, b'{' | b'<')
+}
+
+/// 0 for braces, and 1 for angles.
+#[inline(always)]
+pub(super) fn family_of(delimiter: u8) -> usize {
+    usize::from(delimiter <= b'>')
+}
 
 #[inline(always)]
 pub(super) fn is_delimiter(byte: u8) -> bool {
@@ -21,23 +55,31 @@ fn delimiters_in(bytes: &[u8; 8]) -> u64 {
     (zeros(word ^ (ONES * 0x7b)) | zeros(word ^ (ONES * 0x7d)) | zeros((word | (ONES * 2)) ^ (ONES * 0x3e))) & ONES << 7
 }
 
+/// Pieces that overlap cover a short text, with no loop over its bytes.
 #[inline(always)]
 pub(super) fn has_delimiter(bytes: &[u8]) -> bool {
-    let word = match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
+    match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
         (Some(start), Some(end)) if bytes.len() <= 8 => {
-            u64::from(u32::from_le_bytes(*start)) << 32 | u64::from(u32::from_le_bytes(*end))
+            let word = u64::from(u32::from_le_bytes(*start)) << 32 | u64::from(u32::from_le_bytes(*end));
+            delimiters_in(&word.to_le_bytes()) != 0
         }
-        _ => return has_delimiter_in_other(bytes),
-    };
-    delimiters_in(&word.to_le_bytes()) != 0
+        _ => has_delimiter_in_other(bytes),
+    }
 }
 
 #[inline(never)]
 fn has_delimiter_in_other(bytes: &[u8]) -> bool {
-    match (bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(start), Some(end)) if bytes.len() <= 16 => delimiters_in(start) | delimiters_in(end) != 0,
+    match (bytes.first_chunk(), bytes.last_chunk(), bytes.last_chunk()) {
+        (Some(start), Some(end), _) if bytes.len() <= 16 => delimiters_in(start) | delimiters_in(end) != 0,
+        (.., Some(last)) if bytes.len() <= 128 => bytes.as_chunks().0.iter().any(is_in_block) || is_in_block(last),
         _ => find_delimiter(bytes).is_some(),
     }
+}
+
+/// It has no branch, so the compiler tests all sixteen at once.
+#[inline(always)]
+fn is_in_block(block: &[u8; 16]) -> bool {
+    block.iter().fold(false, |found, &byte| found | (byte == b'{') | (byte == b'}') | (byte | 2 == b'>'))
 }
 
 /// Where the first of `{`, `}`, `<` and `>` is.

@@ -6,15 +6,17 @@
 
 use std::ops::Range;
 
-use super::marks::{find_delimiter, has_delimiter, is_delimiter};
-use super::{Arguments, Call, recognise};
+use smallvec::SmallVec;
+
+use super::Arguments;
+use super::call::{Call, recognise};
+use super::marks::{family_of, find_delimiter, has_delimiter, is_delimiter, is_opening};
 use crate::data::{Text, Val};
 use crate::error::{Result, Span};
 use crate::limits::MACRO_DEPTH;
 use crate::meter::{Meter, Writer};
-use crate::path::Path;
 use crate::runtime::Runtime;
-use crate::template::{Diagnostics, Library, MACRO_PRICE};
+use crate::template::{Context, MACRO_PRICE};
 
 const NO_OPENER: u32 = u32::MAX;
 
@@ -25,12 +27,6 @@ struct Mark {
     depth: u8,
     /// Where it was typed, or where the typed macro that printed it starts.
     origin: u32,
-}
-
-/// 0 for braces, and 1 for angles.
-#[inline]
-fn kind_of(delimiter: u8) -> usize {
-    usize::from(delimiter <= b'>')
 }
 
 /// A delimiter character that is not half of a mark, but could become one if the output were to end with it.
@@ -52,17 +48,15 @@ struct Opener {
     before: Innermost,
 }
 
-pub(crate) struct Scanner<'s, 'a> {
-    pub runtime: &'s mut Runtime<'a>,
-    pub stack: &'s mut Vec<Val>,
-    pub library: &'s Library,
-    diagnostics: &'s mut Diagnostics,
-    out: String,
+pub(super) struct Scanner<'s, 'c, 'a> {
+    pub context: &'s mut Context<'c, 'a>,
+    /// It may start with the text of earlier templates, which is left alone.
+    pub out: &'s mut String,
     singles: Vec<Single>,
     innermost: Innermost,
-    openers: Vec<Opener>,
-    /// The stretches of the output that are data, in order.
-    tainted: Vec<Span>,
+    openers: SmallVec<[Opener; 2]>,
+    /// The stretches of data that are inside an opener, in order.
+    tainted: SmallVec<[Span; 2]>,
 }
 
 /// Copies text up to the end of its next mark. Gives how much that was, and the mark.
@@ -101,32 +95,29 @@ fn copy_to_mark(
     Ok((end, mark))
 }
 
-impl<'s, 'a> Scanner<'s, 'a> {
-    #[inline]
-    pub fn new(
-        runtime: &'s mut Runtime<'a>,
-        stack: &'s mut Vec<Val>,
-        library: &'s Library,
-        diagnostics: &'s mut Diagnostics,
-        typed_len: usize,
-    ) -> Self {
-        let out = String::with_capacity((typed_len + 32).min(runtime.meter.memory_left()));
-        let (singles, innermost, openers, tainted) = (Vec::new(), [NO_OPENER; 2], Vec::new(), Vec::new());
-        Self { runtime, stack, library, diagnostics, out, singles, innermost, openers, tainted }
+impl<'s, 'c, 'a> Scanner<'s, 'c, 'a> {
+    #[inline(always)]
+    pub fn new(context: &'s mut Context<'c, 'a>, out: &'s mut String) -> Self {
+        Self {
+            context,
+            out,
+            singles: Vec::new(),
+            innermost: [NO_OPENER; 2],
+            openers: SmallVec::new(),
+            tainted: SmallVec::new(),
+        }
     }
 
-    #[inline]
-    pub fn finish(&mut self) -> String {
-        self.drop_openers(0);
-        if self.out.capacity() / 2 > self.out.len() + 64 {
-            self.out.shrink_to_fit();
+    #[inline(always)]
+    pub fn finish(&mut self) {
+        if !self.openers.is_empty() {
+            self.drop_openers(0);
         }
-        std::mem::take(&mut self.out)
     }
 
     #[inline]
     fn drop_openers(&mut self, kept: usize) {
-        self.runtime.meter.release((self.openers.len() - kept) * size_of::<Opener>());
+        self.context.runtime.meter.release((self.openers.len() - kept) * size_of::<Opener>());
         self.openers.truncate(kept);
     }
 
@@ -142,7 +133,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// Appends text that holds no mark, and neither starts nor ends with a delimiter character.
     #[inline(always)]
     pub fn push_plain(&mut self, text: &str) -> Result<()> {
-        Writer::new(&mut self.out, &mut self.runtime.meter).push_str(text)
+        if text.is_empty() { Ok(()) } else { Writer::new(self.out, &mut self.context.runtime.meter).push_str(text) }
     }
 
     /// As `push_plain`, for text that has been paid for.
@@ -153,12 +144,14 @@ impl<'s, 'a> Scanner<'s, 'a> {
         }
     }
 
-    /// Prints an untainted value if it is an integer, or text without a delimiter, and can be paid for.
+    /// Prints an untainted value if it is an integer, a bool, or text without a delimiter, and can be paid for.
     #[inline(always)]
     pub fn print_plain(&mut self, value: Val) -> bool {
-        let (Runtime { heap, meter, .. }, mut digits) = (&mut *self.runtime, itoa::Buffer::new());
+        let (Runtime { heap, meter, .. }, mut digits) = (&mut *self.context.runtime, itoa::Buffer::new());
         let text = match value {
             Val::Int(n) => digits.format(n),
+            Val::True => "True",
+            Val::False => "False",
             Val::Str(text) => match heap.text(text) {
                 text if !has_delimiter(text.as_bytes()) => text,
                 _ => return false,
@@ -166,13 +159,6 @@ impl<'s, 'a> Scanner<'s, 'a> {
             _ => return value == Val::None,
         };
         meter.try_allocate(text.len()).then(|| self.out.push_str(text)).is_some()
-    }
-
-    #[inline(never)]
-    pub fn print_variable(&mut self, path: Path, place: Span) -> Result<()> {
-        let outcome = self.runtime.get(path);
-        let tainted = self.runtime.settle_taint(false);
-        self.print_any(outcome, tainted, 0, place)
     }
 
     /// Feeds in an opener, and the name and separator that follow it in `span`.
@@ -188,15 +174,15 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// Feeds in the closer at `span`. If it closes what was opened at `opened_at`, that is known to be `call`.
     #[inline(never)]
     pub fn close(&mut self, call: &Call, opened_at: u32, source: &str, span: Span) -> Result<()> {
-        let number = self.innermost[kind_of(source.as_bytes()[span.start as usize])] as usize;
+        let number = self.innermost[family_of(source.as_bytes()[span.start as usize])] as usize;
         if let Some(&opener) =
             self.openers.get(number).filter(|opener| opener.typed_at == opened_at && opener.depth == 0)
             && self.tainted.last().is_none_or(|last| last.end <= opener.at)
             && let inside = self.out.split_at(opener.at as usize + 2).1
             && let Some(arguments) = call.arguments_in(inside)
         {
-            self.runtime.meter.charge_scan(inside.len())?;
-            let outcome = call.run_on(self.runtime, self.stack, self.library, Arguments::new(arguments, None));
+            self.context.runtime.meter.charge_scan(inside.len())?;
+            let outcome = call.action.run(self.context, Arguments::new(arguments, None));
             self.cut_back(number, opener);
             return self.print(outcome, false, 0, Span { start: opened_at, end: span.end });
         }
@@ -209,8 +195,8 @@ impl<'s, 'a> Scanner<'s, 'a> {
             &source[start..end],
             (0, |at| (start + at) as u32),
             &mut self.singles,
-            &mut self.out,
-            &mut self.runtime.meter,
+            self.out,
+            &mut self.context.runtime.meter,
         )? {
             start += len;
             self.on_mark(mark, Span { start: mark.origin, end: start as u32 })?;
@@ -222,9 +208,9 @@ impl<'s, 'a> Scanner<'s, 'a> {
     #[inline(never)]
     fn feed_printed(&mut self, mut text: Text, depth: u8, place: Span) -> Result<()> {
         loop {
-            let Runtime { heap, meter, .. } = &mut *self.runtime;
+            let Runtime { heap, meter, .. } = &mut *self.context.runtime;
             let (len, Some(mark)) =
-                copy_to_mark(heap.text(text), (depth, |_| place.start), &mut self.singles, &mut self.out, meter)?
+                copy_to_mark(heap.text(text), (depth, |_| place.start), &mut self.singles, self.out, meter)?
             else {
                 return Ok(());
             };
@@ -234,23 +220,19 @@ impl<'s, 'a> Scanner<'s, 'a> {
     }
 
     fn on_mark(&mut self, mark: Mark, place: Span) -> Result<()> {
-        if let b'{' | b'<' = mark.byte {
-            self.push_opener(mark, self.out.len() - 2)
-        } else {
-            self.on_closer(mark, place)
-        }
+        if is_opening(mark.byte) { self.push_opener(mark, self.out.len() - 2) } else { self.on_closer(mark, place) }
     }
 
     #[inline]
     fn push_opener(&mut self, mark: Mark, at: usize) -> Result<()> {
-        self.runtime.meter.allocate_items::<Opener>(1)?;
+        self.context.runtime.meter.allocate_items::<Opener>(1)?;
         self.openers.push(Opener { at: at as u32, typed_at: mark.origin, depth: mark.depth, before: self.innermost });
-        self.innermost[kind_of(mark.byte)] = self.openers.len() as u32 - 1;
+        self.innermost[family_of(mark.byte)] = self.openers.len() as u32 - 1;
         Ok(())
     }
 
     fn on_closer(&mut self, mark: Mark, place: Span) -> Result<()> {
-        let kind = kind_of(mark.byte);
+        let kind = family_of(mark.byte);
         let number = self.innermost[kind] as usize;
         let Some(&opener) = self.openers.get(number) else { return Ok(()) };
         let (place, depth) =
@@ -274,7 +256,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
         while self.singles.pop_if(|single| single.end > opener.at).is_some() {
             freed += size_of::<Single>();
         }
-        self.runtime.meter.release(freed);
+        self.context.runtime.meter.release(freed);
         self.out.truncate(opener.at as usize);
         self.openers.truncate(number);
         if freed > 1 << 20 {
@@ -291,17 +273,17 @@ impl<'s, 'a> Scanner<'s, 'a> {
         let tainted = &self.tainted[first_tainted..];
         let (text, clean) =
             (&self.out[inside.clone()], tainted.first().map_or(inside.end, |span| span.start as usize) - inside.start);
-        let Some(call) = recognise(text, clean, &self.library.hosts, &mut self.runtime.meter)? else {
+        let Some(call) = recognise(text, clean, &self.context.library.hosts, &mut self.context.runtime.meter)? else {
             return Ok(None);
         };
         if depth > MACRO_DEPTH {
-            self.diagnostics.printed_too_deep(place);
+            self.context.diagnostics.printed_too_deep(place);
             return Ok(None);
         }
-        self.runtime.meter.charge(MACRO_PRICE + text.len() / 4)?;
+        self.context.runtime.meter.charge(MACRO_PRICE + text.len() / 4)?;
         let mut mask = String::new();
         if !tainted.is_empty() {
-            self.runtime.meter.borrow(text.len())?;
+            self.context.runtime.meter.borrow(text.len())?;
             mask.reserve_exact(text.len());
             for span in tainted {
                 mask.push_str(&text[mask.len()..span.start as usize - inside.start]);
@@ -310,7 +292,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
             mask.push_str(&text[mask.len()..]);
         }
         let arguments = Arguments::new(text, (!mask.is_empty()).then_some(&mask));
-        let outcome = call.run(self.runtime, self.stack, self.library, arguments);
+        let outcome = call.action.run(self.context, arguments.slice(call.arguments.range()));
         self.tainted.truncate(first_tainted);
         Ok(Some((outcome, !mask.is_empty())))
     }
@@ -318,7 +300,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
     /// Takes in what the macro at `place` gave, or reports how it failed.
     #[inline(always)]
     pub fn print(&mut self, outcome: Result<Val>, tainted_arguments: bool, depth: u8, place: Span) -> Result<()> {
-        let tainted = self.runtime.settle_taint(tainted_arguments);
+        let tainted = self.context.runtime.store.settle_taint(tainted_arguments);
         match outcome {
             Ok(value) if !tainted && self.print_plain(value) => Ok(()),
             outcome => self.print_any(outcome, tainted, depth, place),
@@ -327,15 +309,22 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
     #[inline(never)]
     fn print_any(&mut self, outcome: Result<Val>, tainted: bool, depth: u8, place: Span) -> Result<()> {
-        match outcome.and_then(|value| self.runtime.text_or_empty(Some(value.or(Val::None)))) {
+        let text = match outcome {
+            Ok(Val::Str(text)) => Ok(text),
+            _ => outcome.and_then(|value| self.context.runtime.text_or_empty(Some(value.or(Val::None)))),
+        };
+        match text {
             Ok(text) if tainted && text.len() > 0 => {
-                let Runtime { heap, meter, .. } = &mut *self.runtime;
-                meter.allocate_items::<Span>(1)?;
-                self.tainted.push(Span::new(self.out.len(), self.out.len() + text.len()));
-                Writer::new(&mut self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))
+                let Runtime { heap, meter, .. } = &mut *self.context.runtime;
+                // Only an opener that is there already can come to have this inside it.
+                if !self.openers.is_empty() {
+                    meter.allocate_items::<Span>(1)?;
+                    self.tainted.push(Span::new(self.out.len(), self.out.len() + text.len()));
+                }
+                Writer::new(self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))
             }
             Ok(text) => self.feed_printed(text, depth + 1, place).map_err(|error| error.at(place)),
-            Err(error) => self.diagnostics.failed(error.at(place), &mut self.runtime.meter),
+            Err(error) => self.context.diagnostics.failed(error.at(place), &mut self.context.runtime.meter),
         }
     }
 }

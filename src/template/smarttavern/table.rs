@@ -1,8 +1,9 @@
-//! The built-in macros. To add one, add a row to the table and write its function.
+//! The built-in macros. To add one, add a row to the table and write its function. `check` reads the same rows.
 
 use rand::RngExt;
 
 use super::Arguments;
+use super::variables::Operation::{self, Add, Decrement, Get, Increment, Set};
 use crate::builtins::helpers::{self, DATE_LAYOUT, DATETIME_LAYOUT, Dice, TIME_LAYOUT};
 use crate::data::Val;
 use crate::error::Result;
@@ -15,29 +16,79 @@ pub(super) const TIME_UTC: &str = "time_utc";
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
+    /// Prints text that holds no delimiter.
     Print(&'static str),
-    /// Reads a fixed variable.
-    Read(&'static str),
-    // A compiled template prepares these four.
-    Get,
-    Set,
+    /// Prints a fixed variable.
+    Name(&'static str),
+    /// Reads or writes the variable that its arguments name.
+    Variable(Operation),
     Python,
     Keywords,
     /// `time_UTC+8`.
     TimeInName,
     Host(usize),
+    /// A function of its arguments, which touches no variable.
     Run(fn(&mut Runtime, Arguments) -> Result<Val>),
+}
+
+/// The arguments that a macro has a use for. Others do no harm when it runs, and `check` reports them.
+#[derive(Clone, Copy)]
+pub(super) enum Arity {
+    Any,
+    None,
+    /// A list of at least one item.
+    Some,
+    /// A list of two items.
+    Two,
+    /// A name, and all that follows its colon.
+    Pair,
+    TwoOrPair,
+}
+
+/// Given the text before a macro, its arguments and the text after it, says how the other dialect would differ there.
+type Pitfall = fn(&str, &str, &str) -> Option<&'static str>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub arity: Arity,
+    pub action: Action,
+    pub pitfall: Option<Pitfall>,
+}
+
+impl Row {
+    const fn new(arity: Arity, action: Action) -> Self {
+        Self { arity, action, pitfall: None }
+    }
+
+    const fn with_pitfall(self, pitfall: Pitfall) -> Self {
+        Self { pitfall: Some(pitfall), ..self }
+    }
+}
+
+const fn name(variable: &'static str) -> Row {
+    Row::new(Arity::None, Action::Name(variable))
+}
+
+const fn print(text: &'static str) -> Row {
+    Row::new(Arity::None, Action::Print(text))
+}
+
+const fn variable(arity: Arity, operation: Operation) -> Row {
+    Row::new(arity, Action::Variable(operation))
+}
+
+const fn function(arity: Arity, run: fn(&mut Runtime, Arguments) -> Result<Val>) -> Row {
+    Row::new(arity, Action::Run(run))
 }
 
 /// Makes the lookup and the list of names from the same rows.
 macro_rules! table {
-    ($($($name:literal)|+ => $action:expr,)+) => {
-        pub(crate) const NAMES: &[&[u8]] = &[$($($name,)+)+];
+    ($($($name:literal)|+ => $row:expr,)+) => {
+        const NAMES: &[&[u8]] = &[$($($name,)+)+];
 
-        fn built_in(name: &[u8]) -> Option<Action> {
-            use Action::{Print, Read, Run};
-            Some(match name {
-                $($($name)|+ => $action,)+
+        fn built_in(lower_name: &[u8]) -> Option<&'static Row> {
+            Some(match lower_name {
+                $($($name)|+ => const { &$row },)+
                 _ => return None,
             })
         }
@@ -45,65 +96,77 @@ macro_rules! table {
 }
 
 table! {
-    b"python" => Action::Python,
-    b"keywords" => Action::Keywords,
+    b"python" => Row::new(Arity::Any, Action::Python),
+    b"keywords" => Row::new(Arity::Some, Action::Keywords),
 
-    b"getvar" | b"getglobalvar" => Action::Get,
-    b"setvar" | b"setglobalvar" => Action::Set,
-    b"addvar" | b"addglobalvar" => Run(add_to_variable),
-    b"incvar" | b"incglobalvar" => Run(|runtime, name| runtime.with_path(name.stripped().text, helpers::increment)),
-    b"decvar" | b"decglobalvar" => Run(|runtime, name| runtime.with_path(name.stripped().text, helpers::decrement)),
+    b"getvar" | b"getglobalvar" => variable(Arity::Any, Get),
+    b"setvar" | b"setglobalvar" => variable(Arity::Pair, Set),
+    b"addvar" | b"addglobalvar" => variable(Arity::TwoOrPair, Add),
+    b"incvar" | b"incglobalvar" => variable(Arity::Some, Increment),
+    b"decvar" | b"decglobalvar" => variable(Arity::Some, Decrement),
 
-    b"user" => Read("user_name"),
-    b"char" => Read("character_name"),
-    b"description" => Read("character_description"),
-    b"personality" => Read("character_personality"),
-    b"scenario" => Read("scenario_description"),
-    b"persona" => Read("persona_description"),
-    b"input" => Read("user_input_text"),
-    b"lastmessage" => Read("chat_last_message"),
-    b"lastusermessage" => Read("chat_last_user_message"),
-    b"lastcharmessage" => Read("chat_last_assistant_message"),
-    b"messagecount" => Read("chat_message_count"),
-    b"usermessagecount" => Read("chat_user_message_count"),
-    b"conversationlength" => Read("chat_conversation_length"),
+    b"user" => name("user_name"),
+    b"char" => name("character_name"),
+    b"description" => name("character_description"),
+    b"personality" => name("character_personality"),
+    b"scenario" => name("scenario_description"),
+    b"persona" => name("persona_description"),
+    b"input" => name("user_input_text"),
+    b"lastmessage" => name("chat_last_message"),
+    b"lastusermessage" => name("chat_last_user_message"),
+    b"lastcharmessage" => name("chat_last_assistant_message"),
+    b"messagecount" => name("chat_message_count"),
+    b"usermessagecount" => name("chat_user_message_count"),
+    b"conversationlength" => name("chat_conversation_length"),
 
-    b"newline" => Print("\n"),
-    b"noop" | b"trim" => Print(""),
-    b"enable" => Print("True"),
+    b"newline" => print("\n"),
+    b"noop" => print(""),
+    b"trim" => print("").with_pitfall(trims_nothing),
+    b"enable" => print("True"),
 
-    b"random" | b"pick" => Run(choose),
-    b"roll" => Run(roll),
+    b"random" | b"pick" => function(Arity::Some, choose),
+    b"roll" => function(Arity::Any, roll),
 
-    b"add" => Run(|runtime, list| calculate(runtime, list, |a, b| a + b)),
-    b"sub" => Run(|runtime, list| calculate(runtime, list, |a, b| a - b)),
-    b"mul" => Run(|runtime, list| calculate(runtime, list, |a, b| a * b)),
-    b"div" => Run(|runtime, list| calculate(runtime, list, |a, b| if b == 0.0 { 0.0 } else { a / b })),
-    b"max" => Run(|runtime, list| calculate(runtime, list, |a, b| if b > a { b } else { a })),
-    b"min" => Run(|runtime, list| calculate(runtime, list, |a, b| if b < a { b } else { a })),
+    b"add" => function(Arity::Two, |runtime, list| calculate(runtime, list, |a, b| a + b)),
+    b"sub" => function(Arity::Two, |runtime, list| calculate(runtime, list, |a, b| a - b)),
+    b"mul" => function(Arity::Two, |runtime, list| calculate(runtime, list, |a, b| a * b)),
+    b"div" => function(Arity::Two, |runtime, list| calculate(runtime, list, |a, b| if b == 0.0 { 0.0 } else { a / b })),
+    b"max" => function(Arity::Two, |runtime, list| calculate(runtime, list, |a, b| if b > a { b } else { a })),
+    b"min" => function(Arity::Two, |runtime, list| calculate(runtime, list, |a, b| if b < a { b } else { a })),
 
-    b"upper" => Run(|runtime, given| runtime.write_text(|out| text::write_upper(out, given.text))),
-    b"lower" => Run(|runtime, given| runtime.write_text(|out| text::write_lower(out, given.text))),
-    b"reverse" => Run(|runtime, given| runtime.write_text(|out| text::write_reversed(out, given.text))),
-    b"length" => Run(|runtime, given| Ok(Val::Int(text::length(given.text, &mut runtime.meter)? as i64))),
+    b"upper" => function(Arity::Any, |runtime, given| runtime.write_text(|out| text::write_upper(out, given.text))),
+    b"lower" => function(Arity::Any, |runtime, given| runtime.write_text(|out| text::write_lower(out, given.text))),
+    b"reverse" => function(Arity::Any, |runtime, given| runtime.write_text(|out| text::write_reversed(out, given.text))),
+    b"length" => function(Arity::Any, |runtime, given| Ok(Val::Int(text::length(given.text, &mut runtime.meter)? as i64))),
 
-    b"time" | b"isotime" => Run(|runtime, _| local_time(runtime, TIME_LAYOUT)),
-    b"date" | b"isodate" => Run(|runtime, _| local_time(runtime, DATE_LAYOUT)),
-    b"datetimeformat" => Run(|runtime, given| local_time(runtime, if given.text.is_empty() { DATETIME_LAYOUT } else { given.text })),
-    b"weekday" => Run(|runtime, _| helpers::weekday(runtime)),
-    b"time_utc" => Run(time_utc),
-    b"timediff" => Run(time_difference),
+    b"time" | b"isotime" => function(Arity::None, |runtime, _| local_time(runtime, TIME_LAYOUT)),
+    b"date" | b"isodate" => function(Arity::None, |runtime, _| local_time(runtime, DATE_LAYOUT)),
+    b"datetimeformat" => function(Arity::Any, formatted_time).with_pitfall(has_no_directive),
+    b"weekday" => function(Arity::None, |runtime, _| helpers::weekday(runtime)),
+    b"time_utc" => function(Arity::Any, time_utc),
+    b"timediff" => function(Arity::Pair, time_difference),
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    NAMES.iter().filter_map(|name| str::from_utf8(name).ok())
 }
 
 /// The macro of this name, in any case. A built-in one wins over the host's.
 #[inline]
 pub(super) fn look_up(name: &str, hosts: &HostMacros) -> Option<Action> {
-    let mut lower = [0; 24];
-    let short = lower.get_mut(..name.len()).map(|lower| {
-        lower.iter_mut().zip(name.bytes()).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
-        &*lower
-    });
-    short.and_then(built_in).or_else(|| look_up_unusual(name, hosts))
+    row_of(name).map(|row| row.action).or_else(|| look_up_unusual(name, hosts))
+}
+
+/// The row of a name in ASCII, in any case.
+#[inline]
+pub(super) fn row_of(name: &str) -> Option<&'static Row> {
+    built_in(name.as_bytes()).or_else(|| {
+        let mut buffer = [0; 24];
+        let lower = buffer.get_mut(..name.len())?;
+        lower.copy_from_slice(name.as_bytes());
+        lower.make_ascii_lowercase();
+        built_in(lower)
+    })
 }
 
 fn look_up_unusual(name: &str, hosts: &HostMacros) -> Option<Action> {
@@ -120,19 +183,17 @@ fn look_up_unusual(name: &str, hosts: &HostMacros) -> Option<Action> {
         return None;
     }
     let name = name.to_lowercase();
-    built_in(name.as_bytes()).or_else(|| hosts.find(&name).map(Action::Host))
+    built_in(name.as_bytes()).map(|row| row.action).or_else(|| hosts.find(&name).map(Action::Host))
 }
 
-fn add_to_variable(runtime: &mut Runtime, given: Arguments) -> Result<Val> {
-    let (name, amount) = if given.has("::") || given.has(",") || !given.has(":") {
-        let mut items = given.items().map(|item| item.text);
-        (items.next().unwrap_or_default(), items.next().unwrap_or("0"))
-    } else {
-        let (name, amount) = given.pair();
-        (name.text, amount.text)
-    };
-    let amount = runtime.new_text(amount)?;
-    runtime.with_path(name, |runtime, path| helpers::add_to(runtime, path, amount))
+fn trims_nothing(before: &str, _: &str, after: &str) -> Option<&'static str> {
+    (before.ends_with('\n') || after.starts_with(['\n', '\r']))
+        .then_some("removes the line breaks around it only in the sillytavern dialect")
+}
+
+fn has_no_directive(_: &str, layout: &str, _: &str) -> Option<&'static str> {
+    (!layout.is_empty() && !layout.contains('%'))
+        .then_some("has no % directive, and only the sillytavern dialect reads tokens such as HH:mm")
 }
 
 fn choose(runtime: &mut Runtime, list: Arguments) -> Result<Val> {
@@ -159,6 +220,10 @@ fn calculate(runtime: &mut Runtime, list: Arguments, operation: fn(f64, f64) -> 
 fn local_time(runtime: &mut Runtime, layout: &str) -> Result<Val> {
     let now = runtime.now()?.local;
     helpers::time_text(runtime, now, layout)
+}
+
+fn formatted_time(runtime: &mut Runtime, layout: Arguments) -> Result<Val> {
+    local_time(runtime, if layout.text.is_empty() { DATETIME_LAYOUT } else { layout.text })
 }
 
 pub(super) fn time_utc(runtime: &mut Runtime, offset: Arguments) -> Result<Val> {

@@ -1,0 +1,132 @@
+//! A run's variables: the host's tables, the overlay of what the run wrote, and which of them are tainted.
+//!
+//! These hold throughout:
+//!
+//! - The host's tables are never changed. A variable is looked for in the overlay, then in the host's table, and then
+//!   in the [`Supply`], which is asked only when a name is read.
+//! - Every name that is in the overlay, or that may be tainted, is among the *detours*. Any other name that the host's
+//!   table has is read from there in one probe, so one name does not pay for what is true of another.
+//! - A write that fails changes nothing.
+//! - Taint is followed only once [`Store::follow_taint`] has been called, which templates do and code does not.
+
+mod copy;
+mod ending;
+mod overlay;
+mod read;
+mod taint;
+mod write;
+
+pub(crate) use ending::{Allowance, Ending, Writes};
+use overlay::Overlay;
+use taint::Taint;
+
+use crate::data::{DictRef, Key, NameFilter, Val, Variables};
+use crate::error::Result;
+use crate::heap::Heap;
+use crate::meter::Meter;
+use crate::options::Terms;
+use crate::verbatim::Verbatim;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Scope {
+    Local,
+    Global,
+}
+
+/// Local variables that are fetched when they are read.
+pub(crate) trait Supply {
+    /// Brings the variable of this name onto the heap, if there is one.
+    fn fetch(&self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>>;
+
+    /// Every name that it may have, in order.
+    fn names(&self) -> Vec<&str>;
+
+    /// The hash of the one name that it has in place of the host's table.
+    fn preferred(&self) -> Option<u64>;
+
+    /// Those of its variables that are data.
+    fn verbatim(&self) -> Option<&Verbatim>;
+}
+
+/// What a run starts from.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<'a> {
+    pub terms: Terms<'a>,
+    pub table: &'a Variables,
+    pub supply: Option<&'a dyn Supply>,
+}
+
+/// What a run changes in a store. A thread reuses one, and a session keeps one.
+#[derive(Default)]
+pub(crate) struct State {
+    detours: NameFilter,
+    /// Whether the overlay or the taint has anything to clear. Most runs only read.
+    is_used: bool,
+    overlay: Overlay,
+    taint: Taint,
+}
+
+pub(crate) struct Store<'a> {
+    pub inputs: &'a Inputs<'a>,
+    /// The entries of the host's table.
+    given: DictRef<'a>,
+    state: &'a mut State,
+}
+
+impl<'a> Store<'a> {
+    /// `state` must be clear.
+    #[inline(always)]
+    pub fn new(inputs: &'a Inputs<'a>, state: &'a mut State) -> Self {
+        let mut store = Self { inputs, given: inputs.table.table(), state };
+        store.start();
+        store
+    }
+
+    #[inline(always)]
+    fn start(&mut self) {
+        if let Some(hash) = self.inputs.supply.and_then(Supply::preferred) {
+            self.state.detours = NameFilter::of(hash);
+        }
+    }
+
+    /// Forgets all that the run did.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.state.detours = NameFilter::EMPTY;
+        self.state.taint.stop();
+        if self.state.is_used {
+            self.state.clear_used();
+        }
+    }
+
+    /// Goes back to the variables that the run started from.
+    pub fn restart(&mut self) {
+        self.clear();
+        self.start();
+    }
+
+    /// Gives its buffers back to the allocator.
+    pub fn free(&mut self) {
+        *self.state = State::default();
+    }
+
+    #[cfg(feature = "session")]
+    pub fn exchange(&mut self, state: &mut State) {
+        std::mem::swap(self.state, state);
+    }
+}
+
+impl State {
+    #[inline(never)]
+    fn clear_used(&mut self) {
+        self.overlay.clear();
+        self.taint.clear();
+        self.is_used = false;
+    }
+
+    /// The names and values of the local variables that were written, for a session to move.
+    #[cfg(feature = "session")]
+    pub fn written(&mut self) -> &mut crate::data::Dict {
+        &mut self.overlay.locals
+    }
+}

@@ -1,0 +1,138 @@
+//! The whole variables that a run has written or deleted.
+
+use foldhash::HashMap;
+
+use super::Scope;
+use super::read::entry;
+use crate::data::{Dict, Entry, Key, Text, Val};
+use crate::error::Result;
+use crate::heap::Heap;
+use crate::meter::Meter;
+
+/// The value of an entry whose variable has been deleted.
+const DELETED: Val = Val::Absent;
+
+#[derive(Clone, Default)]
+pub(super) struct Overlay {
+    pub locals: Dict,
+    globals: Dict,
+    /// What the supply has given. These are not writes.
+    pub fetched: Dict,
+    order: Option<Box<Order>>,
+    /// Whether a container has been stored or changed by code, so that a variable may hold anything, at any size.
+    pub needs_check: bool,
+    /// The size of all the names and scalars that were ever written.
+    pub written_bytes: usize,
+}
+
+/// A variable that is deleted, and then written again, goes to the end of its table.
+#[derive(Clone, Default)]
+struct Order {
+    /// The entries that were ever deleted, by position, each with where it now belongs: before which position, and
+    /// after how many other moves.
+    moved: HashMap<(Scope, usize), (usize, usize)>,
+    moves: usize,
+}
+
+/// The variables of one table that a run wrote and still has, in their order, and those that it ever deleted.
+#[derive(Clone, Default)]
+pub(super) struct Touched {
+    pub written: Vec<Entry>,
+    pub removed: Vec<Entry>,
+}
+
+impl Overlay {
+    pub fn clear(&mut self) {
+        self.locals.clear();
+        self.globals.clear();
+        self.fetched.clear();
+        (self.order, self.needs_check, self.written_bytes) = (None, false, 0);
+    }
+
+    #[inline(always)]
+    pub fn table(&self, scope: Scope) -> &Dict {
+        match scope {
+            Scope::Local => &self.locals,
+            Scope::Global => &self.globals,
+        }
+    }
+
+    #[inline(always)]
+    fn table_mut(&mut self, scope: Scope) -> &mut Dict {
+        match scope {
+            Scope::Local => &mut self.locals,
+            Scope::Global => &mut self.globals,
+        }
+    }
+
+    /// `None` if the run has left this variable alone, and `Some(None)` if it has deleted it.
+    #[inline(always)]
+    pub fn get(&self, scope: Scope, name: Key, heap: &Heap) -> Option<Option<Val>> {
+        let (_, found) = entry(self.table(scope).view(), name, heap)?;
+        Some(if matches!(found.value, DELETED) { None } else { Some(found.value) })
+    }
+
+    #[inline(always)]
+    pub fn count_write(&mut self, name_bytes: usize, value: Val) {
+        let text_bytes = if let Val::Str(text) = value { text.len() } else { 0 };
+        self.written_bytes = self.written_bytes.saturating_add(Dict::ENTRY_BYTES + name_bytes + text_bytes);
+    }
+
+    /// Gives the entry's position. `spelling` is the name as a string, if there is one already.
+    #[inline(always)]
+    pub fn put(
+        &mut self,
+        scope: Scope,
+        name: Key,
+        spelling: Option<Text>,
+        value: Val,
+        heap: &mut Heap,
+        meter: &mut Meter,
+    ) -> Result<usize> {
+        self.count_write(name.len(), value);
+        if let Some((at, held)) = entry(self.table(scope).view(), name, heap) {
+            if matches!(held.value, DELETED) {
+                self.move_to_end(scope, at);
+            }
+            self.table_mut(scope).set(at, value);
+            return Ok(at);
+        }
+        meter.allocate(Dict::ENTRY_BYTES)?;
+        let key = match spelling {
+            Some(spelling) => meter.allocate(name.len()).map(|()| spelling)?,
+            None => heap.add_text(name.name(), meter)?,
+        };
+        let table = self.table_mut(scope);
+        table.push(Entry { hash: name.hash, key: Val::Str(key), value });
+        Ok(table.view().entries.len() - 1)
+    }
+
+    pub fn remove(&mut self, scope: Scope, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
+        meter.allocate(2 * Dict::ENTRY_BYTES)?;
+        let at = self.put(scope, name, None, DELETED, heap, meter)?;
+        self.move_to_end(scope, at);
+        Ok(())
+    }
+
+    #[cold]
+    fn move_to_end(&mut self, scope: Scope, at: usize) {
+        let end = self.table(scope).view().entries.len();
+        let order = self.order.get_or_insert_default();
+        order.moves += 1;
+        order.moved.insert((scope, at), (end, order.moves));
+    }
+
+    pub fn touched(&self, scope: Scope) -> Touched {
+        let entries = self.table(scope).view().entries;
+        let Some(Order { moved, .. }) = self.order.as_deref() else {
+            return Touched { written: entries.to_vec(), removed: Vec::new() };
+        };
+        let mut positions: Vec<_> = (0..entries.len()).filter(|&at| entries[at].value != DELETED).collect();
+        positions.sort_by_key(|&at| moved.get(&(scope, at)).copied().unwrap_or((at, usize::MAX)));
+        let removed = moved.keys().filter(|(of, _)| *of == scope);
+        Touched {
+            written: positions.into_iter().map(|at| entries[at]).collect(),
+            removed: removed.map(|&(_, at)| Entry { value: Val::None, ..entries[at] }).collect(),
+        }
+    }
+}

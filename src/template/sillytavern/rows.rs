@@ -1,0 +1,113 @@
+//! The macros that are functions of their printed arguments: most rows of the table, and the host's.
+
+use std::ops::Range;
+
+use rand::RngExt;
+
+use super::output::{Output, TRIM};
+use super::render::{Renderer, Unit};
+use super::table::{Action, Row, is_digits};
+use crate::data::Val;
+use crate::error::{Result, Span};
+use crate::semantics::javascript;
+
+impl Renderer<'_, '_, '_> {
+    /// A body joins the parameters after `::`.
+    #[inline(never)]
+    pub(super) fn host(&mut self, unit: &Unit, number: u32, list: Span) -> Result<()> {
+        let start = self.out.len();
+        for argument in list.start..list.end {
+            self.out.push(if argument > list.start { "::" } else { "" }, &mut self.context.runtime.meter)?;
+            self.operand(unit, argument)?;
+        }
+        let value = self.context.library.hosts.call(number as usize, &self.out.text[start..], self.context.runtime)?;
+        self.print(start, value)
+    }
+
+    #[inline(never)]
+    pub(super) fn built_in(&mut self, unit: &Unit, row: &Row, list: Span, span: Span) -> Result<()> {
+        if let Action::Body = row.action {
+            return self.argument(unit, list.start).map(drop);
+        }
+        let (start, mut given) = (self.out.len(), [0..0, 0..0]);
+        let chosen = match row.action {
+            Action::Choose { is_stable } if list.len() > 1 => self.draw(unit, is_stable, span, list.len()),
+            _ => 0,
+        };
+        for (at, argument) in (list.start..list.end).enumerate() {
+            let printed = self.operand(unit, argument)?;
+            if let Some(kept) = at.checked_sub(chosen).and_then(|at| given.get_mut(at)) {
+                *kept = printed;
+            }
+        }
+        self.finish(unit, row, list, span, start, given)
+    }
+
+    /// Runs a macro whose arguments have been printed, from `start` on. `given` are the first two, or the chosen one.
+    #[inline(never)]
+    fn finish(
+        &mut self,
+        unit: &Unit,
+        row: &Row,
+        list: Span,
+        span: Span,
+        start: usize,
+        given: [Range<usize>; 2],
+    ) -> Result<()> {
+        let [first, second] = given.clone().map(|range| &self.out.text[range]);
+        let value = match row.action {
+            Action::Run(run) => run(self.context.runtime, [first, second])?,
+            Action::Trim => self.context.runtime.new_text(TRIM)?,
+            Action::Choose { is_stable } if list.len() == 1 => {
+                self.choose_between_commas(unit, is_stable, span, given[0].clone())?
+            }
+            Action::Choose { .. } => self.context.runtime.new_text(first)?,
+            Action::Repeat(c) => {
+                self.context.runtime.meter.charge_scan(first.len())?;
+                let count = if list.len() == 0 { "1" } else { first.trim_matches(javascript::is_space) };
+                self.context.runtime.write_text(|out| {
+                    if is_digits(count) {
+                        return out.repeat(c, count.parse().unwrap_or(usize::MAX));
+                    }
+                    // What is no count leaves the macro as typed.
+                    let argument = unit.tree.arguments[list.start as usize].span;
+                    out.push_str(&unit.source[span.start as usize..argument.start as usize])?;
+                    out.push_str(first)?;
+                    out.push_str(&unit.source[argument.end as usize..span.end as usize])
+                })?
+            }
+            _ => Val::Absent,
+        };
+        self.print(start, value)
+    }
+
+    fn draw(&mut self, unit: &Unit, is_stable: bool, span: Span, count: usize) -> usize {
+        if !is_stable {
+            return self.context.runtime.random().random_range(0..count);
+        }
+        let salt =
+            unit.tree.fingerprint.unwrap_or(0).wrapping_add(u64::from(span.start).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        self.context.runtime.stable_random(salt).random_range(0..count)
+    }
+
+    /// `\,` is a comma that separates nothing, and so is one in data.
+    fn choose_between_commas(&mut self, unit: &Unit, is_stable: bool, span: Span, list: Range<usize>) -> Result<Val> {
+        fn ends(out: &Output, list: Range<usize>) -> impl Iterator<Item = usize> {
+            let commas = memchr::memchr_iter(b',', out.text[list.clone()].as_bytes()).map(move |at| list.start + at);
+            commas
+                .filter(move |&at| !out.text[list.start..at].ends_with('\\') && !out.is_tainted(at..at + 1))
+                .chain([list.end])
+        }
+        self.context.runtime.meter.charge(list.len())?;
+        let chosen = self.draw(unit, is_stable, span, ends(&self.out, list.clone()).count());
+        let (start, end) = ends(&self.out, list.clone())
+            .take(chosen + 1)
+            .fold((0, list.start.wrapping_sub(1)), |(_, last), end| (last.wrapping_add(1), end));
+        let item = self.out.text[start..end].trim_matches(javascript::is_space);
+        self.context.runtime.write_text(|out| {
+            item.split("\\,").enumerate().try_for_each(|(at, piece)| {
+                out.push_str(if at > 0 { "," } else { "" }).and_then(|()| out.push_str(piece))
+            })
+        })
+    }
+}

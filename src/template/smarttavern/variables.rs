@@ -1,0 +1,62 @@
+//! The macros that read or write the variable that they name.
+
+use super::Arguments;
+use crate::builtins::helpers;
+use crate::data::Val;
+use crate::error::Result;
+use crate::path::Path;
+use crate::runtime::Runtime;
+use crate::template::survey::Access;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operation {
+    Get,
+    Set,
+    Add,
+    Increment,
+    Decrement,
+}
+
+impl Operation {
+    /// What it does to its variable.
+    pub fn accesses(self) -> &'static [Access] {
+        match self {
+            Self::Get => &[Access::Read],
+            Self::Set => &[Access::Write],
+            Self::Add | Self::Increment | Self::Decrement => &[Access::Optional, Access::Write],
+        }
+    }
+
+    /// The path in its arguments, and the text to store or to add.
+    #[inline]
+    pub fn split(self, given: Arguments) -> (Arguments, Option<Arguments>) {
+        match self {
+            Self::Get | Self::Increment | Self::Decrement => (given.stripped(), None),
+            Self::Add if given.has("::") || given.has(",") || !given.has(":") => {
+                let mut items = given.items();
+                (items.next().unwrap_or(given), items.next())
+            }
+            Self::Set | Self::Add => {
+                let (path, operand) = given.pair();
+                (path, Some(operand))
+            }
+        }
+    }
+
+    /// Gives what to print.
+    pub fn run(self, runtime: &mut Runtime, path: Path, operand: Option<&str>) -> Result<Val> {
+        match self {
+            Self::Get => runtime.get(path),
+            Self::Set => {
+                let text = runtime.new_text(operand.unwrap_or_default())?;
+                runtime.set(path, text).map(|()| Val::None)
+            }
+            Self::Add => {
+                let amount = runtime.new_text(operand.unwrap_or("0"))?;
+                helpers::add_to(runtime, path, amount)
+            }
+            Self::Increment => helpers::increment(runtime, path),
+            Self::Decrement => helpers::decrement(runtime, path),
+        }
+    }
+}
