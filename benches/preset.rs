@@ -1,9 +1,12 @@
-//! A generated SillyTavern preset of real size, warm, beside minijinja: `cargo bench --bench preset`.
+//! A generated SillyTavern preset of real size, with a card and a history, beside minijinja on the same text and messages:
+//! `cargo bench --bench preset`.
+
+mod race;
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
-use hognose::{Dialect, Engine, Preset, Request, Variables};
+use hognose::{Card, Chat, Engine, Preset, Request, Value};
+use race::race;
 use serde_json::json;
 
 const PROSE: &str = "Let the scene move at the pace of its people, and keep <b>each voice</b> apart from the others. ";
@@ -38,58 +41,60 @@ fn prompts(scale: usize) -> Vec<(String, String)> {
     prompts
 }
 
-/// The least mean time of each, in microseconds, over slices that take turns.
-fn race<const N: usize>(runs: [&dyn Fn(); N]) -> [f64; N] {
-    let mut least = [f64::MAX; N];
-    for _ in 0..60 {
-        for (run, least) in runs.iter().zip(&mut least) {
-            let (started, mut count) = (Instant::now(), 0.0);
-            while started.elapsed() < Duration::from_millis(5) {
-                run();
-                count += 1.0;
-            }
-            *least = least.min(started.elapsed().as_secs_f64() * 1e6 / count);
-        }
-    }
-    least
-}
-
 fn measure(scale: usize) -> [f64; 3] {
-    let (prompts, table) = (prompts(scale), json!({"user_name": "Mara", "character_name": "Ilse"}));
-    let (ours, theirs): (String, String) = prompts.iter().cloned().unzip();
-    let (engine, variables) =
-        (Engine::builder().dialect(Dialect::SillyTavern).build(), Variables::from_serialize(&table).unwrap());
-    let (environment, context) =
-        (minijinja::Environment::new(), minijinja::Value::from(minijinja::value::Serde(&table)));
-    let (template, jinja) = (engine.template(&ours).unwrap(), environment.template_from_str(&theirs).unwrap());
-    let listed: Vec<_> = prompts
-        .iter()
-        .enumerate()
+    let prompts = prompts(scale);
+    let mut listed: Vec<_> = (0..)
+        .zip(&prompts)
         .map(|(n, (text, _))| json!({"identifier": n, "content": text, "system_prompt": false, "enabled": true}))
         .collect();
-    let file = json!({"prompts": listed, "prompt_order": [{"order": listed}]}).to_string();
-    let preset =
-        engine.prepare(&Request::preset(&Preset::read(file.as_bytes()).unwrap()).variables(&variables)).unwrap();
+    listed.extend(
+        ["charDescription", "chatHistory"].map(|id| json!({"identifier": id, "marker": true, "enabled": true})),
+    );
+    let file = json!({"prompts": listed, "prompt_order": [{"order": listed}], "new_chat_prompt": ""});
+    let preset = Preset::read(file.to_string().as_bytes()).unwrap();
 
-    let (expected, mut messages) = (jinja.render(context.clone()).unwrap(), String::new());
-    preset.run(|text| messages += &text).unwrap();
-    assert!(template.render(&variables).unwrap() == expected && messages == expected, "the engines disagree");
-    let times = race([
-        &|| drop(black_box(template.render(&variables))),
-        &|| drop(preset.run(|text| drop(black_box(text)))),
-        &|| drop(black_box(jinja.render(context.clone()))),
-    ]);
-    let (macros, [template, preset, jinja]) = (ours.matches("{{").count() + ours.matches("<user>").count(), times);
-    println!("{} KB, {macros} macros, {} variables:", ours.len() / 1000, 370 * scale);
-    println!("  as one template {template:.1} µs, as a preset {preset:.1} µs, minijinja {jinja:.1} µs");
-    times
+    let description = |name: &str| format!("{name} keeps the lighthouse. {PROSE}").repeat(20).trim().to_owned();
+    let card = json!({"name": "Ilse", "description": description("{{char}}"), "first_mes": "Mind the stairs."});
+    let history: Vec<_> = (0..200 * scale)
+        .map(|n| json!({"role": if n % 2 == 0 { "user" } else { "assistant" }, "content": format!("{n}. {}End.", PROSE.repeat(4))}))
+        .collect();
+    let chat = Chat::new().user("Mara").card(&Card::read(card.to_string().as_bytes()).unwrap());
+    let (engine, chat) = (Engine::new(), chat.history(&Value::from_serialize(&history).unwrap()).unwrap());
+    let respond = || engine.respond(&Request::preset(black_box(&preset)).chat(black_box(&chat)));
+
+    let (ours, mut theirs): (String, String) = prompts.iter().cloned().unzip();
+    theirs += &description("{{ character_name }}");
+    theirs += "{% for message in history %}{{ message.content }}{% endfor %}";
+    let table = json!({"user_name": "Mara", "character_name": "Ilse", "history": history});
+    let (environment, context) =
+        (minijinja::Environment::new(), minijinja::Value::from(minijinja::value::Serde(&table)));
+    let jinja = environment.template_from_str(&theirs).unwrap();
+
+    let messages: Vec<serde_json::Value> = serde_json::from_str(&respond().messages().unwrap().to_string()).unwrap();
+    let sent: String = messages.iter().map(|message| message["content"].as_str().unwrap()).collect();
+    assert!(sent == jinja.render(context.clone()).unwrap(), "the engines disagree");
+
+    let times = race([&|| drop(black_box(respond())), &|| drop(black_box(respond().messages())), &|| {
+        drop(black_box(jinja.render(context.clone())))
+    }]);
+    let [response, messages, jinja] = times.map(|nanoseconds| nanoseconds / 1000.0);
+    let (macros, peak) =
+        (ours.matches("{{").count() + ours.matches("<user>").count(), respond().usage().peak_memory_bytes);
+    println!("{} KB, {macros} macros, {} variables, {} messages:", ours.len() / 1000, 370 * scale, history.len());
+    println!("  minijinja {jinja:.1} µs");
+    println!(
+        "  the response {response:.1} µs ({:.2}x), with {} KB of its memory budget",
+        jinja / response,
+        peak / 1000
+    );
+    println!("  the response and its messages() {messages:.1} µs ({:.2}x)", jinja / messages);
+    [response, messages, peak as f64]
 }
 
 fn main() {
     let (small, large) = (measure(1), measure(10));
+    let [response, messages, memory] = [0, 1, 2].map(|at| large[at] / small[at]);
     println!(
-        "Ten times the size costs {:.1}x as one template, and {:.1}x as a preset.",
-        large[0] / small[0],
-        large[1] / small[1]
+        "Ten times the size takes {response:.1}x the time, {messages:.1}x with messages(), and {memory:.1}x the memory."
     );
 }

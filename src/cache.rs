@@ -1,7 +1,7 @@
 //! Caches of compiled things, bounded in bytes.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::SharedSeed;
@@ -64,15 +64,15 @@ pub(crate) trait FromSource {
 /// nothing out. A long source is first looked for by a sample of its text, so that a hit reads it at most once.
 pub(crate) struct SourceCache<V> {
     entries: Cache<u64, V>,
-    /// A few bits of the key of each source that was missed lately.
-    seen: OnceLock<Box<[AtomicU16]>>,
+    /// Sixteen bits of the key of each source that was missed lately, four to a bucket.
+    seen: OnceLock<Box<[AtomicU64]>>,
 }
 
 /// Where a source that is not in the cache would go.
 pub(crate) struct Vacancy(u64);
 
 impl<V: FromSource> SourceCache<V> {
-    const SEEN: usize = 4096;
+    const BUCKETS: usize = 1024;
 
     pub fn new(bytes: usize) -> Self {
         Self { entries: Cache::new(bytes), seen: OnceLock::new() }
@@ -98,11 +98,18 @@ impl<V: FromSource> SourceCache<V> {
 
     /// Notes a miss, and says whether that source was missed before, and so is worth keeping.
     pub fn is_repeated(&self, &Vacancy(key): &Vacancy) -> bool {
-        let seen = self.seen.get_or_init(|| (0..Self::SEEN).map(|_| AtomicU16::new(0)).collect());
-        let (slot, mark) = (&seen[key as usize % Self::SEEN], (key >> 48) as u16 | 1);
-        let was_seen = slot.load(Ordering::Relaxed) == mark;
-        slot.store(mark, Ordering::Relaxed);
-        was_seen
+        let seen = self.seen.get_or_init(|| (0..Self::BUCKETS).map(|_| AtomicU64::new(0)).collect());
+        let (bucket, mark) = (&seen[key as usize % Self::BUCKETS], key >> 48 | 1);
+        let marks = bucket.load(Ordering::Relaxed);
+        let place_of = |wanted: u64| [0, 16, 32, 48].into_iter().find(|shift| marks >> shift & 0xffff == wanted);
+        if let Some(shift) = place_of(mark) {
+            bucket.store(marks & !(0xffff << shift), Ordering::Relaxed);
+            return true;
+        }
+        // A full bucket loses any one of its marks. If it lost the oldest, sources that take turns would never be kept.
+        let shift = place_of(0).unwrap_or_else(|| 16 * ((marks ^ key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 62));
+        bucket.store(marks & !(0xffff << shift) | mark << shift, Ordering::Relaxed);
+        false
     }
 
     pub fn insert(&self, Vacancy(key): Vacancy, value: &Arc<V>, bytes: usize) {

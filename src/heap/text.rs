@@ -31,7 +31,11 @@ impl Heap<'_> {
 
     #[inline(always)]
     pub fn bytes(&self, text: Text) -> &[u8] {
-        if text.is_shared() { self.text(text).as_bytes() } else { &self.all_text(text).as_bytes()[text.range()] }
+        if text.is_shared() {
+            let (number, range) = text.shared_part();
+            return &self.arena.shared[number].as_bytes()[range];
+        }
+        &self.all_text(text).as_bytes()[text.range()]
     }
 
     /// The bytes of a dict's key, if it is a string.

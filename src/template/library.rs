@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::compiled::{Form, LONGEST_CACHED};
+use super::compiled::{Form, LONGEST_CACHED, may_hold_macros};
 use super::python::Snippet;
 use super::{Compiled, HostMacros, Source};
 use crate::bytecode::Code;
@@ -83,15 +83,33 @@ impl Library {
         Ok(code)
     }
 
-    /// Finds or compiles a template that is `depth` macros deep, and pays the same either way.
+    /// Finds or compiles a template that is `depth` macros deep, and pays the same either way. Text that has no macros
+    /// needs neither.
     #[inline(always)]
-    pub(super) fn obtain(&self, source: &str, dialect: Dialect, depth: usize, meter: &mut Meter) -> Result<Obtained> {
+    pub(super) fn obtain(
+        &self,
+        source: &str,
+        dialect: Dialect,
+        depth: usize,
+        meter: &mut Meter,
+    ) -> Result<Option<Obtained>> {
+        /// Looking through a longer text costs more than looking for it in the cache.
+        const QUICKLY_SCANNED: usize = 512;
+        let is_scanned_first = source.len() <= QUICKLY_SCANNED;
+        if is_scanned_first && !may_hold_macros(source, dialect) {
+            return Ok(None);
+        }
         let vacancy = match self.templates.find(source, dialect as u64) {
-            Ok(found) if found.form.fits_at(depth) && meter.try_pay(found.price) => return Ok(Obtained::Cached(found)),
+            Ok(found) if found.form.fits_at(depth) && meter.try_pay(found.price) => {
+                return Ok(Some(Obtained::Cached(found)));
+            }
             found => found.err(),
         };
+        if !is_scanned_first && !may_hold_macros(source, dialect) {
+            return Ok(None);
+        }
         let (form, price) = meter.measure(|meter| Form::new(source, dialect, &self.hosts, depth, meter))?;
-        Ok(Obtained::New(form, price, vacancy))
+        Ok(Some(Obtained::New(form, price, vacancy)))
     }
 
     /// Frees a template that has been rendered, or keeps it if it has been seen before.

@@ -101,10 +101,9 @@ impl Context<'_, '_> {
                 return context.run(out, source, &compiled.form);
             }
             context.runtime.meter.charge_bulk(text.len())?;
-            if !compiled::may_hold_macros(text, dialect) {
+            let Some(obtained) = context.library.obtain(text, dialect, 0, &mut context.runtime.meter)? else {
                 return Writer::new(out, &mut context.runtime.meter).push_str(text);
-            }
-            let obtained = context.library.obtain(text, dialect, 0, &mut context.runtime.meter)?;
+            };
             context.run(out, obtained.source(source), obtained.form())?;
             context.library.give_back(obtained, source, &mut context.runtime.meter);
             Ok(())

@@ -7,6 +7,7 @@ mod command;
 #[cfg(feature = "confine")]
 mod confine;
 mod counting;
+mod doors;
 #[cfg(feature = "extract")]
 mod extract;
 mod files;

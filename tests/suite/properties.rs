@@ -43,7 +43,11 @@ proptest! {
     fn a_compiled_template_agrees_with_the_scanner(text in soup(MARKS, 14), marked in select(&["none", "gold", "user_name"][..])) {
         let (engine, options) = (engine(), if marked == "none" { Options::new() } else { Options::new().verbatim(marked) });
         let compiled = engine.template(&text).unwrap().run_with(&table(), &options);
-        prop_assert_eq!(compiled.to_json(), engine.respond(&Request::text(&text).variables(&table()).options(options)).to_json());
+        prop_assert_eq!(compiled.to_json(), engine.respond(&Request::text(&text).variables(&table()).options(options.clone())).to_json());
+        // What a macro prints goes through the scanner alone.
+        let table = table().with("whole", &*text).unwrap();
+        let [typed, printed] = [&*text, "{{getvar:whole}}"].map(|text| engine.template(text).unwrap().run_with(&table, &options));
+        prop_assert_eq!((typed.text(), typed.variables()), (printed.text(), printed.variables()));
     }
 
     #[test]
@@ -94,6 +98,6 @@ fn cached_and_uncached_runs_agree() {
     for request in cases::all().iter().map(|case| case.request.to_string()).filter(|request| request.len() < 600) {
         // A new thread has none of the patterns that this one has kept.
         let fresh = std::thread::scope(|scope| scope.spawn(|| run(&engine(), &request)).join().unwrap());
-        assert_eq!([run(&used, &request), run(&used, &request)], [fresh.clone(), fresh], "{request}");
+        assert_eq!([(); 3].map(|()| run(&used, &request)), [(); 3].map(|()| fresh.clone()), "{request}");
     }
 }

@@ -69,8 +69,8 @@ fn the_heap_stays_under_twice_the_memory_limit() {
 #[test]
 fn the_caches_stay_within_their_bounds() {
     let (engine, none) = (Engine::new(), Variables::new());
-    let distinct = |n: usize| drop(engine.eval(&format!("re.match('{n}{}', '')", "a".repeat(n % 500)), &none).unwrap());
-    assert!(counting::peak_of(|| (0..20_000).for_each(distinct)).0 < 17 << 20);
+    let run = |n: usize| drop(engine.eval(&format!("re.match('{n}{}', '')", "a".repeat(n % 500)), &none).unwrap());
+    assert!(counting::peak_of(|| (0..20_000).flat_map(|n| [n, n]).for_each(run)).0 < 17 << 20);
 }
 
 #[test]

@@ -238,12 +238,13 @@ impl Renderer<'_, '_, '_> {
         };
         let (outer, source) = (self.place, Source::Borrowed(text));
         (self.place, self.fields) = (outer.or(Some(span)), self.fields + 1);
-        let obtained = self.context.library.obtain(text, Dialect::SillyTavern, self.depth, meter)?;
-        if let Form::SillyTavern(tree) = obtained.form() {
-            let unit = Unit::new(obtained.source(source), tree, heap);
-            self.nodes(&unit, &tree.root)?;
+        if let Some(obtained) = self.context.library.obtain(text, Dialect::SillyTavern, self.depth, meter)? {
+            if let Form::SillyTavern(tree) = obtained.form() {
+                let unit = Unit::new(obtained.source(source), tree, heap);
+                self.nodes(&unit, &tree.root)?;
+            }
+            self.context.library.give_back(obtained, source, &mut self.context.runtime.meter);
         }
-        self.context.library.give_back(obtained, source, &mut self.context.runtime.meter);
         (self.place, self.fields) = (outer, self.fields - 1);
         self.context.runtime.meter.release(copy.len());
         Ok(())

@@ -16,10 +16,14 @@ const MARKERS: [(&str, &str); 5] =
     [("<user>", "user"), ("<bot>", "char"), ("<char>", "char"), ("<group>", "group"), ("<charifnotgroup>", "group")];
 
 /// The length of the old marker that `text` starts with, and the macro that it stands for.
+#[inline]
 pub(crate) fn marker(text: &[u8]) -> Option<(usize, &'static str)> {
-    let starts =
-        |marker: &str| text.get(..marker.len()).is_some_and(|start| start.eq_ignore_ascii_case(marker.as_bytes()));
-    MARKERS.into_iter().find(|(marker, _)| starts(marker)).map(|(marker, name)| (marker.len(), name))
+    // Presets are full of other tags, and two letters tell nearly all of them apart.
+    let letters = [text.get(1)?.to_ascii_lowercase(), text.get(2)?.to_ascii_lowercase()];
+    let starts = |marker: &[u8]| {
+        marker[1..3] == letters && text.get(..marker.len()).is_some_and(|start| start.eq_ignore_ascii_case(marker))
+    };
+    MARKERS.iter().find(|(marker, _)| starts(marker.as_bytes())).map(|&(marker, name)| (marker.len(), name))
 }
 
 pub(super) fn find(text: &str, meter: &mut Meter) -> Result<Vec<Tag>> {
