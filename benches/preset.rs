@@ -41,7 +41,8 @@ fn prompts(scale: usize) -> Vec<(String, String)> {
     prompts
 }
 
-fn measure(scale: usize) -> [f64; 3] {
+/// Checks that the two engines send the same, and gives what is timed, and the memory that a request uses.
+fn contestants(scale: usize) -> ([Box<dyn Fn()>; 3], usize) {
     let prompts = prompts(scale);
     let mut listed: Vec<_> = (0..)
         .zip(&prompts)
@@ -60,41 +61,45 @@ fn measure(scale: usize) -> [f64; 3] {
         .collect();
     let chat = Chat::new().user("Mara").card(&Card::read(card.to_string().as_bytes()).unwrap());
     let (engine, chat) = (Engine::new(), chat.history(&Value::from_serialize(&history).unwrap()).unwrap());
-    let respond = || engine.respond(&Request::preset(black_box(&preset)).chat(black_box(&chat)));
+    let respond = move || engine.respond(&Request::preset(black_box(&preset)).chat(black_box(&chat)));
 
     let (ours, mut theirs): (String, String) = prompts.iter().cloned().unzip();
     theirs += &description("{{ character_name }}");
     theirs += "{% for message in history %}{{ message.content }}{% endfor %}";
     let table = json!({"user_name": "Mara", "character_name": "Ilse", "history": history});
-    let (environment, context) =
-        (minijinja::Environment::new(), minijinja::Value::from(minijinja::value::Serde(&table)));
-    let jinja = environment.template_from_str(&theirs).unwrap();
+    let context = minijinja::Value::from(minijinja::value::Serde(&table));
+    let environment = Box::leak(Box::new(minijinja::Environment::new()));
+    let jinja = environment.template_from_str(theirs.leak()).unwrap();
 
     let messages: Vec<serde_json::Value> = serde_json::from_str(&respond().messages().unwrap().to_string()).unwrap();
     let sent: String = messages.iter().map(|message| message["content"].as_str().unwrap()).collect();
     assert!(sent == jinja.render(context.clone()).unwrap(), "the engines disagree");
 
-    let times = race([&|| drop(black_box(respond())), &|| drop(black_box(respond().messages())), &|| {
-        drop(black_box(jinja.render(context.clone())))
-    }]);
-    let [response, messages, jinja] = times.map(|nanoseconds| nanoseconds / 1000.0);
-    let (macros, peak) =
-        (ours.matches("{{").count() + ours.matches("<user>").count(), respond().usage().peak_memory_bytes);
-    println!("{} KB, {macros} macros, {} variables, {} messages:", ours.len() / 1000, 370 * scale, history.len());
-    println!("  minijinja {jinja:.1} µs");
-    println!(
-        "  the response {response:.1} µs ({:.2}x), with {} KB of its memory budget",
-        jinja / response,
-        peak / 1000
-    );
-    println!("  the response and its messages() {messages:.1} µs ({:.2}x)", jinja / messages);
-    [response, messages, peak as f64]
+    let macros = ours.matches("{{").count() + ours.matches("<user>").count();
+    println!("{} KB, {macros} macros, {} variables, {} messages", ours.len() / 1000, 370 * scale, history.len());
+    let (memory, respond_too) = (respond().usage().peak_memory_bytes, respond.clone());
+    let runs: [Box<dyn Fn()>; 3] = [
+        Box::new(move || drop(black_box(respond()))),
+        Box::new(move || drop(black_box(respond_too().messages()))),
+        Box::new(move || drop(black_box(jinja.render(context.clone())))),
+    ];
+    (runs, memory)
 }
 
 fn main() {
-    let (small, large) = (measure(1), measure(10));
-    let [response, messages, memory] = [0, 1, 2].map(|at| large[at] / small[at]);
+    let [(small, small_memory), (large, large_memory)] = [1, 10].map(contestants);
+    let times = race([&small[0], &small[1], &small[2], &large[0], &large[1], &large[2]])
+        .map(|nanoseconds| nanoseconds / 1000.0);
     println!(
-        "Ten times the size takes {response:.1}x the time, {messages:.1}x with messages(), and {memory:.1}x the memory."
+        "| | Time (µs) | Faster than minijinja | At ten times the size (µs) | Growth |\n|---|---:|---:|---:|---:|"
+    );
+    for (at, name) in ["The response", "The response, and its `messages()`", "minijinja"].into_iter().enumerate() {
+        let (small, large) = (times[at], times[at + 3]);
+        println!("| {name} | {small:.0} | {:.1}x | {large:.0} | {:.1}x |", times[2] / small, large / small);
+    }
+    println!(
+        "A request uses {} KB of its memory budget, and {} KB at ten times the size.",
+        small_memory / 1000,
+        large_memory / 1000
     );
 }

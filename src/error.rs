@@ -82,7 +82,8 @@ impl fmt::Display for ErrorKind {
     }
 }
 
-/// A failure, or a diagnostic about a macro that a render went past. It displays as `Kind: message`.
+/// A failure, or a diagnostic about a macro that a render went past. It displays as `Kind: message`, and with `{:#}`
+/// also gives its line and column.
 ///
 /// ```
 /// use hognose::{ErrorKind, Variables};
@@ -91,6 +92,7 @@ impl fmt::Display for ErrorKind {
 /// assert_eq!(error.kind(), ErrorKind::NotAllowed);
 /// assert_eq!((error.line(), error.column()), (Some(1), Some(12)));
 /// assert_eq!(error.help(), Some("put the index in the path: vars['bag[0]']"));
+/// assert!(format!("{error:#}").ends_with("are not allowed (line 1, column 12)"));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
@@ -104,6 +106,7 @@ struct Details {
     line_and_column: Option<(usize, usize)>,
     index: Option<usize>,
     field: Option<Arc<Field>>,
+    ends_the_run: bool,
 }
 
 /// A prompt of a preset, or a field of a card.
@@ -126,6 +129,7 @@ impl Error {
             line_and_column: None,
             index: None,
             field: None,
+            ends_the_run: false,
         }))
     }
 
@@ -187,7 +191,13 @@ impl Error {
 
     /// Whether this ends a whole render, rather than the one macro that met it.
     pub(crate) fn is_fatal(&self) -> bool {
-        matches!(self.kind(), ErrorKind::Limit | ErrorKind::Timeout | ErrorKind::Cancelled)
+        self.0.ends_the_run || matches!(self.kind(), ErrorKind::Limit | ErrorKind::Timeout | ErrorKind::Cancelled)
+    }
+
+    /// The same error, as one that is not a macro's own fault.
+    pub(crate) fn ending_the_run(mut self) -> Self {
+        self.0.ends_the_run = true;
+        self
     }
 
     pub(crate) fn place(&self) -> Option<Span> {
@@ -244,7 +254,11 @@ pub(crate) fn without_bom(text: &str) -> &str {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.kind(), self.message())
+        write!(f, "{}: {}", self.kind(), self.message())?;
+        match self.0.line_and_column {
+            Some((line, column)) if f.alternate() => write!(f, " (line {line}, column {column})"),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Macros that are answered over HTTP, by handlers behind one address.
+//! Macros that are answered by handlers behind one address, or behind one function of the host's.
 //!
 //! ```
 //! use hognose::gateway::{Gateway, Registry};
@@ -11,14 +11,14 @@
 //! # Ok::<(), hognose::Error>(())
 //! ```
 
-use std::fmt::Write;
-use std::sync::mpsc;
+use std::fmt::{self, Write};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use ureq::Agent;
 use ureq::http::Uri;
 
-use crate::data::sink::{Json, Sink};
+use crate::data::sink::{Json, Sink, built};
 use crate::error::{Quoted, Result, error, fail};
 use crate::{EngineBuilder, MacroCall, Policy, Value, Variables};
 
@@ -28,9 +28,20 @@ const LONGEST: usize = 1024;
 /// How often a cancel is looked for.
 const TICK: Duration = Duration::from_millis(20);
 
-/// The one address at which handlers are called. No proxy is used, and no redirect is followed.
-#[derive(Clone, Debug)]
-pub struct Gateway {
+/// The one way by which handlers are called. Over HTTP, no proxy is used, and no redirect is followed.
+#[derive(Clone)]
+pub struct Gateway(Way);
+
+#[derive(Clone)]
+enum Way {
+    Http(Address),
+    Function(Arc<Function>),
+}
+
+type Function = dyn Fn(&str, &Value, Option<&str>) -> Result<Value> + Send + Sync;
+
+#[derive(Clone)]
+struct Address {
     base: String,
     agent: Agent,
 }
@@ -52,13 +63,45 @@ impl Gateway {
         }
         // A pooled connection may have been closed, and a handler must not be called twice.
         let settings = Agent::config_builder().proxy(None).max_redirects(0).max_idle_connections(0);
-        Ok(Self { base: base.trim_end_matches('/').into(), agent: settings.http_status_as_error(false).build().into() })
+        let agent = settings.http_status_as_error(false).build().into();
+        Ok(Self(Way::Http(Address { base: base.trim_end_matches('/').into(), agent })))
     }
 
-    /// The exchange has a thread of its own, so that a cancel need not wait for it. That thread ends by the deadline.
+    /// A gateway that is a function, and runs on the request's own thread. It gets the handler's path, the payload, and
+    /// the namespace that came before the path's `:`, if one did. It cannot be interrupted, but its time counts.
+    pub fn function(call: impl Fn(&str, &Value, Option<&str>) -> Result<Value> + Send + Sync + 'static) -> Self {
+        Self(Way::Function(Arc::new(call)))
+    }
+
     fn call(&self, handler: &str, call: &mut MacroCall<'_>) -> Result<String> {
+        let variables = call.variables()?;
+        let answer = match &self.0 {
+            Way::Http(address) => {
+                let mut body = String::new();
+                write_payload(&mut Json::new(&mut body), call, &variables);
+                address.ask(handler, body, call)?
+            }
+            Way::Function(function) => {
+                let (namespace, path) = split(handler);
+                function(path, &built(|out| write_payload(out, call, &variables)), namespace)?
+            }
+        };
+        apply(&answer, call)
+    }
+}
+
+impl fmt::Debug for Gateway {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let way = if let Way::Http(address) = &self.0 { &address.base } else { "a function" };
+        f.debug_tuple("Gateway").field(&way).finish()
+    }
+}
+
+impl Address {
+    /// The exchange has a thread of its own, so that a cancel need not wait for it. That thread ends by the deadline.
+    fn ask(&self, handler: &str, body: String, call: &mut MacroCall<'_>) -> Result<Value> {
         let failed = |cause: &dyn std::fmt::Display| error!(Host, "the handler {} failed: {cause}", Quoted(handler));
-        let (gateway, routes, body) = (self.clone(), routes(handler).unwrap_or_default(), request_body(call)?);
+        let (gateway, routes) = (self.clone(), routes(handler).unwrap_or_default());
         let deadline = Instant::now() + call.time_left().min(Duration::from_secs(86_400)) + TICK;
         let (limit, (report, answered)) =
             (call.limits().request_bytes.min(call.limits().memory_bytes), mpsc::channel());
@@ -66,7 +109,7 @@ impl Gateway {
         std::thread::Builder::new().spawn(exchange).map_err(|cause| failed(&cause))?;
         loop {
             match answered.recv_timeout(TICK) {
-                Ok(answer) => return apply(&answer.map_err(|cause| failed(&cause))?, call),
+                Ok(answer) => return answer.map_err(|cause| failed(&cause)),
                 Err(mpsc::RecvTimeoutError::Timeout) => call.check_time()?,
                 Err(cause) => return Err(failed(&cause)),
             }
@@ -96,11 +139,14 @@ impl Gateway {
     }
 }
 
-fn request_body(call: &mut MacroCall<'_>) -> Result<String> {
-    let (variables, mut body) = (call.variables()?, String::new());
+fn write_payload(out: &mut impl Sink, call: &MacroCall<'_>, variables: &Variables) {
     let (policy, default) = (call.policy(), Policy::default());
-    let (mode, policy) = if policy.as_token().is_empty() { ("empty", &default) } else { ("error", policy) };
-    Json::new(&mut body).object(|out| {
+    let (mode, policy) = match policy.as_token() {
+        "" => ("empty", &default),
+        _ if policy.raises() => ("raise", policy),
+        _ => ("error", policy),
+    };
+    out.object(|out| {
         out.field("name").text(call.name());
         out.field("params").text(call.parameters());
         out.field("variables").value(variables.document(), variables.as_value().root);
@@ -109,7 +155,6 @@ fn request_body(call: &mut MacroCall<'_>) -> Result<String> {
             out.field("error_token").text(policy.as_token());
         });
     });
-    Ok(body)
 }
 
 /// Takes a handler's variables, and gives what it prints.
@@ -126,10 +171,15 @@ fn apply(answer: &Value, call: &mut MacroCall<'_>) -> Result<String> {
     }
 }
 
+/// The area that a handler names, and its path.
+fn split(handler: &str) -> (Option<&str>, &str) {
+    let prefixed = handler.split_once(':').filter(|(area, _)| AREAS.contains(area));
+    (prefixed.map(|(area, _)| area), prefixed.map_or(handler, |(_, path)| path).trim().trim_matches('/'))
+}
+
 /// The paths to try in turn, or `None` if the handler is not a slash path.
 fn routes(handler: &str) -> Option<Vec<String>> {
-    let prefixed = handler.split_once(':').filter(|(area, _)| AREAS.contains(area));
-    let path = prefixed.map_or(handler, |(_, path)| path).trim().trim_matches('/');
+    let (named, path) = split(handler);
     if path.is_empty() || handler.len() > LONGEST || path.contains(['.', '\\']) {
         return None;
     }
@@ -139,7 +189,7 @@ fn routes(handler: &str) -> Option<Vec<String>> {
         let _ = if is_plain { out.write_char(byte.into()) } else { write!(out, "%{byte:02X}") };
         out
     });
-    let areas = AREAS.iter().filter(|&&area| prefixed.is_none_or(|(given, _)| given == area));
+    let areas = AREAS.iter().filter(|&&area| named.is_none_or(|named| named == area));
     Some(areas.map(|area| format!("/api/{area}/{escaped}")).collect())
 }
 

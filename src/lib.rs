@@ -51,6 +51,9 @@ mod syntax;
 mod verbatim;
 
 mod heap;
+
+mod lookup;
+
 mod options;
 
 mod store;
@@ -93,10 +96,11 @@ pub use vocabulary::Arguments;
 
 pub use api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
 pub use check::{Finding, Report, Rule, Severity};
-pub use data::{Value, ValueBuilder, Variables};
+pub use data::{Kind, Value, ValueBuilder, Variables};
 pub use error::{Error, ErrorKind, Result};
 pub use files::{Card, File, Preset, decode};
 pub use limits::{Cancel, Limits};
+pub use lookup::{Lookup, PathStep, Peek};
 pub use options::{Dialect, Options, Policy};
 pub use prompt::Chat;
 pub use semantics::time::Clock;

@@ -87,6 +87,13 @@ impl<'a> Meter<'a> {
         Ok(())
     }
 
+    /// Brings the next reading of the clock nearer, for work that took time and is not charged.
+    pub fn pass_time(&mut self, instructions: u64) {
+        let passed = instructions.min(self.fuel);
+        self.fuel -= passed;
+        self.reserve += passed;
+    }
+
     #[cold]
     fn refuel(&mut self, instructions: u64) -> Result<()> {
         self.charge_unhurried(instructions)?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::data::Variables;
 use crate::error::{Error, Quoted, Result, fail};
 use crate::limits::{Cancel, Limits};
+use crate::lookup::Lookup;
 use crate::semantics::time::Clock;
 use crate::verbatim::Verbatim;
 use crate::vocabulary::Vocabulary;
@@ -64,17 +65,37 @@ impl FromStr for Dialect {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Policy {
     pub(crate) token: Arc<str>,
+    raises: bool,
 }
 
 impl Policy {
     /// An undefined variable reads as `token`, with `{name}` replaced by its path.
     pub fn token(token: &str) -> Self {
-        Self { token: token.into() }
+        Self { token: token.into(), raises: false }
     }
 
     /// An undefined variable reads as empty text.
     pub fn empty() -> Self {
         Self::token("")
+    }
+
+    /// Reading an undefined variable is a `KeyError`, which names its path and the nearest one that exists.
+    ///
+    /// ```
+    /// use hognose::{Engine, Policy, Variables};
+    ///
+    /// let engine = Engine::builder().policy(Policy::raise()).build();
+    /// let error = engine.eval("vars['order.totl']", &Variables::new().with("order.total", 9)?).unwrap_err();
+    /// assert_eq!(error.to_string(), "KeyError: 'order.totl' is not defined; the nearest is 'order.total'");
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    pub fn raise() -> Self {
+        Self { raises: true, ..Self::default() }
+    }
+
+    /// Whether this is [`Policy::raise`].
+    pub fn raises(&self) -> bool {
+        self.raises
     }
 
     /// The token, which is empty for [`Policy::empty`].
@@ -115,6 +136,10 @@ struct Overrides {
     cancel: Option<Cancel>,
     dialect: Option<Dialect>,
     globals: Option<Variables>,
+    verbatim_roles: Vec<Box<str>>,
+    lookup: Option<Arc<dyn Lookup>>,
+    is_strict: bool,
+    is_partial: bool,
 }
 
 impl Options {
@@ -167,6 +192,39 @@ impl Options {
     pub fn verbatim(self, path: &str) -> Self {
         self.with(|own| own.verbatim.add(path))
     }
+
+    /// Leaves each message that has this role as it is, beside those of the roles that the engine names.
+    pub fn verbatim_role(self, role: &str) -> Self {
+        self.with(|own| own.verbatim_roles.push(role.into()))
+    }
+
+    /// Has `lookup` asked for each variable that the table lacks, when the run first reads it.
+    ///
+    /// A response's tables show such a variable only if the run has changed it. The fields of a card that a preset
+    /// sends are not looked up.
+    pub fn lookup(self, lookup: Arc<dyn Lookup>) -> Self {
+        self.with(|own| own.lookup = Some(lookup))
+    }
+
+    /// Has a render fail with the error of the first macro that fails. The macros after that one still run.
+    ///
+    /// ```
+    /// use hognose::{Engine, Options, Variables};
+    ///
+    /// let (share, none) = (Engine::new().template("Each gets {{python:6 / 0}}.")?, Variables::new());
+    /// assert_eq!(share.render(&none)?, "Each gets .");
+    /// assert!(share.render_with(&none, &Options::new().strict(true)).is_err());
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    pub fn strict(self, on: bool) -> Self {
+        self.with(|own| own.is_strict = on)
+    }
+
+    /// Has the response to a text, messages or texts keep its output beside its error. A text that reaches a limit stays
+    /// as it was typed, and the others are rendered while budget remains.
+    pub fn partial(self, on: bool) -> Self {
+        self.with(|own| own.is_partial = on)
+    }
 }
 
 /// An engine's settings.
@@ -177,6 +235,7 @@ pub(crate) struct Settings {
     pub clock: Clock,
     pub seed: Option<u64>,
     pub verbatim: Verbatim,
+    pub verbatim_roles: Vec<Box<str>>,
     pub cancel: Option<Cancel>,
     pub dialect: Dialect,
     pub globals: Option<Variables>,
@@ -253,6 +312,26 @@ impl<'a> Terms<'a> {
     #[inline(always)]
     pub fn verbatim(self) -> [Option<&'a Verbatim>; 2] {
         [Some(&self.engine.verbatim), self.own.map(|own| &own.verbatim)]
+    }
+
+    pub fn is_verbatim_role(self, role: &str) -> bool {
+        let own = self.own.map_or(&[][..], |own| &own.verbatim_roles);
+        self.engine.verbatim_roles.iter().chain(own).any(|named| named.eq_ignore_ascii_case(role))
+    }
+
+    #[inline(always)]
+    pub fn lookup(self) -> Option<&'a dyn Lookup> {
+        self.own?.lookup.as_deref()
+    }
+
+    #[inline(always)]
+    pub fn is_strict(self) -> bool {
+        self.own.is_some_and(|own| own.is_strict)
+    }
+
+    #[inline(always)]
+    pub fn is_partial(self) -> bool {
+        self.own.is_some_and(|own| own.is_partial)
     }
 
     pub fn vocabulary(self) -> &'a Vocabulary {

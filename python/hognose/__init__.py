@@ -32,6 +32,7 @@ from ._smarttavern import (
     process_text_batch,
     process_text_value,
     register_custom_macros,
+    sub,
 )
 
 __version__ = _native.VERSION
@@ -68,4 +69,5 @@ __all__ = [
     "process_text_batch",
     "process_text_value",
     "register_custom_macros",
+    "sub",
 ]

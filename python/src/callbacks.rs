@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use hognose::gateway::Gateway;
 use hognose::{Arguments, MacroCall, Value};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
-use crate::convert::{self, Classes, Reader};
+use crate::convert;
+use crate::reader::{Classes, Handles, Reader};
 use crate::running::{OrRaise, call_back};
 
 /// A callable that Rust's closures share. Its one owner shows it to the garbage collector, so whatever holds such a
@@ -47,14 +49,40 @@ pub fn call(callable: &Bound<'_, PyAny>, arguments: &Arguments<'_>, classes: Opt
 /// Calls `handler(parameters, variables)`, and keeps what it changed in that dict.
 pub fn expand(handler: &Py<PyAny>, call: &mut MacroCall<'_>) -> hognose::Result<String> {
     let before = call.variables()?;
+    let handles = handles_in(before.as_value());
     let (printed, after) = call_back(|py| {
         let table = convert::object(py, before.as_value())?;
         let printed = finished(handler.bind(py).call1((call.parameters(), &table))?)?;
         let printed = if printed.is_none() { String::new() } else { convert::text(&printed.str()?)?.into() };
-        Ok((printed, Reader::new(1).read(&table).or_raise(py)?))
+        Ok((printed, Reader::new(1).giving_back(&handles).read(&table).or_raise(py)?))
     })?;
     if after != *before.as_value() {
         call.set_variables(&after.try_into()?)?;
     }
     Ok(printed)
+}
+
+/// A gateway that calls `function(path, payload, namespace=...)`.
+pub fn gateway(function: Callable) -> Gateway {
+    Gateway::function(move |path, payload, namespace| {
+        let handles = handles_in(payload);
+        call_back(|py| {
+            let keywords = [("namespace", namespace)].into_py_dict(py)?;
+            let answer = finished(function.bind(py).call((path, convert::object(py, payload)?), Some(&keywords))?)?;
+            Reader::new(2).giving_back(&handles).read(&answer).or_raise(py)
+        })
+    })
+}
+
+/// The objects in a table that are not data, by their address. A handler gets them as they are, and may give them back.
+fn handles_in(table: &Value) -> Handles {
+    let (mut handles, mut pending) = (Handles::new(), vec![table.clone()]);
+    while let Some(value) = pending.pop() {
+        pending.extend(value.items().into_iter().flatten());
+        pending.extend(value.entries().into_iter().flatten().map(|(_, inner)| inner));
+        if let Some(object) = value.as_opaque::<Py<PyAny>>() {
+            handles.insert(object.as_ptr().addr(), value.clone());
+        }
+    }
+    handles
 }

@@ -1,10 +1,13 @@
 //! Code and templates that are compiled once.
 
-use hognose::Options;
+use hognose::{Options, Response};
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::convert::Given;
+use crate::convert::{self, Given};
+use crate::lazy::with_table;
+use crate::respond;
 use crate::running::{self, OrRaise};
 use crate::variables::table;
 
@@ -22,6 +25,19 @@ fn options(py: Python<'_>, number: Given, now: Option<&str>, globals: Given) -> 
     Ok(if globals.is_some() { options.globals(&*table(globals)?) } else { options })
 }
 
+pub fn strictly(is_strict: bool) -> Options {
+    if is_strict { Options::new().strict(true) } else { Options::new() }
+}
+
+fn showing(usage: bool, response: Response) -> Response {
+    if usage { response.with_usage() } else { response }
+}
+
+/// Python's `map`, which is lazy, and goes on after a row that fails.
+fn map<'py>(function: Bound<'py, PyAny>, rows: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    rows.py().import("builtins")?.call_method1("map", (function, rows))
+}
+
 /// Compiled code, from `Engine.compile`. Threads can share it, and it pickles as its source and its engine's settings.
 #[pyclass(frozen, module = "hognose")]
 pub struct Program {
@@ -34,21 +50,36 @@ impl Program {
     /// Runs it, and gives str() of a lone expression, or else of `result`. A failure raises `Error`.
     #[pyo3(signature = (variables = None))]
     fn eval(&self, py: Python<'_>, variables: Given) -> PyResult<String> {
-        let variables = table(variables)?;
-        running::text(py, || self.compiled.eval(&variables))
+        with_table(variables, Options::new(), |table, options| {
+            running::output(py, || self.compiled.eval_with(table, options))
+        })
+    }
+
+    /// Runs it, and gives the value of a lone expression, or else of `result`. A failure raises `Error`.
+    #[pyo3(signature = (variables = None))]
+    fn value<'py>(&self, py: Python<'py>, variables: Given) -> PyResult<Bound<'py, PyAny>> {
+        with_table(variables, Options::new(), |table, options| {
+            convert::object(py, &running::output(py, || self.compiled.value_with(table, options))?)
+        })
+    }
+
+    /// An iterator over its `value` for each row. A row is read only when its turn comes.
+    fn map<'py>(this: &Bound<'py, Self>, rows: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        map(this.getattr("value")?, rows)
     }
 
     /// Runs it, and gives the whole response: `{success, result, error, variables}`.
-    #[pyo3(signature = (variables = None, *, seed = None, now = None))]
+    #[pyo3(signature = (variables = None, *, seed = None, now = None, usage = false))]
     fn run<'py>(
         &self,
         py: Python<'py>,
-        variables: Given,
+        variables: Given<'_, 'py>,
         seed: Given,
         now: Option<&str>,
+        usage: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (variables, options) = (table(variables)?, options(py, seed, now, None)?);
-        running::response(py, || self.compiled.run_with(&variables, &options))
+        let options = options(py, seed, now, None)?;
+        respond::run(py, variables, options, |table, options| showing(usage, self.compiled.run_with(table, options)))
     }
 
     /// The bytecode beside the source, for people to read.
@@ -85,25 +116,38 @@ pub struct Template {
 
 #[pymethods]
 impl Template {
-    /// Renders it. A macro that fails prints nothing, and `run` says why. A limit raises `Error`.
-    #[pyo3(signature = (variables = None))]
-    fn render(&self, py: Python<'_>, variables: Given) -> PyResult<String> {
-        let variables = table(variables)?;
-        running::text(py, || self.compiled.render(&variables))
+    /// Renders it. A limit raises `Error`. A macro that fails prints nothing, or with `strict=True` raises too.
+    #[pyo3(signature = (variables = None, *, strict = false))]
+    fn render(&self, py: Python<'_>, variables: Given, strict: bool) -> PyResult<String> {
+        with_table(variables, strictly(strict), |table, options| {
+            running::output(py, || self.compiled.render_with(table, options))
+        })
+    }
+
+    /// An iterator over what it renders for each row. A row is read only when its turn comes.
+    #[pyo3(signature = (rows, *, strict = false))]
+    fn map<'py>(this: &Bound<'py, Self>, rows: &Bound<'py, PyAny>, strict: bool) -> PyResult<Bound<'py, PyAny>> {
+        let (py, mut render) = (this.py(), this.getattr("render")?);
+        if strict {
+            let keywords = [("strict", true)].into_py_dict(py)?;
+            render = py.import("functools")?.call_method("partial", (render,), Some(&keywords))?;
+        }
+        map(render, rows)
     }
 
     /// Renders it, and gives the whole response: `{text, variables}`, and any `diagnostics` or `error`.
-    #[pyo3(signature = (variables = None, *, seed = None, now = None, globals = None))]
+    #[pyo3(signature = (variables = None, *, seed = None, now = None, globals = None, usage = false))]
     fn run<'py>(
         &self,
         py: Python<'py>,
-        variables: Given,
+        variables: Given<'_, 'py>,
         seed: Given,
         now: Option<&str>,
         globals: Given,
+        usage: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (variables, options) = (table(variables)?, options(py, seed, now, globals)?);
-        running::response(py, || self.compiled.run_with(&variables, &options))
+        let options = options(py, seed, now, globals)?;
+        respond::run(py, variables, options, |table, options| showing(usage, self.compiled.run_with(table, options)))
     }
 
     /// The text that it was compiled from.

@@ -1,10 +1,10 @@
-//! The engine, and the registry of macros that are answered over HTTP.
+//! The engine, and the registry of macros that are answered by handlers.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use hognose::gateway::Gateway;
-use hognose::{Arguments, Card, Chat, EngineBuilder, File, Limits, Policy, Request};
+use hognose::{Arguments, Card, Chat, EngineBuilder, File, Limits, Options, Policy, Request};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -12,8 +12,11 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use crate::callbacks::{self, Callable, callables};
 use crate::compiled::{self, Program, Template};
-use crate::convert::{self, Given, Reader, text};
+use crate::convert::{self, Given, text};
+use crate::lazy::with_table;
 use crate::plan::Plan;
+use crate::reader::Reader;
+use crate::respond::{self, Manner};
 use crate::running::{self, OrRaise, call_back, try_detached};
 use crate::session::Session;
 use crate::variables::table;
@@ -25,7 +28,8 @@ const PRICE: u64 = 100;
 ///
 /// Its keyword arguments:
 /// - `dialect`: "smarttavern" or "sillytavern".
-/// - `undefined_get` ("error" or "empty"), `error_token`, `seed`, `now`, `verbatim`, `globals`: as in a request.
+/// - `undefined_get` ("error", "empty" or "raise"), `error_token`, `seed`, `now`, `verbatim`, `verbatim_roles`, `globals`:
+///   as in a request.
 /// - `instructions`, `memory_bytes`, `timeout_ms`, `source_bytes`, `request_bytes`: the limits.
 /// - `extended`: turns on the extended whitelist.
 /// - `functions`: name to a callable that snippets may call, or to `(callable, price)`.
@@ -58,11 +62,14 @@ impl Draft {
             "now" => builder.clock(text()?.parse().or_raise(value.py())?),
             "seed" => builder.seed(compiled::seed(value)?),
             "verbatim" => convert::names(value)?.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim),
+            "verbatim_roles" => {
+                convert::names(value)?.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim_role)
+            }
             "globals" => builder.globals(&*table(Some(value))?),
             "extended" => builder.extended(value.extract()?),
             "error_token" => builder.policy(Policy::token(&text()?)),
-            "undefined_get" if ["error", "empty"].contains(&&*text()?) => builder,
-            "undefined_get" => return Err(PyValueError::new_err(r#"it must be "error" or "empty""#)),
+            "undefined_get" if ["error", "empty", "raise"].contains(&&*text()?) => builder,
+            "undefined_get" => return Err(PyValueError::new_err(r#"it must be "error", "empty" or "raise""#)),
             "functions" => self.callables(value)?.into_iter().fold(builder, |builder, (name, function, price)| {
                 let call = move |arguments: &Arguments<'_>| {
                     call_back(|py| callbacks::call(function.bind(py), arguments, None))
@@ -106,8 +113,10 @@ impl Engine {
         let mut builder = convert::settings(&settings, hognose::Engine::builder(), |builder, name, value| {
             draft.set(builder, name, value)
         })?;
-        if settings.get_item("undefined_get")?.is_some_and(|mode| mode.to_string() == "empty") {
-            builder = builder.policy(Policy::empty());
+        match settings.get_item("undefined_get")?.map(|mode| mode.to_string()).as_deref() {
+            Some("empty") => builder = builder.policy(Policy::empty()),
+            Some("raise") => builder = builder.policy(Policy::raise()),
+            _ => {}
         }
         Ok(Self::of(builder, settings, draft.callables))
     }
@@ -138,26 +147,33 @@ impl Engine {
     /// Runs code once, and gives its result. A failure raises `Error`.
     #[pyo3(signature = (code, variables = None))]
     fn eval(&self, py: Python<'_>, code: &Bound<'_, PyString>, variables: Given) -> PyResult<String> {
-        let (code, variables) = (text(code)?, table(variables)?);
-        running::text(py, || self.inner.eval(&code, &variables))
+        let code = text(code)?;
+        with_table(variables, Options::new(), |table, options| {
+            running::output(py, || self.inner.eval_with(&code, table, options))
+        })
     }
 
-    /// Renders a text once. A macro that fails prints nothing. A limit raises `Error`.
-    #[pyo3(signature = (text, variables = None))]
-    fn render(&self, py: Python<'_>, text: &Bound<'_, PyString>, variables: Given) -> PyResult<String> {
-        let (text, variables) = (convert::text(text)?, table(variables)?);
-        running::text(py, || self.inner.render(&text, &variables))
+    /// Runs code once, and gives its result as a value. A failure raises `Error`.
+    #[pyo3(signature = (code, variables = None))]
+    fn value<'py>(&self, py: Python<'py>, code: &Bound<'_, PyString>, variables: Given) -> PyResult<Bound<'py, PyAny>> {
+        let code = text(code)?;
+        with_table(variables, Options::new(), |table, options| {
+            convert::object(py, &running::output(py, || self.inner.value_with(&code, table, options))?)
+        })
+    }
+
+    /// Renders a text once. A limit raises `Error`. A macro that fails prints nothing, or with `strict=True` raises too.
+    #[pyo3(signature = (text, variables = None, *, strict = false))]
+    fn render(&self, py: Python<'_>, text: &Bound<'_, PyString>, variables: Given, strict: bool) -> PyResult<String> {
+        let text = convert::text(text)?;
+        with_table(variables, compiled::strictly(strict), |table, options| {
+            running::output(py, || self.inner.render_with(&text, table, options))
+        })
     }
 
     /// Answers a request of any kind with a dict. Every failure is a response too.
-    fn handle<'py>(&self, py: Python<'py>, request: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let read = Reader::new(2).within(self.inner.limits().request_bytes).read(request);
-        let parsed = read.as_ref().map_or_else(|error| error.clone().into(), Request::from_value);
-        let response = running::response(py, || self.inner.respond(&parsed))?;
-        if let (Err(_), Ok(id)) = (read, request.get_item("id")) {
-            response.set_item("id", id)?;
-        }
-        Ok(response)
+    fn handle<'py>(&self, request: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        respond::request(&self.inner, request, Manner::default())
     }
 
     /// Renders the bytes of a preset, a card or a template, and gives the response. `card` is a card's bytes, and
@@ -185,7 +201,7 @@ impl Engine {
             Ok(if card.is_some() || user.is_some() || history.is_some() { request.chat(&chat) } else { request })
         };
         let request = request().or_raise(py)?;
-        running::response(py, || self.inner.respond(&request))
+        respond::whole(py, || self.inner.respond(&request))
     }
 
     /// Finds the mistakes in a template, a preset or a card, or with `code=True` in a snippet, without running it.
@@ -239,7 +255,18 @@ impl Engine {
     }
 }
 
-/// Macros that are answered over HTTP.
+/// `Engine.handle`, in the manner of SmartTavern's functions.
+#[pyfunction]
+pub fn answer<'py>(
+    engine: &Engine,
+    request: &Bound<'py, PyAny>,
+    shares: bool,
+    is_partial: bool,
+) -> PyResult<Bound<'py, PyAny>> {
+    respond::request(&engine.inner, request, Manner { shares, is_partial })
+}
+
+/// Macros that are answered by handlers.
 #[pyclass(module = "hognose._native")]
 #[derive(Default)]
 pub struct Registry(hognose::gateway::Registry);
@@ -260,10 +287,15 @@ impl Registry {
     }
 
     /// An engine like `base` that also has these macros.
-    fn install(&self, base: &Bound<'_, Engine>, gateway: Option<&str>) -> PyResult<Engine> {
-        let (py, gateway) = (base.py(), gateway.map(Gateway::new).transpose().or_raise(base.py())?);
+    fn install(&self, base: &Bound<'_, Engine>, gateway: Option<&str>, call: Option<Py<PyAny>>) -> PyResult<Engine> {
+        let (py, call) = (base.py(), call.map(Arc::new));
+        let gateway = match &call {
+            Some(call) => Some(callbacks::gateway(Arc::clone(call))),
+            None => gateway.map(Gateway::new).transpose().or_raise(py)?,
+        };
         let builder = self.0.install(base.get().builder.clone(), gateway.as_ref());
         // It shares the base's callables, so it keeps their owner alive.
-        Ok(Engine::of(builder, base.get().settings.bind(py).clone(), vec![Arc::new(base.clone().into_any().unbind())]))
+        let callables = call.into_iter().chain([Arc::new(base.clone().into_any().unbind())]).collect();
+        Ok(Engine::of(builder, base.get().settings.bind(py).clone(), callables))
     }
 }

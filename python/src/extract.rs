@@ -5,7 +5,8 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 
-use crate::convert::{self, Reader};
+use crate::convert;
+use crate::reader::Reader;
 use crate::running::{OrRaise, try_detached};
 
 /// The JSON in a model's reply, whether plain, fenced or amid prose. If there is none, `Error` says why, in words that can

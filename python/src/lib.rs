@@ -2,9 +2,16 @@
 
 mod convert;
 mod running;
+mod shape;
+
+mod reader;
+mod variables;
 
 mod callbacks;
-mod variables;
+mod echo;
+mod lazy;
+
+mod respond;
 
 mod compiled;
 mod extract;
@@ -19,7 +26,7 @@ mod _native {
     #[pymodule_export]
     use crate::compiled::{Program, Template};
     #[pymodule_export]
-    use crate::engine::{Engine, Registry};
+    use crate::engine::{Engine, Registry, answer};
     #[pymodule_export]
     use crate::extract::{Schema, extract_json, literal_eval};
     #[pymodule_export]

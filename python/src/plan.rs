@@ -10,7 +10,8 @@ use pyo3::types::{PyDict, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::callbacks::{self, Callable};
-use crate::convert::{self, Classes, Reader};
+use crate::convert;
+use crate::reader::{Classes, Reader};
 use crate::running::{OrRaise, call_back, detached, exception};
 
 /// A plan that has been checked and compiled, from `Engine.plan`.

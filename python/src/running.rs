@@ -22,11 +22,17 @@ thread_local! {
 }
 
 /// Runs Python code from inside a run. That code may start runs of its own.
-fn attached<T>(work: impl FnOnce(Python<'_>) -> T) -> T {
+pub fn attached<T>(work: impl FnOnce(Python<'_>) -> T) -> T {
     let looked = LOOKED.take();
     let outcome = Python::attach(work);
     LOOKED.set(looked);
     outcome
+}
+
+/// Whether the run that asks is a first try.
+#[inline]
+pub fn holds_the_gil() -> bool {
+    LOOKED.get().is_none()
 }
 
 fn is_due() -> bool {
@@ -68,20 +74,18 @@ fn was_ended(error: &Error) -> bool {
     error.kind() == ErrorKind::Cancelled
 }
 
+/// What `work` makes. Its error is raised.
 #[inline]
-pub fn text(py: Python<'_>, work: impl Fn() -> hognose::Result<String> + Sync) -> PyResult<String> {
+pub fn output<T: Send>(py: Python<'_>, work: impl Fn() -> hognose::Result<T> + Sync) -> PyResult<T> {
     match work() {
         Err(error) if was_ended(&error) => try_detached(py, &work),
         outcome => outcome.or_raise(py),
     }
 }
 
-/// The response as a dict.
-pub fn response<'py>(py: Python<'py>, work: impl Fn() -> hognose::Response + Sync) -> PyResult<Bound<'py, PyAny>> {
+pub fn response(py: Python<'_>, work: impl Fn() -> hognose::Response + Sync) -> PyResult<hognose::Response> {
     let first = work();
-    let response =
-        if first.error().is_some_and(was_ended) { detached(py, || work().to_value())? } else { first.to_value() };
-    crate::convert::object(py, &response)
+    if first.error().is_some_and(was_ended) { detached(py, &work) } else { Ok(first) }
 }
 
 /// Calls the host's code. An exception becomes an error of the same name, or else a `HostError`.

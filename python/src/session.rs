@@ -7,7 +7,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::convert::{self, Reader};
+use crate::convert;
+use crate::reader::Reader;
 use crate::running::{OrRaise, try_detached};
 
 /// Does `work` on a session without the GIL. It never waits for its turn, because the caller may be the one that has it.

@@ -8,10 +8,11 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
-use crate::convert::{self, Reader};
+use crate::convert;
+use crate::reader::Reader;
 use crate::running::OrRaise;
 
-static NONE: LazyLock<hognose::Variables> = LazyLock::new(hognose::Variables::new);
+pub static NONE: LazyLock<hognose::Variables> = LazyLock::new(hognose::Variables::new);
 
 /// A copy of a dict in the engine's own form, for any number of runs and threads. No run changes it.
 #[pyclass(frozen, mapping, module = "hognose")]

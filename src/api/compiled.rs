@@ -7,10 +7,10 @@ use super::response::Response;
 use crate::bytecode::Code;
 use crate::cache::FromSource;
 use crate::compile;
-use crate::data::Variables;
+use crate::data::{Value, Variables};
 use crate::disassemble::disassemble;
 use crate::error::Result;
-use crate::exec::{Job, Output, Run, Shared};
+use crate::exec::{Job, Output, Shared};
 use crate::meter::Meter;
 use crate::options::{Dialect, Options};
 use crate::template::Compiled;
@@ -39,12 +39,47 @@ impl Program {
     ///
     /// # Errors
     /// If the code fails, or reaches a limit.
+    #[inline]
     pub fn eval(&self, variables: &Variables) -> Result<String> {
+        self.eval_with(variables, &Options::new())
+    }
+
+    /// As [`eval`](Self::eval), with options for this run.
+    ///
+    /// # Errors
+    /// As `eval`.
+    pub fn eval_with(&self, variables: &Variables, options: &Options) -> Result<String> {
         let (shared, code) = &*self.0;
-        Job::new(shared, variables).output(
+        Job::new(shared, variables).options(options).output(
             #[inline(always)]
             |run| run.code(code),
         )
+    }
+
+    /// Runs it, and gives the value of a lone expression, or else of `result`, or else `None`.
+    ///
+    /// ```
+    /// use hognose::{Engine, Variables};
+    ///
+    /// let is_hurt = Engine::new().compile("vars['hp'] < 50")?;
+    /// assert_eq!(is_hurt.value(&Variables::new().with("hp", 42)?)?.as_bool(), Some(true));
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`eval`](Self::eval), or a `TypeError` if the result is not data, as a function or a match is not.
+    #[inline]
+    pub fn value(&self, variables: &Variables) -> Result<Value> {
+        self.value_with(variables, &Options::new())
+    }
+
+    /// As [`value`](Self::value), with options for this run.
+    ///
+    /// # Errors
+    /// As `value`.
+    pub fn value_with(&self, variables: &Variables, options: &Options) -> Result<Value> {
+        let (shared, code) = &*self.0;
+        Job::new(shared, variables).options(options).output(|run| run.value(code))
     }
 
     /// Runs it, and gives the result or the error, with the variables as it left them.
@@ -100,11 +135,20 @@ impl Template {
     ///
     /// # Errors
     /// If a limit is reached, or a variable comes to hold what is not data.
+    #[inline]
     pub fn render(&self, variables: &Variables) -> Result<String> {
+        self.render_with(variables, &Options::new())
+    }
+
+    /// As [`render`](Self::render), with options for this run.
+    ///
+    /// # Errors
+    /// As `render`, or if a macro fails and the options are [strict](Options::strict).
+    pub fn render_with(&self, variables: &Variables, options: &Options) -> Result<String> {
         let (shared, compiled) = &*self.0;
-        Job::new(shared, variables).output(
+        Job::new(shared, variables).options(options).output(
             #[inline(always)]
-            |run| run.context.render_compiled(compiled),
+            |run| run.template(compiled),
         )
     }
 
@@ -117,11 +161,7 @@ impl Template {
     pub fn run_with(&self, variables: &Variables, options: &Options) -> Response {
         let (shared, compiled) = &*self.0;
         let job = Job::new(shared, variables).options(options);
-        let render = |run: &mut Run| match job.terms().own_dialect() {
-            Some(dialect) if dialect != compiled.dialect() => run.context.render(compiled.as_source(), dialect),
-            _ => run.context.render_compiled(compiled),
-        };
-        Response::new(&job, job.outcome(|| Output::Text(String::new()), |run| render(run).map(Output::Text)))
+        Response::new(&job, job.outcome(|| Output::Text(String::new()), |run| run.template(compiled).map(Output::Text)))
     }
 
     /// The bytecode of each `python` macro that holds no other macro, for people to read. The layout may change.

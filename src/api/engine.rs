@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::exec::{Job, Outcome, Shared};
 use crate::limits::{Cancel, Limits};
 use crate::meter::Meter;
-use crate::options::{Dialect, Policy, Settings};
+use crate::options::{Dialect, Options, Policy, Settings};
 use crate::semantics::time::Clock;
 use crate::template::{Compiled, HostMacros, MacroCall, Source};
 use crate::vocabulary::{Arguments, HostFunction};
@@ -89,7 +89,31 @@ impl Engine {
     /// # Errors
     /// If the code is refused, fails, or reaches a limit.
     pub fn eval(&self, code: &str, variables: &Variables) -> Result<String> {
-        Job::new(&self.0, variables).output(|run| run.source(code))
+        self.eval_with(code, variables, &Options::new())
+    }
+
+    /// As [`eval`](Self::eval), with options for this run.
+    ///
+    /// # Errors
+    /// As `eval`.
+    pub fn eval_with(&self, code: &str, variables: &Variables, options: &Options) -> Result<String> {
+        Job::new(&self.0, variables).options(options).output(|run| run.source(code))
+    }
+
+    /// Runs code once, and gives its result as a value. See [`Program::value`].
+    ///
+    /// # Errors
+    /// As [`eval`](Self::eval), or if the result is not data.
+    pub fn value(&self, code: &str, variables: &Variables) -> Result<Value> {
+        self.value_with(code, variables, &Options::new())
+    }
+
+    /// As [`value`](Self::value), with options for this run.
+    ///
+    /// # Errors
+    /// As `value`.
+    pub fn value_with(&self, code: &str, variables: &Variables, options: &Options) -> Result<Value> {
+        Job::new(&self.0, variables).options(options).output(|run| run.value_of_source(code))
     }
 
     /// Renders a text once. A macro that fails prints nothing; [`respond`](Self::respond) also says why.
@@ -97,7 +121,16 @@ impl Engine {
     /// # Errors
     /// If a limit is reached, or a variable comes to hold what is not data.
     pub fn render(&self, text: &str, variables: &Variables) -> Result<String> {
-        Job::new(&self.0, variables).output(|run| run.context.render(Source::Borrowed(text), self.0.settings.dialect))
+        self.render_with(text, variables, &Options::new())
+    }
+
+    /// As [`render`](Self::render), with options for this run.
+    ///
+    /// # Errors
+    /// As `render`, or if a macro fails and the options are [strict](Options::strict).
+    pub fn render_with(&self, text: &str, variables: &Variables, options: &Options) -> Result<String> {
+        let job = Job::new(&self.0, variables).options(options);
+        job.output(|run| run.context.render(Source::Borrowed(text), job.terms().dialect()))
     }
 
     /// Answers a request of any kind, with its variables and diagnostics.
@@ -111,7 +144,9 @@ impl Engine {
             ),
             Err(error) => Outcome::rejected(error.clone()),
         };
-        Response::with_id(&job, outcome, request.id.clone())
+        let mut response = Response::with_id(&job, outcome, request.id.clone());
+        response.shows_usage = request.asks_for_usage;
+        response
     }
 
     /// Compiles all that a request holds, so that it can be run again and again.
@@ -207,6 +242,12 @@ impl EngineBuilder {
     /// ```
     pub fn verbatim(mut self, path: &str) -> Self {
         self.settings.verbatim.add(path);
+        self
+    }
+
+    /// Leaves each message that has this role as it is, so that its macros never run.
+    pub fn verbatim_role(mut self, role: &str) -> Self {
+        self.settings.verbatim_roles.push(role.into());
         self
     }
 

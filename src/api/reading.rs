@@ -37,6 +37,7 @@ fn from_value(value: &Value, problem: Option<Error>) -> Request {
 
 fn read_fields(json: &Value) -> Result<Request> {
     let (mut task, mut variables, mut options, mut id) = (None, None, Options::new(), None);
+    let mut asks_for_usage = false;
     for (name, value) in fields(&json.document, json.root, "a request")? {
         match (name, value) {
             ("variables" | "globals", Val::None) => {}
@@ -46,6 +47,8 @@ fn read_fields(json: &Value) -> Result<Request> {
                     json.part(value).try_into().map_err(|_| error!(Request, "'globals' must be an object"))?;
                 options = options.globals(&globals);
             }
+            ("usage", Val::True | Val::False | Val::None) => asks_for_usage = value == Val::True,
+            ("usage", _) => fail!(Request, "'usage' must be true or false"),
             ("id", _) => id = Some(json.part(value)),
             _ => match Task::from_field(name, json, value)? {
                 Some(found) => {
@@ -59,7 +62,7 @@ fn read_fields(json: &Value) -> Result<Request> {
     }
     let Some((_, task)) = task else { fail!(Request, "a request needs one of {}", Task::FIELDS) };
     let mut request = Request::new(Ok(task));
-    (request.variables, request.options, request.id) = (variables, options, id);
+    (request.variables, request.options, request.id, request.asks_for_usage) = (variables, options, id, asks_for_usage);
     Ok(request)
 }
 
@@ -74,7 +77,7 @@ fn fields<'d>(
 
 fn with_option(options: Options, name: &str, document: &Document, value: Val) -> Result<Options> {
     Ok(match (name, value) {
-        ("policy" | "now" | "seed" | "limits" | "verbatim" | "dialect", Val::None) => options,
+        ("policy" | "now" | "seed" | "limits" | "verbatim" | "verbatim_roles" | "dialect", Val::None) => options,
         ("policy", _) => match policy(document, value)? {
             Some(policy) => options.policy(policy),
             None => options,
@@ -90,31 +93,46 @@ fn with_option(options: Options, name: &str, document: &Document, value: Val) ->
             options.seed(document.big(id).iter_u64_digits().rfold(0, |seed, word| seed.rotate_left(7) ^ word))
         }
         ("seed", _) => fail!(Request, "'seed' must be an integer"),
-        ("verbatim", Val::List(id)) if document.list(id).len() > VERBATIM_NAMES => {
-            fail!(Request, "'verbatim' holds more than {VERBATIM_NAMES} names, which is a fixed limit")
-        }
-        ("verbatim", Val::List(id)) if document.is_list_of(value, |item| matches!(item, Val::Str(_))) => {
-            document.list(id).iter().fold(options, |options, &path| options.verbatim(document.key(path)))
-        }
-        ("verbatim", _) => fail!(Request, "'verbatim' must be an array of strings"),
+        ("verbatim", _) => names(name, document, value)?.fold(options, Options::verbatim),
+        ("verbatim_roles", _) => names(name, document, value)?.fold(options, Options::verbatim_role),
         _ => fail!(Request, "unknown field {}", Quoted(name)),
     })
 }
 
+fn names<'d>(field: &str, document: &'d Document, list: Val) -> Result<impl Iterator<Item = &'d str> + use<'d>> {
+    match list {
+        Val::List(id) if document.list(id).len() > VERBATIM_NAMES => {
+            fail!(Request, "'{field}' holds more than {VERBATIM_NAMES} names, which is a fixed limit")
+        }
+        Val::List(id) if document.is_list_of(list, |item| matches!(item, Val::Str(_))) => {
+            Ok(document.list(id).iter().map(|&name| document.key(name)))
+        }
+        _ => fail!(Request, "'{field}' must be an array of strings"),
+    }
+}
+
 fn policy(document: &Document, object: Val) -> Result<Option<Policy>> {
-    let (mut is_empty, mut token) = (None, None);
+    let (mut mode, mut token) = (None, None);
     for (name, value) in fields(document, object, "'policy'")? {
         match (name, value) {
             ("undefined_get" | "error_token", Val::None) => {}
-            ("undefined_get", _) if document.key(value).eq_ignore_ascii_case("error") => is_empty = Some(false),
-            ("undefined_get", _) if document.key(value).eq_ignore_ascii_case("empty") => is_empty = Some(true),
-            ("undefined_get", _) => fail!(Request, "'policy.undefined_get' must be \"error\" or \"empty\""),
+            ("undefined_get", _) => {
+                let is_named = |mode: &&str| document.key(value).eq_ignore_ascii_case(mode);
+                mode = ["error", "empty", "raise"].into_iter().find(is_named);
+                if mode.is_none() {
+                    fail!(Request, "'policy.undefined_get' must be \"error\", \"empty\" or \"raise\"");
+                }
+            }
             ("error_token", Val::Str(text)) => token = Some(Policy::token(document.text(text))),
             ("error_token", _) => fail!(Request, "'policy.error_token' must be a string"),
             _ => fail!(Request, "unknown field {} in 'policy'", Quoted(name)),
         }
     }
-    Ok(if is_empty == Some(true) { Some(Policy::empty()) } else { token.or(is_empty.map(|_| Policy::default())) })
+    Ok(match mode {
+        Some("empty") => Some(Policy::empty()),
+        Some("raise") => Some(Policy::raise()),
+        _ => token.or(mode.map(|_| Policy::default())),
+    })
 }
 
 fn limits(document: &Document, object: Val) -> Result<Limits> {

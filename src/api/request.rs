@@ -36,11 +36,12 @@ pub struct Request {
     /// The card of a greeting, which takes the place of the chat's.
     card: Option<Arc<Card>>,
     pub(super) id: Option<Value>,
+    pub(super) asks_for_usage: bool,
 }
 
 impl Request {
     pub(super) fn new(task: Result<Task>) -> Self {
-        Self { task, variables: None, options: Options::new(), chat: None, card: None, id: None }
+        Self { task, variables: None, options: Options::new(), chat: None, card: None, id: None, asks_for_usage: false }
     }
 
     /// Which of `code`, `text`, `messages` and `texts` it holds, unless it is malformed or is for a preset or a greeting.
@@ -115,6 +116,11 @@ impl Request {
     /// Replaces the request's options.
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
+    }
+
+    /// Changes the options that it has, as one that was read from JSON may.
+    pub fn map_options(self, change: impl FnOnce(Options) -> Options) -> Self {
+        Self { options: change(self.options), ..self }
     }
 
     /// The `id` of a JSON request, which its response echoes.

@@ -23,6 +23,7 @@ pub struct Response {
     id: Option<Value>,
     /// Whether the JSON holds the tables.
     shows_variables: bool,
+    pub(super) shows_usage: bool,
 }
 
 /// What a request used, in the units of its [`Limits`](crate::Limits). Limits at least this high let it through.
@@ -59,12 +60,19 @@ impl Response {
             globals: globals.cloned(),
             id,
             shows_variables: true,
+            shows_usage: false,
         }
     }
 
     /// Leaves the local and global tables out of the JSON.
     pub fn without_variables(mut self) -> Self {
         self.shows_variables = false;
+        self
+    }
+
+    /// Adds [`usage`](Self::usage) to its JSON form, as `"usage": true` in a request does.
+    pub fn with_usage(mut self) -> Self {
+        self.shows_usage = true;
         self
     }
 
@@ -110,6 +118,21 @@ impl Response {
         self.initial().after(changes.as_ref())
     }
 
+    /// The local variables that were deleted, even if they were then set again. `text` is the index of one of the
+    /// request's texts, and otherwise 0. The owner of a [`Lookup`](crate::Lookup) can learn of them in no other way.
+    pub fn deleted(&self, text: usize) -> Vec<String> {
+        let writes = match &self.outcome.output {
+            Output::Texts(outputs) => outputs.get(text).map(|(_, writes)| writes),
+            _ => Some(&self.outcome.writes),
+        };
+        let removed = writes.filter(|writes| writes.has_deletions()).and_then(|writes| {
+            let [locals, _] = writes.changes(&self.given);
+            locals?.removed
+        });
+        let Some(removed) = removed else { return Vec::new() };
+        removed.as_value().entries().into_iter().flatten().map(|(name, _)| name.into()).collect()
+    }
+
     /// The global table as the request left it, if it was given one or wrote to it.
     pub fn globals(&self) -> Option<Variables> {
         let [_, changes] = self.outcome.writes.changes(&self.given);
@@ -142,13 +165,13 @@ impl Response {
     }
 
     fn write(&self, out: &mut impl Sink) {
-        let Outcome { output, error, diagnostics, .. } = &self.outcome;
+        let &Outcome { ref output, ref error, ref diagnostics, has_output, .. } = &self.outcome;
         let is_code = matches!(output, Output::Code(_));
         out.object(|out| {
             if is_code {
                 out.field("success").scalar(error.is_none().into());
             }
-            if is_code || error.is_none() {
+            if is_code || has_output {
                 output.write(out.field(output.field()));
             }
             match error {
@@ -159,8 +182,15 @@ impl Response {
             if self.shows_variables {
                 self.write_variables(out);
             }
-            if !diagnostics.is_empty() && (is_code || error.is_none()) {
+            if !diagnostics.is_empty() && (is_code || has_output) {
                 out.field("diagnostics").list(diagnostics, write_diagnostic);
+            }
+            if self.shows_usage {
+                let Usage { instructions, peak_memory_bytes } = self.usage();
+                out.field("usage").object(|out| {
+                    out.field("instructions").scalar(Val::Int(instructions.try_into().unwrap_or(i64::MAX)));
+                    out.field("peak_memory_bytes").scalar(Val::Int(peak_memory_bytes as i64));
+                });
             }
             if let Some(id) = &self.id {
                 out.field("id").value(&id.document, id.root);
@@ -169,8 +199,8 @@ impl Response {
     }
 
     fn write_variables(&self, out: &mut impl Sink) {
-        let Outcome { output, writes, error, .. } = &self.outcome;
-        if let (Output::Texts(outputs), None) = (output, error) {
+        let Outcome { output, writes, has_output, .. } = &self.outcome;
+        if let (Output::Texts(outputs), true) = (output, has_output) {
             let (initial, mut globals) = (self.initial(), Vec::with_capacity(outputs.len()));
             out.field("variables_list").list(outputs, |out, (_, writes)| {
                 let [locals, of_globals] = writes.changes(&self.given);

@@ -265,6 +265,7 @@ impl Table {
 enum Undefined {
     Error,
     Empty,
+    Raise,
 }
 
 #[derive(Args)]
@@ -279,13 +280,16 @@ pub struct Settings {
     /// Allow the common methods of texts, dicts and lists, and any, all, list and range
     #[arg(long)]
     extended: bool,
+    /// Leave messages of this role as they are, so that their macros never run (repeatable, or with commas)
+    #[arg(long, value_name = "ROLE", value_delimiter = ',')]
+    verbatim_roles: Vec<String>,
     /// Make random choices repeatable
     #[arg(long, value_name = "INTEGER", allow_negative_numbers = true, value_parser = seed)]
     seed: Option<u64>,
     /// Fix the clock, as in 2025-03-09T14:05:07+08:00; the offset is the local zone
     #[arg(long, value_name = "INSTANT", value_parser = clock)]
     now: Option<Clock>,
-    /// Whether an undefined variable reads as the error token or as empty text
+    /// Whether an undefined variable reads as the error token, reads as empty text, or is a KeyError
     #[arg(long, value_name = "MODE", default_value = "error")]
     undefined_get: Undefined,
     /// What an undefined variable reads as [default: [UndefinedVar:{name}]]
@@ -331,6 +335,7 @@ impl Settings {
             .request_bytes(self.request_bytes);
         let policy = match self.undefined_get {
             Undefined::Empty => Policy::empty(),
+            Undefined::Raise => Policy::raise(),
             Undefined::Error => self.error_token.as_deref().map_or_else(Policy::default, Policy::token),
         };
         let builder =
@@ -338,6 +343,7 @@ impl Settings {
         let builder =
             self.seed.into_iter().fold(builder.dialect(self.dialect.unwrap_or_default()), EngineBuilder::seed);
         let builder = verbatim.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim);
+        let builder = self.verbatim_roles.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim_role);
         let globals = self.globals.as_deref().map(|path| table_in(path, &limits)).transpose()?;
         Ok(globals.iter().fold(builder, EngineBuilder::globals))
     }

@@ -3,11 +3,13 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use num_bigint::BigInt;
 
 use super::dict::{Index, index_last, index_of};
 use super::{Dict, DictRef, Entry, Id, Key, Text, Val};
-use crate::error::Span;
+use crate::error::{Error, Span};
+use crate::semantics::time::Delta;
 
 /// The container that holds a container.
 #[derive(Clone, Copy)]
@@ -27,12 +29,24 @@ pub(crate) struct Document {
     dicts: Vec<(Span, Holder, Index)>,
     bigs: Vec<BigInt>,
     opaques: Vec<Arc<Opaque>>,
+    rare: Option<Box<Rare>>,
+}
+
+/// What JSON never has.
+#[derive(Default)]
+struct Rare {
+    deltas: Vec<Delta>,
+    /// The text that stands for each key that is not text, where only text will do.
+    spellings: HashMap<Val, String>,
+    has_unreadables: bool,
 }
 
 /// One of the host's objects.
 pub(crate) struct Opaque {
     pub type_name: Box<str>,
     pub object: Box<dyn Any + Send + Sync>,
+    /// Why a run may not read it, if it stands for data that could not be converted.
+    pub refusal: Option<Error>,
 }
 
 impl Document {
@@ -45,6 +59,49 @@ impl Document {
     #[inline]
     pub fn key(&self, key: Val) -> &str {
         if let Val::Str(text) = key { self.text(text) } else { "" }
+    }
+
+    /// The text of a dict's key. A key that is not a string has its JSON for a text.
+    #[inline]
+    pub fn spelling(&self, key: Val) -> &str {
+        match (key, &self.rare) {
+            (Val::Str(text), _) => self.text(text),
+            (_, rare) => rare.as_ref().and_then(|rare| rare.spellings.get(&key)).map_or("", String::as_str),
+        }
+    }
+
+    /// The text that stands in JSON for a date, a time or a handle.
+    pub fn stand_in(&self, value: Val) -> Option<String> {
+        match value {
+            Val::Date(date) => Some(date.iso().to_string()),
+            Val::Time(time) => Some(time.iso().to_string()),
+            Val::DateTime(moment) => Some(moment.iso('T').to_string()),
+            Val::Opaque(id) => Some(format!("<{}>", self.opaque(id).type_name)),
+            _ => None,
+        }
+    }
+
+    pub fn delta(&self, id: Id) -> Delta {
+        self.rare.as_ref().map(|rare| rare.deltas[id.index()]).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn has_unreadables(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| rare.has_unreadables)
+    }
+
+    /// How deep a value is, and how much text it holds.
+    pub fn extent(&self, value: Val) -> (usize, usize) {
+        let add = |(depth, bytes): (usize, usize), inner| {
+            let (inner_depth, inner_bytes) = self.extent(inner);
+            (depth.max(inner_depth + 1), bytes + inner_bytes)
+        };
+        match value {
+            Val::Str(text) => (0, text.len()),
+            Val::List(id) | Val::Tuple(id) => self.list(id).iter().copied().fold((1, 0), add),
+            Val::Dict(id) => self.dict(id).entries.iter().flat_map(|entry| [entry.key, entry.value]).fold((1, 0), add),
+            _ => (0, 0),
+        }
     }
 
     #[inline]
@@ -106,7 +163,7 @@ impl Document {
     /// The entry of `table` that `container` is in, however deep.
     pub fn entry_holding(&self, table: Id, container: Val) -> Option<usize> {
         let mut holder = match container {
-            Val::List(id) => self.lists[id.index()].1,
+            Val::List(id) | Val::Tuple(id) => self.lists[id.index()].1,
             Val::Dict(id) => self.dicts[id.index()].1,
             _ => Holder::None,
         };
@@ -125,7 +182,7 @@ impl Document {
     #[inline]
     fn set_holder(&mut self, value: Val, holder: Holder) {
         match value {
-            Val::List(id) => self.lists[id.index()].1 = holder,
+            Val::List(id) | Val::Tuple(id) => self.lists[id.index()].1 = holder,
             Val::Dict(id) => self.dicts[id.index()].1 = holder,
             _ => {}
         }
@@ -167,8 +224,33 @@ impl Builder {
     }
 
     pub fn opaque(&mut self, object: Arc<Opaque>) -> Val {
+        if object.refusal.is_some() {
+            self.document.rare.get_or_insert_default().has_unreadables = true;
+        }
         self.document.opaques.push(object);
         Val::Opaque(Id::in_document(self.document.opaques.len() - 1))
+    }
+
+    pub fn delta(&mut self, delta: Delta) -> Val {
+        let deltas = &mut self.document.rare.get_or_insert_default().deltas;
+        deltas.push(delta);
+        Val::Delta(Id::in_document(deltas.len() - 1))
+    }
+
+    /// Pushes an entry whose key need not be text. Its dict must be closed by [`Self::dict_of_distinct`].
+    pub fn push_any_entry(&mut self, key: Val, value: Val) {
+        if !matches!(key, Val::Str(_)) {
+            let mut json = String::new();
+            super::json_writer::value(&mut json, &self.document, key);
+            let spelling = self.document.stand_in(key).unwrap_or(json);
+            self.document.rare.get_or_insert_default().spellings.insert(key, spelling);
+        }
+        self.pending.extend([key, value]);
+    }
+
+    pub fn tuple(&mut self, mark: usize) -> Val {
+        self.list(mark);
+        Val::Tuple(Id::in_document(self.document.lists.len() - 1))
     }
 
     pub fn push_text(&mut self, key: &str, text: &str) {
@@ -271,26 +353,35 @@ impl Builder {
             Val::Str(text) => self.text(from.text(text)),
             Val::Big(id) => self.integer(from.big(id).clone()),
             Val::Opaque(id) => self.opaque(Arc::clone(from.opaque(id))),
-            Val::List(id) => {
+            Val::Delta(id) => self.delta(from.delta(id)),
+            Val::List(id) | Val::Tuple(id) => {
                 for &item in from.list(id) {
                     let item = self.copy(from, item);
                     self.push(item);
                 }
-                self.list(mark)
+                if let Val::List(_) = value { self.list(mark) } else { self.tuple(mark) }
             }
             Val::Dict(id) => {
                 let entries = from.dict(id).entries;
-                entries.iter().for_each(|entry| self.copy_entry(from, entry));
+                for entry in entries {
+                    if let Val::Str(_) = entry.key {
+                        self.copy_entry(from, entry);
+                    } else {
+                        let (key, value) = (self.copy(from, entry.key), self.copy(from, entry.value));
+                        self.push_any_entry(key, value);
+                    }
+                }
                 self.dict_of_distinct(mark, entries.iter().map(|entry| entry.hash))
             }
             scalar => scalar,
         }
     }
 
+    /// The key becomes text, if it is not.
     #[inline]
     pub fn copy_entry(&mut self, from: &Document, entry: &Entry) {
         let value =
             if let Val::Str(text) = entry.value { self.text(from.text(text)) } else { self.copy(from, entry.value) };
-        self.push_entry(from.key(entry.key), value);
+        self.push_entry(from.spelling(entry.key), value);
     }
 }

@@ -93,12 +93,17 @@ pub(crate) fn value(out: &mut String, document: &Document, root: Val) {
         Val::Float(x) if x.get().is_finite() => out.push_str(&float::repr(x.get())),
         Val::Float(x) => string(out, &float::repr(x.get())),
         Val::Str(text) => string(out, document.text(text)),
-        Val::List(id) => sequence(out, ['[', ']'], document.list(id), |out, &item| value(out, document, item)),
+        Val::List(id) | Val::Tuple(id) => {
+            sequence(out, ['[', ']'], document.list(id), |out, &item| value(out, document, item))
+        }
         Val::Dict(id) => sequence(out, ['{', '}'], document.dict(id).entries, |out, entry| {
-            key(out, document.key(entry.key));
+            key(out, document.spelling(entry.key));
             value(out, document, entry.value);
         }),
-        Val::Opaque(id) => string(out, &format!("<{}>", document.opaque(id).type_name)),
+        Val::Delta(id) => value(out, document, document.delta(id).total_seconds().into()),
+        Val::Date(_) | Val::Time(_) | Val::DateTime(_) | Val::Opaque(_) => {
+            string(out, &document.stand_in(root).unwrap_or_default())
+        }
         _ => scalar(out, root),
     }
 }

@@ -1,7 +1,10 @@
 //! Immutable data: how it is laid out, how hosts see it, and its JSON form.
 
+mod conversions;
 mod dict;
 mod document;
+mod from_serde;
+mod into_serde;
 pub(crate) mod json_reader;
 pub(crate) mod json_writer;
 mod key;
@@ -15,7 +18,7 @@ pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
 pub(crate) use document::{Builder, Document, Opaque};
 pub(crate) use key::{Key, NameFilter};
 pub(crate) use val::{Id, Module, Text, Val};
-pub use value::Value;
+pub use value::{Kind, Value};
 pub use value_builder::ValueBuilder;
 pub(crate) use variables::Changes;
 pub use variables::Variables;

@@ -1,7 +1,7 @@
 //! The private value: two words, `Copy`, and meaningful only beside the arena that it points into.
 //!
 //! There are two arenas in a run: the host's immutable [`Document`](super::Document), and the heap. They share this
-//! type, so the VM reads the host's lists and dicts in place. A document holds only the variants that JSON has.
+//! type, so the VM reads the host's lists and dicts in place. A document holds only the variants that are data.
 
 use std::ops::Range;
 

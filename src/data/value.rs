@@ -7,10 +7,12 @@ use std::sync::Arc;
 use serde::ser::{Serialize, Serializer};
 
 use super::{Builder, Document, Opaque, Val, json_reader, json_writer};
-use crate::error::{Result, error};
+use crate::error::{Error, Result};
 use crate::limits::DATA_NESTING;
 
 /// Immutable JSON-like data. It keeps key order, integers of any size, and `1` apart from `1.0`.
+///
+/// The value of code can also be, or hold, a tuple, a date, a time or a duration. See [`Kind`].
 ///
 /// A clone, or a part taken with [`get`](Self::get), shares the whole's memory. It displays as compact JSON.
 ///
@@ -28,6 +30,38 @@ pub struct Value {
     pub(crate) root: Val,
 }
 
+/// What a [`Value`] is, in Python's terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// `None`.
+    Null,
+    /// A `bool`.
+    Bool,
+    /// An `int`, of any size.
+    Integer,
+    /// A `float`.
+    Float,
+    /// A `str`.
+    Text,
+    /// A `list`.
+    List,
+    /// A `tuple`, which is a list in JSON.
+    Tuple,
+    /// A `dict`.
+    Object,
+    /// A `datetime.date`, which is its ISO text in JSON.
+    Date,
+    /// A `datetime.time`, which is its ISO text in JSON.
+    Time,
+    /// A `datetime.datetime`, which is its ISO text in JSON.
+    DateTime,
+    /// A `datetime.timedelta`, which is its seconds in JSON.
+    Duration,
+    /// A handle on one of the host's objects.
+    Opaque,
+}
+
 impl Value {
     /// Reads JSON text. A BOM is skipped, and a lone surrogate reads as U+FFFD.
     ///
@@ -42,12 +76,12 @@ impl Value {
     /// # Errors
     /// A `RequestError`, if the value has no JSON form or is nested too deep.
     pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> Result<Self> {
-        Self::from_json(&serde_json::to_string(value).map_err(|cause| error!(Request, "{cause}"))?)
+        super::from_serde::from_serialize(value)
     }
 
     /// `null`, which Python calls `None`.
     pub fn null() -> Self {
-        Self::build(|_| Val::None)
+        Self::scalar(Val::None)
     }
 
     /// A handle on one of the host's objects. Code can pass it on and compare it, and cannot look inside; a plan can
@@ -58,9 +92,40 @@ impl Value {
     /// assert_eq!((door.as_opaque::<u8>(), door.to_string().as_str()), (Some(&7), r#""<Door>""#));
     /// ```
     pub fn opaque(type_name: &str, object: impl Any + Send + Sync) -> Self {
-        Self::build(|builder| {
-            builder.opaque(Arc::new(Opaque { type_name: type_name.into(), object: Box::new(object) }))
-        })
+        let handle = Opaque { type_name: type_name.into(), object: Box::new(object), refusal: None };
+        Self::build(|builder| builder.opaque(Arc::new(handle)))
+    }
+
+    /// A [handle](Self::opaque) that stands in a table for what could not be converted. A run that reads it, or reads a
+    /// container that holds it, ends with `error`. Any other run leaves it where it is.
+    pub fn unreadable(error: Error, type_name: &str, object: impl Any + Send + Sync) -> Self {
+        let handle = Opaque { type_name: type_name.into(), object: Box::new(object), refusal: Some(error) };
+        Self::build(|builder| builder.opaque(Arc::new(handle)))
+    }
+
+    /// What it is.
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        match self.root {
+            Val::True | Val::False => Kind::Bool,
+            Val::Int(_) | Val::Big(_) => Kind::Integer,
+            Val::Float(_) => Kind::Float,
+            Val::Str(_) => Kind::Text,
+            Val::List(_) => Kind::List,
+            Val::Tuple(_) => Kind::Tuple,
+            Val::Dict(_) => Kind::Object,
+            Val::Date(_) => Kind::Date,
+            Val::Time(_) => Kind::Time,
+            Val::DateTime(_) => Kind::DateTime,
+            Val::Delta(_) => Kind::Duration,
+            Val::Opaque(_) => Kind::Opaque,
+            _ => Kind::Null,
+        }
+    }
+
+    /// The length of a duration.
+    pub fn as_microseconds(&self) -> Option<i128> {
+        if let Val::Delta(id) = self.root { Some(self.document.delta(id).micros()) } else { None }
     }
 
     /// The object behind a handle, if it is a `T`.
@@ -71,6 +136,12 @@ impl Value {
     /// Whether this is an integer, of any size. One that does not fit [`as_i64`](Self::as_i64) displays as its digits.
     pub fn is_integer(&self) -> bool {
         matches!(self.root, Val::Int(_) | Val::Big(_))
+    }
+
+    /// A value that has no part in a document.
+    pub(crate) fn scalar(root: Val) -> Self {
+        thread_local!(static NOTHING: Arc<Document> = Arc::default());
+        Self { document: NOTHING.try_with(Arc::clone).unwrap_or_default(), root }
     }
 
     pub(crate) fn build(build: impl FnOnce(&mut Builder) -> Val) -> Self {
@@ -114,55 +185,28 @@ impl Value {
         self.document.get(id, key).map(|value| self.part(value))
     }
 
-    /// The items of an array.
+    /// The items of an array or a tuple.
     pub fn items(&self) -> Option<impl ExactSizeIterator<Item = Self>> {
-        let Val::List(id) = self.root else { return None };
+        let (Val::List(id) | Val::Tuple(id)) = self.root else { return None };
         Some(self.document.list(id).iter().map(|&item| self.part(item)))
     }
 
-    /// The keys and values of an object, in order.
+    /// The keys of an object, in order. Those of a dict that code made need not be text.
+    pub fn keys(&self) -> Option<impl ExactSizeIterator<Item = Self>> {
+        let Val::Dict(id) = self.root else { return None };
+        Some(self.document.dict(id).entries.iter().map(|entry| self.part(entry.key)))
+    }
+
+    /// The keys and values of an object, in order. A key that is not text is given as its JSON.
     pub fn entries(&self) -> Option<impl ExactSizeIterator<Item = (&str, Self)>> {
         let Val::Dict(id) = self.root else { return None };
-        Some(self.document.dict(id).entries.iter().map(|entry| (self.document.key(entry.key), self.part(entry.value))))
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::build(|builder| builder.text(text))
-    }
-}
-
-impl From<String> for Value {
-    fn from(text: String) -> Self {
-        Self::build(|builder| {
-            builder.document.text = text;
-            builder.text_since(0)
-        })
-    }
-}
-
-impl From<i64> for Value {
-    fn from(number: i64) -> Self {
-        Self::build(|_| Val::Int(number))
-    }
-}
-
-impl From<i32> for Value {
-    fn from(number: i32) -> Self {
-        i64::from(number).into()
-    }
-}
-
-impl From<f64> for Value {
-    fn from(number: f64) -> Self {
-        Self::build(|_| number.into())
-    }
-}
-
-impl From<bool> for Value {
-    fn from(truth: bool) -> Self {
-        Self::build(|_| truth.into())
+        Some(
+            self.document
+                .dict(id)
+                .entries
+                .iter()
+                .map(|entry| (self.document.spelling(entry.key), self.part(entry.value))),
+        )
     }
 }
 
@@ -203,10 +247,13 @@ impl Serialize for Value {
             }
             Val::Float(x) => serializer.serialize_f64(x.get()),
             Val::Str(text) => serializer.serialize_str(self.document.text(text)),
-            Val::List(_) => serializer.collect_seq(self.items().into_iter().flatten()),
+            Val::Delta(id) => serializer.serialize_f64(self.document.delta(id).total_seconds()),
+            Val::List(_) | Val::Tuple(_) => serializer.collect_seq(self.items().into_iter().flatten()),
             Val::Dict(_) => serializer.collect_map(self.entries().into_iter().flatten()),
-            Val::Opaque(id) => serializer.collect_str(&format_args!("<{}>", self.document.opaque(id).type_name)),
-            _ => serializer.serialize_unit(),
+            other => match self.document.stand_in(other) {
+                Some(text) => serializer.serialize_str(&text),
+                None => serializer.serialize_unit(),
+            },
         }
     }
 }

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Builder, Document, Val, Value};
-use crate::error::{Result, fail};
+use super::{Builder, Val, Value};
+use crate::error::{Error, Result, error, fail};
 use crate::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
+use crate::semantics::time::{Date, DateTime, Delta, Time};
 
 /// A request and its table are each a level above the data.
 const DEPTH: usize = DATA_NESTING + 2;
@@ -27,16 +28,12 @@ pub struct ValueBuilder {
     builder: Builder,
     /// The mark of each open container, and whether it is an object.
     open: Vec<(usize, bool)>,
+    /// By how much it must stay under the depth of a request.
+    levels_above: usize,
 }
 
-fn depth_of(document: &Document, value: Val) -> usize {
-    match value {
-        Val::List(id) => 1 + document.list(id).iter().map(|&item| depth_of(document, item)).max().unwrap_or(0),
-        Val::Dict(id) => {
-            1 + document.dict(id).entries.iter().map(|entry| depth_of(document, entry.value)).max().unwrap_or(0)
-        }
-        _ => 0,
-    }
+fn malformed(error: Error) -> Error {
+    error!(Request, "{}", error.message())
 }
 
 impl ValueBuilder {
@@ -45,12 +42,17 @@ impl ValueBuilder {
         Self::default()
     }
 
+    /// A builder of what is at most a table.
+    pub(super) fn for_table() -> Self {
+        Self { levels_above: 1, ..Self::default() }
+    }
+
     fn expects_key(&self) -> bool {
         self.open.last().is_some_and(|&(mark, is_object)| is_object && (self.builder.open() - mark).is_multiple_of(2))
     }
 
     fn check_room(&self, depth: usize, text: usize) -> Result<()> {
-        if self.open.len() + depth > DEPTH {
+        if self.levels_above + self.open.len() + depth > DEPTH {
             fail!(Request, "the data is nested more than {DATA_NESTING} deep");
         } else if self.builder.document.text.len().saturating_add(text) > MOST_BYTES {
             fail!(Request, "the data holds more than 2 GiB of text");
@@ -106,9 +108,31 @@ impl ValueBuilder {
         self.push(text)
     }
 
+    /// Adds a date, from its ISO text.
+    pub fn date(&mut self, iso: &str) -> Result<&mut Self> {
+        self.push(Val::Date(Date::from_iso(iso).map_err(malformed)?))
+    }
+
+    /// Adds a time of day, from its ISO text. It cannot have a zone.
+    pub fn time(&mut self, iso: &str) -> Result<&mut Self> {
+        self.push(Val::Time(Time::from_iso(iso).map_err(malformed)?))
+    }
+
+    /// Adds a date and time, from its ISO text. It cannot have a zone.
+    pub fn datetime(&mut self, iso: &str) -> Result<&mut Self> {
+        self.push(Val::DateTime(DateTime::from_iso(iso).map_err(malformed)?))
+    }
+
+    /// Adds a duration.
+    pub fn duration(&mut self, microseconds: i128) -> Result<&mut Self> {
+        let duration = self.builder.delta(Delta::new(microseconds).map_err(malformed)?);
+        self.push(duration)
+    }
+
     /// Adds a copy of a whole value.
     pub fn value(&mut self, value: &Value) -> Result<&mut Self> {
-        self.check_room(depth_of(&value.document, value.root), value.document.text.len())?;
+        let (depth, text_bytes) = value.document.extent(value.root);
+        self.check_room(depth, text_bytes)?;
         let copy = self.builder.copy(&value.document, value.root);
         self.push(copy)
     }

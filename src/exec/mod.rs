@@ -59,6 +59,8 @@ pub(crate) struct Outcome {
     pub writes: Writes,
     /// The first failure.
     pub error: Option<Error>,
+    /// Whether the output stands, as it does if there is no error or the response is partial.
+    pub has_output: bool,
     pub diagnostics: Vec<Error>,
     pub instructions: u64,
     pub peak_memory_bytes: usize,
@@ -130,7 +132,7 @@ impl<'j> Job<'j> {
                     diagnostics: Diagnostics::default(),
                     has_card: self.chat.is_some_and(Chat::has_card),
                 };
-                work(&mut Run { context, allowance: None })
+                work(&mut Run { context, allowance: None, passed: None })
             },
         )
     }
@@ -159,6 +161,10 @@ impl<'j> Job<'j> {
                     Ok(output) => (output, None),
                     Err(error) => (empty(), Some(error)),
                 };
+                let is_partial = error.is_none() && self.terms().is_partial();
+                if is_partial {
+                    error = run.passed.take();
+                }
                 // A host that cancels does not want to wait while hundreds of megabytes are written out.
                 if error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Cancelled) {
                     run.allowance = Some(Allowance::new(&Limits::AFTER_A_CANCEL));
@@ -171,7 +177,8 @@ impl<'j> Job<'j> {
                 if error.is_none() {
                     error = run.pay_for_json(&output).err();
                 }
-                if error.is_some() {
+                let has_output = error.is_none() || is_partial && !matches!(output, Output::Code(_));
+                if !has_output {
                     output = empty();
                 }
                 let Context { runtime, diagnostics, .. } = &mut run.context;
@@ -179,6 +186,7 @@ impl<'j> Job<'j> {
                     output,
                     writes,
                     error,
+                    has_output,
                     diagnostics: std::mem::take(&mut diagnostics.list),
                     instructions: runtime.meter.instructions_used(),
                     peak_memory_bytes: runtime.meter.peak_memory(),
@@ -192,6 +200,14 @@ impl Outcome {
     /// That of a request that could not be read.
     pub fn rejected(error: Error) -> Self {
         let (output, writes) = (Output::Rejected, Writes::default());
-        Self { output, writes, error: Some(error), diagnostics: Vec::new(), instructions: 0, peak_memory_bytes: 0 }
+        Self {
+            output,
+            writes,
+            error: Some(error),
+            has_output: false,
+            diagnostics: Vec::new(),
+            instructions: 0,
+            peak_memory_bytes: 0,
+        }
     }
 }

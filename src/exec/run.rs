@@ -2,17 +2,23 @@
 
 use super::Output;
 use crate::bytecode::Code;
-use crate::data::{Val, json_writer};
-use crate::error::{Error, Result};
+use crate::data::{Val, Value, json_writer};
+use crate::error::{Error, ErrorKind, Result};
+use crate::options::Dialect;
 use crate::runtime::Runtime;
 use crate::store::{Allowance, Ending};
-use crate::template::Context;
+use crate::template::{Compiled, Context, Source};
 use crate::vm;
+
+/// What each message or text costs, beside rendering it.
+const ITEM_PRICE: usize = 4;
 
 pub(crate) struct Run<'r, 'a> {
     pub context: Context<'r, 'a>,
     /// What pays for writing out the variables, if the caller wants them.
     pub(super) allowance: Option<Allowance<'a>>,
+    /// The first error that a partial response went past.
+    pub(super) passed: Option<Error>,
 }
 
 impl Run<'_, '_> {
@@ -20,7 +26,90 @@ impl Run<'_, '_> {
     #[inline(always)]
     pub fn start<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.context.runtime.meter.check_cancel()?;
-        work(self)
+        let made = work(self)?;
+        match self.context.diagnostics.list.first() {
+            Some(failure) if self.context.runtime.terms().is_strict() => Err(failure.clone()),
+            _ => Ok(made),
+        }
+    }
+
+    /// Renders a compiled template, in the dialect that the run names if it names one.
+    #[inline(always)]
+    pub fn template(&mut self, compiled: &Compiled) -> Result<String> {
+        match self.context.runtime.terms().own_dialect() {
+            Some(dialect) if dialect != compiled.dialect() => self.in_other_dialect(compiled, dialect),
+            _ => self.context.render_compiled(compiled),
+        }
+    }
+
+    #[cold]
+    fn in_other_dialect(&mut self, compiled: &Compiled, dialect: Dialect) -> Result<String> {
+        self.context.render(compiled.as_source(), dialect)
+    }
+
+    /// Renders one text of a request. If the response may be partial, a text that reaches a limit stays as it is.
+    #[inline(always)]
+    pub fn text(&mut self, source: Source, dialect: Dialect) -> Result<String> {
+        if self.context.runtime.terms().is_partial() {
+            return self.text_or_as_typed(source, dialect);
+        }
+        self.context.render(source, dialect)
+    }
+
+    #[inline(never)]
+    fn text_or_as_typed(&mut self, source: Source, dialect: Dialect) -> Result<String> {
+        let is_over = self.passed.as_ref().is_some_and(|error| error.kind() == ErrorKind::Timeout);
+        if !is_over {
+            match self.context.render(source, dialect) {
+                Err(error) if self.goes_past(&error) => self.pass(error),
+                outcome => return outcome,
+            }
+        }
+        Ok(source.text().into())
+    }
+
+    fn goes_past(&self, error: &Error) -> bool {
+        self.context.runtime.terms().is_partial() && matches!(error.kind(), ErrorKind::Limit | ErrorKind::Timeout)
+    }
+
+    pub(super) fn pass(&mut self, error: Error) {
+        // The macro that was cut off may have stored what it read.
+        self.context.runtime.store.settle_taint(true);
+        if self.passed.is_none() || error.kind() == ErrorKind::Timeout {
+            self.passed = Some(error);
+        }
+    }
+
+    /// As [`Self::text`], for the message or the text at `index`.
+    pub fn item(&mut self, index: usize, text: &str, dialect: Dialect) -> Result<String> {
+        self.context.diagnostics.index = Some(index);
+        self.context.runtime.meter.check_cancel()?;
+        match self.context.runtime.meter.charge(ITEM_PRICE) {
+            Err(error) if self.goes_past(&error) => self.pass(error),
+            paid => paid?,
+        }
+        self.text(Source::Borrowed(text), dialect)
+    }
+
+    /// Runs compiled code, and gives its result as it is.
+    #[inline(always)]
+    pub fn value(&mut self, code: &Code) -> Result<Value> {
+        let outcome = vm::execute(self.context.runtime, self.context.stack, code);
+        self.result_value(outcome, &code.source)
+    }
+
+    /// As [`Self::value`], for source.
+    #[inline(always)]
+    pub fn value_of_source(&mut self, source: &str) -> Result<Value> {
+        let outcome = self.execute_source(source);
+        self.result_value(outcome, source)
+    }
+
+    #[inline(always)]
+    fn result_value(&mut self, outcome: Result<Val>, source: &str) -> Result<Value> {
+        let value = outcome.map_err(|error| error.located(source))?;
+        let Runtime { heap, meter, .. } = self.context.runtime;
+        heap.export_exactly(value.or(Val::None), meter)
     }
 
     /// Runs compiled code, and gives its result as text.
@@ -33,9 +122,14 @@ impl Run<'_, '_> {
     /// As [`Self::code`], for source.
     #[inline(always)]
     pub fn source(&mut self, source: &str) -> Result<String> {
-        let Context { runtime, stack, library, .. } = &mut self.context;
-        let outcome = library.code(source, &mut runtime.meter).and_then(|code| vm::execute_held(runtime, stack, &code));
+        let outcome = self.execute_source(source);
         self.result_text(outcome, source)
+    }
+
+    #[inline(always)]
+    fn execute_source(&mut self, source: &str) -> Result<Val> {
+        let Context { runtime, stack, library, .. } = &mut self.context;
+        library.code(source, &mut runtime.meter).and_then(|code| vm::execute_held(runtime, stack, &code))
     }
 
     #[inline(always)]

@@ -100,7 +100,9 @@ impl Task {
         match self {
             Self::Code(code) => compiled.code = Some(compile::paid(code, &job.library.vocabulary, meter)?),
             Self::Text(text) => add(Source::Shared(text))?,
-            Self::Messages(list) => contents(list).try_for_each(|(_, text)| add(Source::Borrowed(text)))?,
+            Self::Messages(list) => contents(list)
+                .filter(|&(index, _)| !is_verbatim(list, index, job.terms()))
+                .try_for_each(|(_, text)| add(Source::Borrowed(text)))?,
             Self::Texts(list) => texts(list).try_for_each(|text| add(Source::Borrowed(text)))?,
             Self::Preset(_) | Self::Greeting(_) => {
                 self.layout(job).iter().flat_map(Layout::sources).try_for_each(add)?
@@ -113,7 +115,7 @@ impl Task {
     pub fn run(&self, job: &Job, run: &mut Run) -> Result<Output> {
         match self {
             Self::Code(code) => run.source(code).map(Output::Code),
-            Self::Text(text) => run.context.render(Source::Shared(text), job.terms().dialect()).map(Output::Text),
+            Self::Text(text) => run.text(Source::Shared(text), job.terms().dialect()).map(Output::Text),
             _ => self.run_many(job, run),
         }
     }
@@ -124,7 +126,10 @@ impl Task {
         match (self, self.layout(job)) {
             (_, Some(layout)) => Ok(Output::Prompt(layout.render(&mut run.context, dialect)?.into())),
             (Self::Messages(list), _) => {
-                let rendered = contents(list).map(|(index, text)| render_item(index, text, dialect, run));
+                let rendered = contents(list).map(|(index, text)| match is_verbatim(list, index, job.terms()) {
+                    true => Ok(text.into()),
+                    false => run.item(index, text, dialect),
+                });
                 Ok(Output::Messages(Box::new((list.clone(), rendered.collect::<Result<_>>()?))))
             }
             (Self::Texts(list), _) => render_apart(list, dialect, job, run).map(Output::Texts),
@@ -147,11 +152,10 @@ fn contents(messages: &Value) -> impl Iterator<Item = (usize, &str)> {
     each.filter_map(|(index, &message)| Some((index, content(&messages.document, message)?)))
 }
 
-fn render_item(index: usize, text: &str, dialect: Dialect, run: &mut Run) -> Result<String> {
-    run.context.diagnostics.index = Some(index);
-    run.context.runtime.meter.check_cancel()?;
-    run.context.runtime.meter.charge(4)?;
-    run.context.render(Source::Borrowed(text), dialect)
+/// Whether the message at `index` has a role whose macros never run.
+fn is_verbatim(messages: &Value, index: usize, terms: Terms) -> bool {
+    let Val::Dict(message) = items(messages)[index] else { return false };
+    messages.document.get(message, "role").is_some_and(|role| terms.is_verbatim_role(messages.document.key(role)))
 }
 
 /// Renders each text from the same variables.
@@ -160,13 +164,15 @@ fn render_apart(list: &Value, dialect: Dialect, job: &Job, run: &mut Run) -> Res
     let mut outputs = Vec::new();
     for (index, text) in texts(list).enumerate() {
         let before = run.context.runtime.meter.memory_used();
-        let text = render_item(index, text, dialect, run)?;
+        let text = run.item(index, text, dialect)?;
         let ending = run.finish(false);
-        if let Some(error) = ending.error {
-            return Err(error);
+        match ending.error {
+            Some(error) if job.terms().is_partial() => run.pass(error),
+            Some(error) => return Err(error),
+            None => {}
         }
         let runtime = &mut *run.context.runtime;
-        runtime.restart(runtime.meter.memory_used() - before - text.len());
+        runtime.restart((runtime.meter.memory_used() - before).saturating_sub(text.len()));
         outputs.push((text, ending.writes));
     }
     Ok(outputs)

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Heap;
 use crate::data::{Builder, Dict, Entry, Val, Value, json_writer};
-use crate::error::{Error, Result, error, fail};
+use crate::error::{Result, error, fail};
 use crate::limits::{DATA_NESTING, INTEGER_DIGITS, data_too_deep};
 use crate::meter::Meter;
 use crate::semantics::{float, int};
@@ -23,13 +23,15 @@ pub(crate) struct Survey<'s, 'a> {
     heap: &'s Heap<'a>,
     /// Whether the value is about to be written as JSON, so that its text counts as it will be escaped.
     is_final: bool,
+    /// Whether it will leave as it is, and not as JSON would have it.
+    is_exact: bool,
     known: HashMap<Val, Extent>,
     open: SmallVec<[Val; 4]>,
 }
 
 impl<'s, 'a> Survey<'s, 'a> {
     pub fn new(heap: &'s Heap<'a>, is_final: bool) -> Self {
-        Self { heap, is_final, known: HashMap::default(), open: SmallVec::new() }
+        Self { heap, is_final, is_exact: false, known: HashMap::default(), open: SmallVec::new() }
     }
 
     pub fn measure(&mut self, value: Val, meter: &mut Meter) -> Result<Extent> {
@@ -60,8 +62,16 @@ impl<'s, 'a> Survey<'s, 'a> {
         let mut total = Extent { bytes: 2 * size_of::<Val>(), depth: 1 };
         let mut keys = if let Val::Dict(id) = container { self.heap.dict(id).entries } else { &[] }.iter();
         for value in self.heap.values(container) {
-            let key_bytes =
-                keys.next().map_or(Ok(0), |entry| Ok::<_, Error>(Dict::ENTRY_BYTES + self.leaf(entry.key, meter)?))?;
+            let key_bytes = match keys.next() {
+                None => 0,
+                // Such a key also has a spelling.
+                Some(entry) if self.is_exact && !matches!(entry.key, Val::Str(_)) => {
+                    let key = self.measure(entry.key, meter)?;
+                    total.depth = total.depth.max(key.depth + 1);
+                    key.bytes.saturating_mul(3).saturating_add(2 * Dict::ENTRY_BYTES)
+                }
+                Some(entry) => Dict::ENTRY_BYTES + self.leaf(entry.key, meter)?,
+            };
             let extent = self.measure(value, meter)?;
             total.bytes = total.bytes.saturating_add(extent.bytes).saturating_add(key_bytes);
             total.depth = total.depth.max(extent.depth + 1);
@@ -72,6 +82,7 @@ impl<'s, 'a> Survey<'s, 'a> {
     #[inline(never)]
     fn leaf(&self, value: Val, meter: &mut Meter) -> Result<usize> {
         meter.charge(1)?;
+        let done = if self.is_exact { "given back" } else { "stored" };
         let text_bytes = match value {
             Val::None | Val::True | Val::False | Val::Int(_) | Val::Float(_) => 8,
             Val::Str(text) if self.is_final => json_writer::escaped_len(self.heap.text(text), meter)?,
@@ -81,11 +92,11 @@ impl<'s, 'a> Survey<'s, 'a> {
             Val::Date(_) | Val::Time(_) | Val::DateTime(_) | Val::Delta(_) => meter.charge(16).map(|()| 32)?,
             Val::Opaque(id) => 2 * self.heap.opaque(id).type_name.len(),
             Val::Range(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_) => {
-                return Err(error!(Type, "only data can be stored, not a {}", value.type_name())
+                return Err(error!(Type, "only data can be {done}, not a {}", value.type_name())
                     .with_help("make a list of it: list(...)"));
             }
             Val::Tuple(_) => fail!(Type, "a dict with a tuple for a key cannot be stored"),
-            _ => fail!(Type, "only data can be stored, not a {}", value.type_name()),
+            _ => fail!(Type, "only data can be {done}, not a {}", value.type_name()),
         };
         Ok(size_of::<Val>() + text_bytes)
     }
@@ -107,6 +118,42 @@ impl Heap<'_> {
         let extent = meter.temporarily(|meter| Survey::new(self, true).measure(value, meter))?;
         meter.allocate(extent.bytes)?;
         Ok((Value::build(|builder| self.export(value, builder)), extent.bytes))
+    }
+
+    /// A copy of `value` that keeps what JSON would lose: tuples, dates, infinities, and keys that are not text.
+    #[inline]
+    pub fn export_exactly(&self, value: Val, meter: &mut Meter) -> Result<Value> {
+        if let Val::None | Val::True | Val::False | Val::Int(_) | Val::Float(_) = value {
+            return Ok(Value::scalar(value));
+        }
+        let mut survey = Survey { is_exact: true, ..Survey::new(self, true) };
+        let extent = meter.temporarily(|meter| survey.measure(value, meter))?;
+        meter.allocate(extent.bytes)?;
+        Ok(Value::build(|builder| self.copy_exactly(value, builder)))
+    }
+
+    fn copy_exactly(&self, value: Val, to: &mut Builder) -> Val {
+        let mark = to.open();
+        match value {
+            Val::List(id) | Val::Tuple(id) => {
+                for &item in self.list(id) {
+                    let item = self.copy_exactly(item, to);
+                    to.push(item);
+                }
+                if let Val::List(_) = value { to.list(mark) } else { to.tuple(mark) }
+            }
+            Val::Dict(id) => {
+                let entries = self.dict(id).entries;
+                for entry in entries {
+                    let (key, value) = (self.copy_exactly(entry.key, to), self.copy_exactly(entry.value, to));
+                    to.push_any_entry(key, value);
+                }
+                to.dict_of_distinct(mark, entries.iter().map(|entry| entry.hash))
+            }
+            Val::Delta(id) => to.delta(self.delta(id)),
+            Val::Str(_) | Val::Big(_) | Val::Opaque(_) => self.export_leaf(value, to),
+            _ => value,
+        }
     }
 
     /// Copies a value that has been surveyed and paid for into a document.

@@ -12,13 +12,14 @@ impl Heap<'_> {
             Val::Str(text) => self.add_text(document.text(text), meter).map(Val::Str),
             Val::Big(id) => self.add_integer(document.big(id).clone(), meter),
             Val::Opaque(id) => self.add_opaque(document.opaque(id).clone(), meter),
-            Val::List(id) => {
+            Val::Delta(id) => self.add_delta(document.delta(id), meter),
+            Val::List(id) | Val::Tuple(id) => {
                 meter.allocate_items::<Val>(document.list(id).len())?;
                 let mut items = Vec::with_capacity(document.list(id).len());
                 for &item in document.list(id) {
                     items.push(self.import(document, item, meter)?);
                 }
-                self.add_list(items, meter).map(Val::List)
+                self.add_list(items, meter).map(if let Val::List(_) = value { Val::List } else { Val::Tuple })
             }
             Val::Dict(id) => {
                 let dict = self.add_dict(meter)?;

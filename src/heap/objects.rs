@@ -205,7 +205,7 @@ impl Heap<'_> {
     }
 
     pub fn delta(&self, id: Id) -> Delta {
-        self.arena.objects.deltas[id.index()]
+        if id.is_in_document() { self.input.delta(id) } else { self.arena.objects.deltas[id.index()] }
     }
 
     pub fn add_delta(&mut self, delta: Delta, meter: &mut Meter) -> Result<Val> {

@@ -165,12 +165,13 @@ impl<'a> Runtime<'a> {
 impl Drop for Runtime<'_> {
     #[inline(always)]
     fn drop(&mut self) {
+        let held_bytes = self.meter.memory_used() + self.store.unmetered_bytes();
         self.heap.clear();
         self.store.clear();
         if self.state.is_used {
             self.state.clear();
         }
-        if self.meter.memory_used() > KEPT_BYTES {
+        if held_bytes > KEPT_BYTES {
             self.free();
         }
     }

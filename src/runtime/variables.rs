@@ -2,7 +2,7 @@
 
 use super::{REUSED_BYTES, Runtime};
 use crate::data::{Key, Text, Val, Value, Variables};
-use crate::error::{Result, Span};
+use crate::error::{Error, ErrorKind, Result, Span};
 use crate::heap::Heap;
 use crate::meter::Meter;
 use crate::path::{self, Path, PathId, Paths};
@@ -17,7 +17,7 @@ impl Runtime<'_> {
 
     /// `path in vars`.
     pub fn is_defined(&mut self, path: Path) -> Result<bool> {
-        Ok(path.is_empty() || self.find(path)?.is_some())
+        Ok(path.is_empty() || self.store.find_unread(path, &mut self.heap, &mut self.meter)?.is_some())
     }
 
     /// `vars[path]`.
@@ -40,6 +40,9 @@ impl Runtime<'_> {
 
     #[cold]
     fn undefined(&mut self, path: Path) -> Result<Val> {
+        if self.terms().policy().raises() {
+            return Err(self.not_defined(ErrorKind::Key, path));
+        }
         let (start, token) = (self.heap.text_end(), &self.terms().policy().token);
         self.meter.charge_scan(token.len())?;
         for (at, piece) in token.split("{name}").enumerate() {
@@ -47,6 +50,11 @@ impl Runtime<'_> {
             self.heap.add_text(piece, &mut self.meter)?;
         }
         Ok(Val::Str(self.heap.text_since(start)))
+    }
+
+    /// The error for reading `path`, which leads nowhere.
+    pub fn not_defined(&mut self, kind: ErrorKind, path: Path) -> Error {
+        self.store.undefined(kind, path, &mut self.heap, &mut self.meter)
     }
 
     /// `vars[path] = value`.
@@ -137,10 +145,16 @@ impl Runtime<'_> {
         self.heap.export_held(value, &mut self.meter)
     }
 
+    /// A copy of what is at `path`, for the host, who gets back what it could not convert.
+    pub fn export_path(&mut self, path: &str) -> Result<Option<Value>> {
+        let find =
+            |runtime: &mut Self, path: Path| runtime.store.find_unread(path, &mut runtime.heap, &mut runtime.meter);
+        self.with_path(path, find)?.map(|value| self.export(value)).transpose()
+    }
+
     /// A copy of the whole local table, for the host.
     pub fn export_table(&mut self) -> Result<Variables> {
-        let table = self.with_path("", |runtime, path| runtime.get(path))?;
-        self.export(table)?.try_into()
+        self.export_path("")?.map_or_else(|| Ok(Variables::new()), Variables::try_from)
     }
 
     /// Writes a host's value to the local variable of exactly this name.

@@ -22,9 +22,9 @@ impl Store<'_> {
                 table.push(Entry { value, ..*given });
             }
         }
-        for name in self.inputs.supply.map(|supply| supply.names()).unwrap_or_default() {
+        for name in &self.other_names(meter)? {
             let name = Key::new(name);
-            if input.entry(self.given, name).is_none()
+            if entry(table.view(), name, heap).is_none()
                 && self.initial(name, heap, meter)?.is_some()
                 && let Some(value) = self.local(name, heap, meter)?
             {

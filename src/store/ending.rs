@@ -63,6 +63,14 @@ impl Writes {
         }
     }
 
+    /// It may say so where there are none.
+    pub fn has_deletions(&self) -> bool {
+        self.0.as_ref().is_some_and(|record| {
+            let record = record.lock().unwrap_or_else(PoisonError::into_inner);
+            record.built.is_some() || record.overlay.has_deletions()
+        })
+    }
+
     /// The local table as the run left it, given the one that it started from.
     pub fn applied_to(&self, table: &Variables) -> Variables {
         let [locals, _] = self.changes(table);
@@ -103,7 +111,8 @@ impl Store<'_> {
     #[inline(always)]
     fn has_writes(&self, heap: &Heap) -> bool {
         let overlay = &self.state.overlay;
-        self.state.is_used && (heap.has_copies() || SCOPES.into_iter().any(|scope| !overlay.table(scope).is_empty()))
+        let has_changes = heap.has_copies() || overlay.has_changed_containers();
+        self.state.is_used && (has_changes || SCOPES.into_iter().any(|scope| !overlay.table(scope).is_empty()))
     }
 
     /// Ends a run whose caller wants no variables. It fails as [`Self::finish`] would if one now holds what is not data.
@@ -135,6 +144,7 @@ impl Store<'_> {
         /// Copying this much would keep a run long past its deadline.
         const HUGE_BYTES: usize = 8 << 20;
 
+        let held_bytes = held_bytes + self.unmetered_bytes();
         let (overlay, mut error, before) = (&mut self.state.overlay, None, allowance.memory_used());
         let object_bytes = if heap.has_objects() { held_bytes } else { 0 };
         let most_bytes = overlay.written_bytes.saturating_add(DOCUMENT_BYTES + object_bytes);
@@ -178,12 +188,12 @@ impl Store<'_> {
 /// The variables that were written or changed in place, and those that were deleted.
 fn changed(scope: Scope, overlay: &Overlay, table: &Variables, heap: &Heap) -> Touched {
     let mut touched = overlay.touched(scope);
-    if scope == Scope::Local && heap.has_copies() {
+    if scope == Scope::Local && (heap.has_copies() || overlay.has_changed_containers()) {
         let holder = |container| heap.input.entry_holding(table.table, container);
         let mut positions: Vec<_> = heap.changed().filter_map(holder).collect();
         positions.sort_unstable();
         positions.dedup();
-        let in_place = positions.into_iter().map(|at| table.table().entries[at]);
+        let in_place = positions.into_iter().map(|at| table.table().entries[at]).chain(overlay.changed_in_place(heap));
         touched.written.splice(..0, in_place.filter(|entry| overlay.get(scope, heap.key_of(entry), heap).is_none()));
     }
     touched

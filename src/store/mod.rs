@@ -2,8 +2,8 @@
 //!
 //! These hold throughout:
 //!
-//! - The host's tables are never changed. A variable is looked for in the overlay, then in the host's table, and then
-//!   in the [`Supply`], which is asked only when a name is read.
+//! - The host's tables are never changed. A variable is looked for in the overlay, then in the host's table, then in
+//!   its [`Lookup`](crate::Lookup), and then in the [`Supply`]. The last two are asked only when a name is read.
 //! - Every name that is in the overlay, or that may be tainted, is among the *detours*. Any other name that the host's
 //!   table has is read from there in one probe, so one name does not pay for what is true of another.
 //! - A write that fails changes nothing.
@@ -11,9 +11,11 @@
 
 mod copy;
 mod ending;
+mod fetch;
 mod overlay;
 mod read;
 mod taint;
+mod undefined;
 mod write;
 
 pub(crate) use ending::{Allowance, Ending, Writes};
@@ -62,6 +64,11 @@ pub(crate) struct State {
     detours: NameFilter,
     /// Whether the overlay or the taint has anything to clear. Most runs only read.
     is_used: bool,
+    /// Whether a variable may hold what the host could not convert.
+    has_unreadables: bool,
+    /// What the looked-up variables take on the heap, which the meter does not know of, and the most that they have.
+    fetched_bytes: usize,
+    most_fetched_bytes: usize,
     overlay: Overlay,
     taint: Taint,
 }
@@ -87,6 +94,9 @@ impl<'a> Store<'a> {
         if let Some(hash) = self.inputs.supply.and_then(Supply::preferred) {
             self.state.detours = NameFilter::of(hash);
         }
+        if self.inputs.table.document().has_unreadables() {
+            (self.state.detours, self.state.has_unreadables, self.state.is_used) = (NameFilter::ALL, true, true);
+        }
     }
 
     /// Forgets all that the run did.
@@ -101,8 +111,16 @@ impl<'a> Store<'a> {
 
     /// Goes back to the variables that the run started from.
     pub fn restart(&mut self) {
+        let most_fetched_bytes = self.unmetered_bytes();
         self.clear();
         self.start();
+        (self.state.most_fetched_bytes, self.state.is_used) = (most_fetched_bytes, true);
+    }
+
+    /// The most memory that the run has held without paying for it.
+    #[inline(always)]
+    pub fn unmetered_bytes(&self) -> usize {
+        self.state.fetched_bytes.max(self.state.most_fetched_bytes)
     }
 
     /// Gives its buffers back to the allocator.
@@ -121,7 +139,7 @@ impl State {
     fn clear_used(&mut self) {
         self.overlay.clear();
         self.taint.clear();
-        self.is_used = false;
+        (self.is_used, self.has_unreadables, self.fetched_bytes, self.most_fetched_bytes) = (false, false, 0, 0);
     }
 
     /// The names and values of the local variables that were written, for a session to move.

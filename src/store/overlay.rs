@@ -1,6 +1,6 @@
 //! The whole variables that a run has written or deleted.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Scope;
 use super::read::entry;
@@ -16,8 +16,11 @@ const DELETED: Val = Val::Absent;
 pub(super) struct Overlay {
     pub locals: Dict,
     globals: Dict,
-    /// What the supply has given. These are not writes.
+    /// What the lookup and the supply have given. These are not writes.
     pub fetched: Dict,
+    pub has_fetched_containers: bool,
+    /// The containers that were changed in place since one was fetched.
+    changed: Option<Box<HashSet<Val>>>,
     order: Option<Box<Order>>,
     /// Whether a container has been stored or changed by code, so that a variable may hold anything, at any size.
     pub needs_check: bool,
@@ -46,6 +49,7 @@ impl Overlay {
         self.locals.clear();
         self.globals.clear();
         self.fetched.clear();
+        (self.has_fetched_containers, self.changed) = (false, None);
         (self.order, self.needs_check, self.written_bytes) = (None, false, 0);
     }
 
@@ -114,12 +118,43 @@ impl Overlay {
         Ok(())
     }
 
+    pub fn has_deletions(&self) -> bool {
+        self.order.is_some()
+    }
+
     #[cold]
     fn move_to_end(&mut self, scope: Scope, at: usize) {
         let end = self.table(scope).view().entries.len();
         let order = self.order.get_or_insert_default();
         order.moves += 1;
         order.moved.insert((scope, at), (end, order.moves));
+    }
+
+    #[inline(always)]
+    pub fn note_change(&mut self, container: Val, meter: &mut Meter) -> Result<()> {
+        if self.has_fetched_containers {
+            self.needs_check = true;
+            if self.changed.get_or_insert_default().insert(container) {
+                meter.hold(3 * size_of::<Val>())?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn has_changed_containers(&self) -> bool {
+        self.changed.is_some()
+    }
+
+    /// The fetched variables that have been changed in place.
+    pub fn changed_in_place(&self, heap: &Heap) -> Vec<Entry> {
+        // What has not been changed is still the tree that was fetched, so this ends.
+        fn is_changed(value: Val, changed: &HashSet<Val>, heap: &Heap) -> bool {
+            value.is_container()
+                && (changed.contains(&value) || heap.values(value).any(|inner| is_changed(inner, changed, heap)))
+        }
+        let Some(changed) = &self.changed else { return Vec::new() };
+        self.fetched.view().entries.iter().copied().filter(|entry| is_changed(entry.value, changed, heap)).collect()
     }
 
     pub fn touched(&self, scope: Scope) -> Touched {

@@ -1,9 +1,9 @@
 //! Reading a variable, or a path into one.
 
-use super::{Scope, Store, Supply};
-use crate::data::{Dict, DictRef, Entry, Key, Val};
+use super::{Scope, Store};
+use crate::data::{DictRef, Entry, Key, Val};
 use crate::error::Result;
-use crate::heap::{Heap, SHORT_BYTES};
+use crate::heap::Heap;
 use crate::meter::Meter;
 use crate::path::{Path, PathId, Step, position};
 
@@ -55,7 +55,14 @@ impl Store<'_> {
     }
 
     /// What is at `path`. The empty path gives a copy of the table. The caller has paid for the path by its length.
+    #[inline(always)]
     pub fn find(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        let found = self.find_unread(path, heap, meter)?;
+        self.reading(found, heap, meter)
+    }
+
+    /// As [`Self::find`], for a caller who will not look into what it finds.
+    pub fn find_unread(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
         if !path.has_variable() {
             self.note_read(Scope::Local, path, heap, meter)?;
             return if path.is_empty() { self.copy_table(heap, meter).map(Some) } else { Ok(None) };
@@ -63,10 +70,28 @@ impl Store<'_> {
         if self.state.taint.watches(path.variable()) {
             self.note_read(Scope::Local, path, heap, meter)?;
         }
-        Ok(match self.local(path.variable(), heap, meter)? {
-            Some(variable) if path.has_steps() => descend(variable, path, heap),
-            found => found,
-        })
+        if let Some(lookup) = self.inputs.terms.lookup()
+            && let Some(answer) = self.ask(lookup, path, heap, meter)
+        {
+            return answer;
+        }
+        let Some(mut value) = self.local(path.variable(), heap, meter)? else { return Ok(None) };
+        for step in path.steps() {
+            match child(value, path, step, heap) {
+                Some(inner) => value = inner,
+                None if matches!(value, Val::Opaque(_)) => return self.reading(Some(value), heap, meter).map(|_| None),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(value))
+    }
+
+    #[inline(always)]
+    fn reading(&self, found: Option<Val>, heap: &Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        match found {
+            Some(value) if self.state.has_unreadables => self.check_readable(value, heap, meter).map(|()| found),
+            _ => Ok(found),
+        }
     }
 
     /// The variable of exactly this name.
@@ -91,10 +116,12 @@ impl Store<'_> {
         if self.state.taint.watches(name) {
             self.note_read(scope, PathId::of_key(name).in_text(name.text), heap, meter)?;
         }
-        match scope {
-            Scope::Local => self.local(name, heap, meter),
-            Scope::Global => self.global(name, heap, meter),
-        }
+        let found = match (scope, self.inputs.terms.lookup()) {
+            (Scope::Local, None) => self.local(name, heap, meter),
+            (Scope::Local, Some(_)) => self.find_unread(PathId::of_key(name).in_text(name.text), heap, meter),
+            (Scope::Global, _) => self.global(name, heap, meter),
+        };
+        self.reading(found?, heap, meter)
     }
 
     /// A local variable, without a thought for taint.
@@ -110,30 +137,11 @@ impl Store<'_> {
     #[inline(always)]
     pub(super) fn initial(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
         let given = heap.input.entry(self.given, name).map(|(_, entry)| entry.value);
-        match self.inputs.supply {
-            Some(supply) if given.is_none() || supply.preferred() == Some(name.hash) => {
-                self.fetch(supply, name, heap, meter)
-            }
-            _ => Ok(given),
-        }
-    }
-
-    /// What is costly to fetch is kept for the next read.
-    #[inline(never)]
-    fn fetch(&mut self, supply: &dyn Supply, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
-        if let Some((_, known)) = entry(self.state.overlay.fetched.view(), name, heap) {
-            return Ok(Some(known.value));
-        }
-        let fetched = supply.fetch(name, heap, meter)?;
-        if let Some(value @ Val::Str(text)) = fetched
-            && text.len() >= SHORT_BYTES
-        {
-            meter.allocate(Dict::ENTRY_BYTES)?;
-            let key = Val::Str(heap.add_text(name.name(), meter)?);
-            self.state.is_used = true;
-            self.state.overlay.fetched.push(Entry { hash: name.hash, key, value });
-        }
-        Ok(fetched)
+        let is_fetched = match self.inputs.supply {
+            Some(supply) => given.is_none() || supply.preferred() == Some(name.hash),
+            None => given.is_none() && self.inputs.terms.lookup().is_some(),
+        };
+        if is_fetched { self.fetch(name, heap, meter) } else { Ok(given) }
     }
 
     /// The host's globals are not in the heap's document, so one is copied to the overlay when it is first read.
@@ -143,6 +151,8 @@ impl Store<'_> {
         }
         let Some(globals) = self.inputs.terms.globals() else { return Ok(None) };
         let Some((_, given)) = globals.document().entry(globals.table(), name) else { return Ok(None) };
+        self.state.is_used = true;
+        self.state.has_unreadables |= globals.document().has_unreadables();
         let value = heap.import(globals.document(), given.value, meter)?;
         self.put_variable(Scope::Global, name, None, value, heap, meter)?;
         Ok(Some(value))

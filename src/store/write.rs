@@ -87,6 +87,7 @@ impl Store<'_> {
     /// To be called when a container is changed other than through a path.
     pub fn note_change(&mut self, container: Val, meter: &mut Meter) -> Result<()> {
         (self.state.overlay.needs_check, self.state.is_used) = (true, true);
+        self.state.overlay.note_change(container, meter)?;
         self.state.taint.note_write((Holder::Container(container), Slot::All), meter)
     }
 
@@ -136,6 +137,7 @@ impl Store<'_> {
             (parent, at) = (inner, at + 1);
         }
         let branch = branch(path, &steps[at + 1..], value, heap, meter)?;
+        self.state.overlay.note_change(parent, meter)?;
         put(parent, path, steps[at], branch, heap, meter)?;
         // The keys of a new branch come from the path, so all of the branch is written, and not only its leaf.
         self.state.taint.note_write((Holder::Container(parent), Slot::of(parent, steps[at], heap)), meter)

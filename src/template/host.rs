@@ -82,7 +82,7 @@ impl Table for Runtime<'_> {
     }
 
     fn read(&mut self, path: &str) -> Result<Option<Value>> {
-        self.with_path(path, |runtime, path| runtime.find(path))?.map(|value| self.export(value)).transpose()
+        self.export_path(path)
     }
 
     fn write(&mut self, path: &str, value: &Value) -> Result<()> {

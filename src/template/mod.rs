@@ -86,7 +86,7 @@ impl Context<'_, '_> {
     #[inline(always)]
     fn to_string(&mut self, source: &str, render: impl FnOnce(&mut Self, &mut String) -> Result<()>) -> Result<String> {
         let mut out = String::with_capacity((source.len() + 32).min(self.runtime.meter.memory_left()));
-        render(self, &mut out)?;
+        render(self, &mut out).inspect_err(|_| self.runtime.meter.release(out.len()))?;
         if out.capacity() / 2 > out.len() + 64 {
             out.shrink_to_fit();
         }

@@ -11,7 +11,7 @@ use crate::semantics::int;
 const MOST_DAYS: i128 = 999_999_999;
 
 /// A gap, in microseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Delta(pub(super) i128);
 
 impl Delta {

@@ -2,6 +2,7 @@
 
 mod clock;
 mod delta;
+mod iso;
 pub(crate) mod moment;
 mod strftime;
 mod strptime;

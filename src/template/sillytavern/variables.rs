@@ -2,9 +2,10 @@
 
 use crate::data::json_writer::{self, key, sequence};
 use crate::data::{Document, Key, Text, Val, json_reader};
-use crate::error::{Result, fail};
+use crate::error::{Error, ErrorKind, Quoted, Result, error, fail};
 use crate::limits::DATA_NESTING;
 use crate::meter::Meter;
+use crate::path::PathId;
 use crate::runtime::Runtime;
 use crate::semantics::javascript::{self, number_text};
 use crate::semantics::operators::{Binary, Comparison};
@@ -74,7 +75,10 @@ impl Operation {
     #[inline(always)]
     pub fn run(self, runtime: &mut Runtime, scope: Scope, name: Key, operand: &str) -> Result<Val> {
         match self {
-            Self::Get => get(runtime, scope, name),
+            Self::Get => match get(runtime, scope, name)? {
+                Val::Absent if runtime.terms().policy().raises() => Err(undefined(runtime, scope, name)),
+                value => Ok(value),
+            },
             Self::Set => {
                 runtime.new_text(operand).and_then(|text| set(runtime, scope, name, text)).map(|()| Val::Absent)
             }
@@ -115,6 +119,14 @@ impl Operation {
             }
             _ => Ok(held),
         }
+    }
+}
+
+#[cold]
+fn undefined(runtime: &mut Runtime, scope: Scope, name: Key) -> Error {
+    match scope {
+        Scope::Local => runtime.not_defined(ErrorKind::Key, PathId::of_key(name).in_text(name.text)),
+        Scope::Global => error!(Key, "the global variable {} is not defined", Quoted(name.name())),
     }
 }
 

@@ -1,0 +1,93 @@
+//! Variables that come onto the heap when they are first read: those of a host's [`Lookup`], and of a [`Supply`].
+
+use super::read::entry;
+use super::{Scope, Store, Supply};
+use crate::data::{Dict, Entry, Key, Val, Value};
+use crate::error::{Error, Result};
+use crate::heap::{Heap, SHORT_BYTES};
+use crate::limits::{Limits, MOST_BYTES};
+use crate::lookup::{Lookup, Peek};
+use crate::meter::Meter;
+use crate::path::Path;
+
+impl Store<'_> {
+    /// A variable that is not to be taken from the host's table.
+    #[inline(never)]
+    pub(super) fn fetch(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if let Some((_, known)) = entry(self.state.overlay.fetched.view(), name, heap) {
+            return Ok(Some(known.value));
+        }
+        if let Some(lookup) = self.inputs.terms.lookup()
+            && self.inputs.supply.and_then(Supply::preferred) != Some(name.hash)
+            && let Some(variable) = lookup.variable(name.name()).map_err(Error::ending_the_run)?
+        {
+            return self.take_in(name, &variable, heap, meter).map(Some);
+        }
+        let Some(supply) = self.inputs.supply else { return Ok(None) };
+        let supplied = supply.fetch(name, heap, meter)?;
+        if let Some(value @ Val::Str(text)) = supplied
+            && text.len() >= SHORT_BYTES
+        {
+            self.keep_fetched(name, value, heap, meter)?;
+        }
+        Ok(supplied)
+    }
+
+    /// A host's data costs a run nothing, wherever it is. But the heap has a size that nothing may pass, so only the
+    /// part of that which the run's own limit leaves is free.
+    fn take_in(&mut self, name: Key, variable: &Value, heap: &mut Heap, meter: &mut Meter) -> Result<Val> {
+        /// A value takes at most this many times as much on the heap as in a document.
+        const GROWTH: usize = 16;
+        let (document, taken) = (&*variable.document, self.state.fetched_bytes);
+        let spare = (MOST_BYTES - meter.limits.memory_bytes.min(MOST_BYTES)).saturating_sub(taken);
+        self.state.is_used = true;
+        let value = if document.bytes().saturating_mul(GROWTH) < spare {
+            let mut free = Meter::new(&Limits::HIGHEST);
+            let value = heap.import(document, variable.root, &mut free)?;
+            self.state.fetched_bytes += free.memory_used();
+            meter.pass_time(free.instructions_used());
+            value
+        } else {
+            heap.import(document, variable.root, meter)?
+        };
+        self.state.overlay.has_fetched_containers |= value.is_container();
+        self.state.has_unreadables |= document.has_unreadables();
+        self.keep_fetched(name, value, heap, meter).map(|()| value)
+    }
+
+    fn keep_fetched(&mut self, name: Key, value: Val, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
+        self.state.is_used = true;
+        meter.allocate(Dict::ENTRY_BYTES)?;
+        let key = Val::Str(heap.add_text(name.name(), meter)?);
+        self.state.overlay.fetched.push(Entry { hash: name.hash, key, value });
+        Ok(())
+    }
+
+    /// What the host says is at `path`, if it is the one to ask and cares to answer.
+    #[inline(always)]
+    pub(super) fn ask(
+        &self,
+        lookup: &dyn Lookup,
+        path: Path,
+        heap: &mut Heap,
+        meter: &mut Meter,
+    ) -> Option<Result<Option<Val>>> {
+        let (name, overlay, mut answer) = (path.variable(), &self.state.overlay, None);
+        if self.inputs.supply.is_none()
+            && overlay.get(Scope::Local, name, heap).is_none()
+            && heap.input.entry(self.given, name).is_none()
+            && entry(overlay.fetched.view(), name, heap).is_none()
+        {
+            lookup.peek(Peek { path, heap, meter, answer: &mut answer });
+        }
+        answer
+    }
+
+    /// The names that the table may have beside those of the host's own and of the overlay.
+    pub(super) fn other_names(&self, meter: &mut Meter) -> Result<Vec<String>> {
+        let mut names =
+            self.inputs.terms.lookup().map_or(Ok(Vec::new()), Lookup::names).map_err(Error::ending_the_run)?;
+        names.extend(self.inputs.supply.into_iter().flat_map(Supply::names).map(String::from));
+        meter.charge(4 * names.len()).map(|()| names)
+    }
+}
