@@ -1,5 +1,6 @@
 //! The tests of the library and the command, as one binary.
 
+mod callers;
 mod cases;
 mod check;
 #[cfg(feature = "cli")]
