@@ -13,6 +13,9 @@ use crate::{Mode, Timer, Timers};
 pub struct Worker(RefCell<(ChildStdin, BufReader<ChildStdout>)>);
 
 fn source(workload: &'static Workload) -> String {
+    if let Some(body) = workload.translation("python") {
+        return python_function(body);
+    }
     python_function(&match (python_body(workload.name), workload.name) {
         (Some(body), _) => body.into(),
         (_, "fstring") => {

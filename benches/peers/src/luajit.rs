@@ -7,6 +7,7 @@ use crate::{Mode, Timers, leak, timer};
 
 fn source(workload: &'static Workload) -> String {
     let body = match workload.name {
+        _ if let Some(body) = workload.translation("lua") => body,
         "arith" => "return (math.floor(v.hp * 100 / v.max_hp) + v.level * 3 - 7) % 50",
         "condition" => "return v.hp < v.max_hp / 2 and v.level >= 5 and v.mood ~= 'calm' and 'True' or 'False'",
         "path" => "return v.stats.trust[1] >= 30 and 'close' or 'distant'",
@@ -58,6 +59,7 @@ fn convert(lua: &Lua, json: &serde_json::Value) -> Value {
         serde_json::Value::Object(map) => Value::Table(
             lua.create_table_from(map.iter().map(|(key, value)| (key.as_str(), convert(lua, value)))).unwrap(),
         ),
+        serde_json::Value::Bool(truth) => Value::Boolean(*truth),
         number => Value::Number(number.as_f64().unwrap()),
     }
 }

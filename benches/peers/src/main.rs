@@ -2,8 +2,9 @@
 //!
 //! usage: cargo run --release --manifest-path benches/peers/Cargo.toml [-- CHART.svg]
 //!
-//! CPython 3.12 is `$PYTHON`, or else `python3.12`.
+//! CPython 3.12 is `$PYTHON`, or else `python3.12`. With `--no-default-features`, starlark and cel are left out.
 
+#[cfg(feature = "all-peers")]
 mod cel;
 mod cpython;
 mod floor;
@@ -11,7 +12,10 @@ mod floor;
 mod jinja;
 mod luajit;
 mod report;
+#[cfg(feature = "all-peers")]
 mod starlark;
+#[path = "../../suite.rs"]
+mod suite;
 mod workload;
 
 use std::hint::black_box;
@@ -27,6 +31,8 @@ const SLICE: Duration = Duration::from_millis(2);
 enum Mode {
     Warm,
     Cold,
+    /// A repeated `Engine::respond`, which only hognose has.
+    Request,
 }
 
 /// One engine's way to do one workload. Given a count, it gives the time for that many runs, and the last output.
@@ -51,9 +57,15 @@ fn leak<T>(value: T) -> &'static T {
 }
 
 fn hognose(workload: &'static Workload) -> Timers {
-    let (engine, variables) =
-        (leak(hognose::Engine::new()), leak(hognose::Variables::from_serialize(workload.variables).unwrap()));
-    if workload.is_template {
+    let (engine, variables, request) = (leak(workload.engine()), leak(workload.table()), workload.request());
+    let respond = move |count| {
+        let started = Instant::now();
+        for _ in 0..count {
+            drop(black_box(engine.respond(black_box(&request))));
+        }
+        (started.elapsed(), engine.respond(&request).text().to_owned())
+    };
+    let mut timers = if workload.is_template {
         let template = engine.template(workload.source).unwrap();
         vec![
             timer(Mode::Warm, move || template.render(black_box(variables)).unwrap()),
@@ -65,7 +77,14 @@ fn hognose(workload: &'static Workload) -> Timers {
             timer(Mode::Warm, move || program.eval(black_box(variables)).unwrap()),
             timer(Mode::Cold, move || engine.compile(workload.source).unwrap().eval(variables).unwrap()),
         ]
-    }
+    };
+    timers.push((Mode::Request, Box::new(respond)));
+    timers
+}
+
+/// For an engine that has translations of the basic workloads alone.
+fn if_basic(workload: &'static Workload, timers: fn(&'static Workload) -> Timers) -> Timers {
+    if workload.everyday.is_none() { timers(workload) } else { Vec::new() }
 }
 
 fn minijinja(workload: &'static Workload) -> Timers {
@@ -82,31 +101,33 @@ fn minijinja(workload: &'static Workload) -> Timers {
 
 struct Entry {
     engine: &'static str,
-    workload: &'static str,
+    workload: &'static Workload,
     mode: Mode,
     nanos: f64,
 }
 
 fn main() {
     let python = leak(cpython::Worker::start());
-    let engines: [(&str, &dyn Fn(&'static Workload) -> Timers); 7] = [
+    let engines: &[(&str, &dyn Fn(&'static Workload) -> Timers)] = &[
         (report::OURS, &hognose),
         ("LuaJIT", &luajit::timers),
         ("CPython", &|workload| python.timers(workload)),
-        ("starlark", &starlark::timers),
         ("minijinja", &minijinja),
-        ("cel", &cel::timers),
-        (report::FLOOR, &floor::timers),
+        #[cfg(feature = "all-peers")]
+        ("starlark", &|workload| if_basic(workload, starlark::timers)),
+        #[cfg(feature = "all-peers")]
+        ("cel", &|workload| if_basic(workload, cel::timers)),
+        (report::FLOOR, &|workload| if_basic(workload, floor::timers)),
     ];
     let mut entries = Vec::new();
-    for workload in workload::all() {
+    for workload in suite::all() {
         let expected = hognose(workload)[0].1(1).1;
-        for (engine, timers) in engines {
+        for &(engine, timers) in engines {
             for (mode, mut timer) in timers(workload) {
                 // Enough runs for a JIT to have done its work.
                 assert_eq!(timer(300).1, expected, "{engine} disagrees on {}", workload.name);
                 let count = (SLICE.as_nanos() * 20 / timer(20).0.as_nanos()).max(3) as u32;
-                entries.push((Entry { engine, workload: workload.name, mode, nanos: f64::MAX }, timer, count));
+                entries.push((Entry { engine, workload, mode, nanos: f64::MAX }, timer, count));
             }
         }
     }

@@ -1,31 +1,6 @@
-//! The workloads, and the templates among them in a form that each peer can be given.
+//! The basic workloads in a form that each peer can be given.
 
-use crate::{jinja, leak};
-
-pub struct Workload {
-    pub name: &'static str,
-    pub source: &'static str,
-    pub is_template: bool,
-    pub variables: &'static serde_json::Value,
-    pub jinja: String,
-}
-
-pub fn all() -> &'static [Workload] {
-    let file = leak(serde_json::from_str::<serde_json::Value>(include_str!("../../workloads.json")).unwrap());
-    let of_kind = |kind| {
-        file[kind].as_object().unwrap().iter().map(move |(name, source)| {
-            let (source, variables) = (source.as_str().unwrap(), &file["variables"]);
-            Workload {
-                name,
-                source,
-                is_template: kind == "templates",
-                variables,
-                jinja: jinja::translate(name, source, variables),
-            }
-        })
-    };
-    of_kind("expressions").chain(of_kind("templates")).collect::<Vec<_>>().leak()
-}
+pub use crate::suite::Workload;
 
 /// A piece of a template. Comments are gone, and a variable that the template sets is a local.
 pub enum Part {
@@ -42,6 +17,11 @@ pub enum Part {
 }
 
 impl Workload {
+    /// The body of a function of `v` in this language, if the workload brings its own.
+    pub fn translation(&self, language: &str) -> Option<&'static str> {
+        self.everyday?[language].as_str()
+    }
+
     pub fn parts(&'static self) -> Vec<Part> {
         let tag = regex::Regex::new(
             r"\{#.*?#\}|\{% set (\w+) = '(\w+)' %\}|\{\{ (?:'(.*?)' if stats.trust\[0\] >= 30 else '(.*?)'|(\w+)\|upper|([\w.]+)) \}\}",
