@@ -119,12 +119,15 @@ impl<'a> Meter<'a> {
     }
 
     /// Does a long step that has been paid for in stretches of `0..len`, with a look at the clock between them.
+    #[inline]
     pub fn in_stretches(&mut self, len: usize, mut step: impl FnMut(Range<usize>)) -> Result<()> {
-        for start in (0..len).step_by(STRETCH) {
+        let mut start = 0;
+        while start < len {
             if start > 0 {
                 self.check_time()?;
             }
             step(start..len.min(start + STRETCH));
+            start += STRETCH;
         }
         Ok(())
     }
@@ -254,10 +257,10 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.meter.in_stretches(piece.len(), |stretch| self.text.push_str(&piece[whole_characters(piece, stretch)]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, c: char) -> Result<()> {
         self.meter.charge(1)?;
-        self.meter.allocate(c.len_utf8())?;
+        self.meter.hold(c.len_utf8())?;
         self.text.push(c);
         Ok(())
     }
@@ -269,10 +272,23 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.push_str(piece).map(|()| change(&mut self.text[start..]))
     }
 
+    /// For a piece that is often empty.
+    #[inline(always)]
+    pub fn push_if_any(&mut self, piece: &str) -> Result<()> {
+        if piece.is_empty() { Ok(()) } else { self.push_str(piece) }
+    }
+
+    #[inline(always)]
     pub fn repeat(&mut self, c: char, count: usize) -> Result<()> {
+        if count == 0 { Ok(()) } else { self.repeat_some(c, count) }
+    }
+
+    #[inline(never)]
+    fn repeat_some(&mut self, c: char, count: usize) -> Result<()> {
         self.meter.allocate(count.saturating_mul(c.len_utf8()))?;
         self.meter.charge_scan(count)?;
-        self.meter.in_stretches(count, |stretch| self.text.extend(std::iter::repeat_n(c, stretch.len())))
+        self.text.reserve(count * c.len_utf8());
+        self.meter.in_stretches(count, |stretch| stretch.for_each(|_| self.text.push(c)))
     }
 
     /// Makes `write!` work, for pieces of a small fixed size.

@@ -1,10 +1,11 @@
 //! The dispatch loop.
 
 use crate::builtins;
-use crate::bytecode::{Code, Instruction};
-use crate::data::{Id, Val};
-use crate::error::{Error, Quoted, Result, error};
+use crate::bytecode::{Code, Instruction, Placed};
+use crate::data::{Id, Text, Val};
+use crate::error::{Error, Quoted, Result, Span, error};
 use crate::runtime::Runtime;
+use crate::semantics::operators::{Binary, Comparison, Unary};
 
 /// The values that a thread's own stack holds. It is not charged for.
 const SMALL_STACK: usize = 256;
@@ -90,28 +91,37 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
     let (mut stack, mut ahead) =
         (Stack { values, height: code.locals.len(), top: Val::Absent }, code.instructions.iter());
 
-    macro_rules! attempt {
-        ($outcome:expr) => {
-            match $outcome {
-                Ok(value) => value,
-                Err(error) => return Err(placed(error, code, ahead.len())),
-            }
-        };
-    }
     macro_rules! jump {
         ($target:expr) => {
             ahead = code.instructions[$target as usize..].iter()
         };
     }
 
-    while let Some(instruction) = ahead.next() {
+    while let Some(Placed { instruction, span }) = ahead.next() {
+        macro_rules! attempt {
+            ($outcome:expr) => {
+                match $outcome {
+                    Ok(value) => value,
+                    Err(error) => return Err(placed(error, span)),
+                }
+            };
+        }
+        macro_rules! binary {
+            ($op:expr) => {
+                stack.top = attempt!(runtime.binary($op, stack.under(), stack.top))
+            };
+            ($op:expr, $right:expr) => {
+                stack.top = attempt!(runtime.binary($op, stack.top, Val::Int($right.into())))
+            };
+        }
+
         match *instruction {
             Instruction::Int(n) => stack.push(Val::Int(n.into())),
             Instruction::Constant(at) => stack.push(code.constants[at as usize]),
-            Instruction::Text(at) => stack.push(Val::Str(code.strings[at as usize].moved_by(text_start))),
+            Instruction::Text(len, start) => stack.push(Val::Str(Text::new(text_start + start as usize, len.into()))),
 
             Instruction::Load(slot) => match stack.values[slot as usize] {
-                Val::Absent => return Err(undefined_name(code, ahead.len())),
+                Val::Absent => return Err(undefined_name(code, *span)),
                 value => stack.push(value),
             },
             Instruction::Store(slot) => stack.values[slot as usize] = stack.pop(),
@@ -119,14 +129,27 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             Instruction::SetVariable(at) => attempt!(runtime.set(code.path(at), stack.pop())),
             Instruction::Pop => _ = stack.pop(),
 
-            Instruction::Binary(op) => stack.top = attempt!(runtime.binary(op, stack.under(), stack.top)),
-            Instruction::BinaryInt(op, n) => stack.top = attempt!(runtime.binary(op, stack.top, Val::Int(n.into()))),
+            Instruction::Unary(Unary::Not) => stack.top = (!runtime.heap.is_true(stack.top)).into(),
+            Instruction::Binary(op) => binary!(op),
+            Instruction::BinaryInt(op, n) => binary!(op, n),
+            Instruction::Add => binary!(Binary::Add),
+            Instruction::Subtract => binary!(Binary::Subtract),
+            Instruction::Multiply => binary!(Binary::Multiply),
+            Instruction::Divide => binary!(Binary::Divide),
+            Instruction::AddInt(n) => binary!(Binary::Add, n),
+            Instruction::SubtractInt(n) => binary!(Binary::Subtract, n),
+            Instruction::MultiplyInt(n) => binary!(Binary::Multiply, n),
             Instruction::Compare(op) => {
                 stack.top = attempt!(runtime.heap.compare(op, stack.under(), stack.top, &mut runtime.meter)).into();
             }
             Instruction::CompareInt(op, n) => {
                 stack.top =
                     attempt!(runtime.heap.compare(op, stack.top, Val::Int(n.into()), &mut runtime.meter)).into();
+            }
+            Instruction::Among(op, count) => {
+                let values = stack.operands(count as usize + 1);
+                let is_among = attempt!(runtime.heap.is_among(values[0], &values[1..], &mut runtime.meter));
+                stack.top = (is_among == (op == Comparison::In)).into();
             }
             Instruction::CompareAndGoOn(op, target) => {
                 if !attempt!(runtime.heap.compare(op, stack.under(), stack.top, &mut runtime.meter)) {
@@ -138,7 +161,13 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             Instruction::Jump(target) => jump!(target),
             Instruction::JumpIfFalse(target) if !runtime.heap.is_true(stack.pop()) => jump!(target),
             Instruction::JumpIfFalse(_) => {}
-            Instruction::JumpUnless(op, n, target) => {
+            Instruction::JumpUnless(op, target) => {
+                let (right, left) = (stack.pop(), stack.pop());
+                if !attempt!(runtime.heap.compare(op, left, right, &mut runtime.meter)) {
+                    jump!(target);
+                }
+            }
+            Instruction::JumpUnlessInt(op, n, target) => {
                 if !attempt!(runtime.heap.compare(op, stack.pop(), Val::Int(n.into()), &mut runtime.meter)) {
                     jump!(target);
                 }
@@ -147,12 +176,19 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             Instruction::KeepIfTrue(target) if runtime.heap.is_true(stack.top) => jump!(target),
             Instruction::KeepIfFalse(_) | Instruction::KeepIfTrue(_) => _ = stack.pop(),
 
-            Instruction::Freeze if !stack.top.is_container() && !matches!(stack.top, Val::Big(_)) => {}
+            Instruction::Freeze if !needs_freezing(stack.top) => {}
+            Instruction::FormatWith(at) => stack.top = attempt!(format_with(runtime, code, at, stack.top)),
             Instruction::Concatenate(count) => {
                 stack.top = attempt!(runtime.concatenate(stack.operands(count as usize)))
             }
             Instruction::CallBuiltin(entry, count) => {
                 stack.top = attempt!(builtins::call_function(runtime, entry.into(), stack.operands(count as usize)));
+            }
+            Instruction::LoadMethod(like) if let Some(method) = builtins::method(stack.top, Id::new(like.into())) => {
+                stack.push(Val::Function(method));
+            }
+            Instruction::CallMethod(count) => {
+                stack.top = attempt!(call_method(runtime, stack.operands(count as usize + 2)))
             }
 
             Instruction::Return => break,
@@ -160,7 +196,7 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             _ => {
                 // A copy, so that the address of `stack` is never taken.
                 let mut lent = Stack { values: &mut *stack.values, ..stack };
-                attempt!(step(runtime, &mut lent, code, instruction));
+                attempt!(step(runtime, &mut lent, code, instruction, text_start));
                 (stack.height, stack.top) = (lent.height, lent.top);
             }
         }
@@ -168,9 +204,47 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
     Ok(stack.top)
 }
 
+/// Whether the text of a value can change, or making it can fail.
+#[inline(always)]
+fn needs_freezing(value: Val) -> bool {
+    value.is_container() || matches!(value, Val::Big(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_))
+}
+
 #[inline(never)]
-fn step(runtime: &mut Runtime, stack: &mut Stack, code: &Code, instruction: &Instruction) -> Result<()> {
+fn format_with(runtime: &mut Runtime, code: &Code, at: u32, value: Val) -> Result<Val> {
+    let (spec, written) = &code.specs[at as usize];
+    if let Some(text) = runtime.format_with(value, spec)? {
+        return Ok(text);
+    }
+    let spec = runtime.new_text(&code.source[written.range()])?;
+    runtime.format(value, None, spec)
+}
+
+/// `values` are the two that `LoadMethod` left, and then the arguments.
+#[inline(always)]
+fn call_method(runtime: &mut Runtime, values: &[Val]) -> Result<Val> {
+    match (values[0], values[1]) {
+        (receiver, Val::Function(method)) if !matches!(receiver, Val::Absent) => {
+            builtins::call_method(runtime, receiver, method, &values[2..])
+        }
+        (_, callee) => builtins::call(runtime, callee, &values[2..], &[]),
+    }
+}
+
+#[inline(never)]
+fn step(
+    runtime: &mut Runtime,
+    stack: &mut Stack,
+    code: &Code,
+    instruction: &Instruction,
+    text_start: usize,
+) -> Result<()> {
     match *instruction {
+        Instruction::LongText(at) => {
+            if let Val::Str(text) = code.constants[at as usize] {
+                stack.push(Val::Str(text.moved_by(text_start)));
+            }
+        }
         Instruction::Big(at) => {
             stack.push(runtime.heap.add_integer(code.bigs[at as usize].clone(), &mut runtime.meter)?)
         }
@@ -179,6 +253,7 @@ fn step(runtime: &mut Runtime, stack: &mut Stack, code: &Code, instruction: &Ins
             let (name, value) = (stack.pop(), stack.pop());
             runtime.with_path_of(name, |runtime, path| runtime.set(path, value))?;
         }
+        Instruction::HasVariable(at) => stack.push(runtime.is_defined(code.path(at))?.into()),
         Instruction::HasPath => {
             stack.top = runtime.with_path_of(stack.top, |runtime, path| runtime.is_defined(path))?.into()
         }
@@ -211,6 +286,26 @@ fn step(runtime: &mut Runtime, stack: &mut Stack, code: &Code, instruction: &Ins
 
         Instruction::Freeze => stack.top = Val::Str(runtime.str_of(stack.top)?),
         Instruction::Format(conversion) => stack.top = runtime.format(stack.under(), conversion, stack.top)?,
+        Instruction::Convert(conversion) => stack.top = runtime.convert(stack.top, conversion)?,
+        Instruction::FillLayout(at) => {
+            let layout = &code.layouts[at as usize];
+            if let &[Val::Str(text), ref values @ ..] = stack.operands(layout.conversions + 1) {
+                stack.top = runtime.fill_layout(text, layout, values)?;
+            }
+        }
+        Instruction::ModuloLayout(at) => {
+            stack.top = match (stack.under(), stack.top) {
+                (Val::Str(text), value) if !matches!(value, Val::Tuple(_)) => {
+                    runtime.fill_layout(text, &code.layouts[at as usize], &[value])?
+                }
+                (text, values) => runtime.binary(Binary::Modulo, text, values)?,
+            }
+        }
+
+        Instruction::LoadMethod(like) => {
+            let owner = std::mem::replace(&mut stack.top, Val::Absent);
+            stack.push(builtins::attribute(runtime, owner, Id::new(like.into()))?);
+        }
         Instruction::Attribute(entry) => stack.top = builtins::attribute(runtime, stack.top, Id::new(entry.into()))?,
         Instruction::Call(site) => {
             let site = &code.calls[site as usize];
@@ -222,19 +317,18 @@ fn step(runtime: &mut Runtime, stack: &mut Stack, code: &Code, instruction: &Ins
     Ok(())
 }
 
-/// Places an error at the instruction that has `following` others after it.
 #[cold]
-fn placed(error: Error, code: &Code, following: usize) -> Error {
-    error.at(code.spans[code.spans.len() - following - 1])
+fn placed(error: Error, span: &Span) -> Error {
+    error.at(*span)
 }
 
 #[cold]
-fn undefined_name(code: &Code, following: usize) -> Error {
-    let name = &code.source[code.spans[code.spans.len() - following - 1].range()];
+fn undefined_name(code: &Code, span: Span) -> Error {
+    let name = &code.source[span.range()];
     let help = match name {
         "true" | "false" | "none" => format!("write {}{}", name[..1].to_uppercase(), &name[1..]),
         "null" => "write None".into(),
         _ => format!("a variable is read with vars[{}], and a text needs quotes", Quoted(name)),
     };
-    placed(error!(Name, "name {} is not defined", Quoted(name)).with_help(help), code, following)
+    error!(Name, "name {} is not defined", Quoted(name)).with_help(help).at(span)
 }

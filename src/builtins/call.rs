@@ -1,6 +1,8 @@
 //! Reading attributes, and binding arguments to a signature.
 
-use super::table::{MOST_PARAMETERS, TABLE};
+use super::index::namesake;
+use super::signature::MOST_PARAMETERS;
+use super::table::TABLE;
 use super::{Args, Builtin, DATE_CLASS, DATETIME_CLASS, INSTANCES, LIST, Signature, TEXT, find, name_of, owner_of};
 use crate::data::{Id, Val};
 use crate::error::{Quoted, Result, error, fail};
@@ -11,7 +13,7 @@ use crate::vocabulary::{Arguments, HostFunction};
 pub(crate) fn attribute(runtime: &mut Runtime, owner: Val, like: Id) -> Result<Val> {
     runtime.meter.charge(2)?;
     let (name, row) = (name_of(like), owner_of(owner));
-    let Some(id) = find(row, name) else {
+    let Some(id) = namesake(row, like) else {
         // A method can also be read from its class, as in `key=str.lower`.
         if let Val::Function(class) = owner
             && let Some((row, _)) =
@@ -41,6 +43,34 @@ pub(crate) fn attribute(runtime: &mut Runtime, owner: Val, like: Id) -> Result<V
     }
 }
 
+/// The method of `owner` that has the name of the entry `like`, if it has one. Calling it needs no method object.
+#[inline(always)]
+pub(crate) fn method(owner: Val, like: Id) -> Option<Id> {
+    namesake(owner_of(owner) & INSTANCES, like).filter(|id| TABLE[id.index()].signature.is_some())
+}
+
+/// Calls a [`method`] with positional arguments.
+#[inline(always)]
+pub(crate) fn call_method(runtime: &mut Runtime, receiver: Val, method: Id, values: &[Val]) -> Result<Val> {
+    run_entry(runtime, &TABLE[method.index()], receiver, values, &[])
+}
+
+#[inline(always)]
+fn run_entry(
+    runtime: &mut Runtime,
+    builtin: &Builtin,
+    receiver: Val,
+    values: &[Val],
+    keywords: &[Box<str>],
+) -> Result<Val> {
+    match &builtin.signature {
+        Some(signature) if !keywords.is_empty() || !signature.accepts(values.len()) => {
+            bind_and_run(runtime, builtin, signature, receiver, values, keywords)
+        }
+        _ => (builtin.run)(runtime, &Args { receiver, values, keywords: &[] }),
+    }
+}
+
 /// Calls any value. The last of the `values` go with the `keywords`.
 pub(crate) fn call(runtime: &mut Runtime, callee: Val, values: &[Val], keywords: &[Box<str>]) -> Result<Val> {
     runtime.meter.charge(2)?;
@@ -61,12 +91,7 @@ pub(crate) fn call(runtime: &mut Runtime, callee: Val, values: &[Val], keywords:
         (Val::Absent, 1.., _) => fail!(Type, "{}() needs a value of its class as its first argument", name_of(id)),
         _ => (receiver, values),
     };
-    match &TABLE[id.index()] {
-        builtin @ Builtin { signature: Some(signature), .. } if !keywords.is_empty() || !accepts(id, values.len()) => {
-            bind_and_run(runtime, builtin, signature, receiver, values, keywords)
-        }
-        builtin => (builtin.run)(runtime, &Args { receiver, values, keywords: &[] }),
-    }
+    run_entry(runtime, &TABLE[id.index()], receiver, values, keywords)
 }
 
 /// A host's function gets copies, and gives a value that is copied in. It cannot be interrupted, but its time counts.
@@ -97,7 +122,7 @@ pub(super) fn call_host(
 
 /// Whether a function takes this many positional arguments and no others.
 pub(crate) fn accepts(function: Id, count: usize) -> bool {
-    TABLE[function.index()].signature.is_some_and(|it| it.is_variadic || (it.required..=it.positional).contains(&count))
+    TABLE[function.index()].signature.as_ref().is_some_and(|signature| signature.accepts(count))
 }
 
 /// Calls the table's entry at `index`, with positional arguments that it [`accepts`].
@@ -129,7 +154,12 @@ fn bind_and_run(
     }
     bound[..positional.len()].copy_from_slice(positional);
     for (keyword, &value) in keywords.iter().zip(named) {
-        match signature.names().position(|name| name == &**keyword).filter(|&at| at >= signature.positional_only) {
+        match signature
+            .names()
+            .iter()
+            .position(|name| **name == **keyword)
+            .filter(|&at| at >= signature.positional_only)
+        {
             None => fail!(Type, "{function}() got an unexpected keyword argument {}", Quoted(keyword)),
             Some(at) if at < positional.len() => {
                 fail!(Type, "{function}() got multiple values for argument '{keyword}'")
@@ -138,7 +168,7 @@ fn bind_and_run(
         }
     }
     if let Some((missing, _)) =
-        signature.names().zip(bound).take(signature.required).find(|&(_, value)| value == Val::Absent)
+        signature.names()[..signature.required].iter().zip(&bound).find(|(_, value)| matches!(value, Val::Absent))
     {
         fail!(Type, "{function}() missing required argument '{missing}'");
     }

@@ -73,14 +73,14 @@ pub(super) fn strftime(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     runtime.build_text(|heap, out| time::strftime(out, moment(args), heap.text(layout))).map(Val::Str)
 }
 
-fn iso_time(runtime: &mut Runtime, args: &Args, timespec: Val) -> Result<String> {
-    runtime.meter.charge(16)?;
-    let timespec = if timespec == Val::Absent { "auto" } else { runtime.heap.text(text(timespec, "timespec")?) };
-    moment(args).time().iso_with(timespec)
+fn timespec<'r>(runtime: &'r Runtime, given: Val) -> Result<&'r str> {
+    Ok(if given == Val::Absent { "auto" } else { runtime.heap.text(text(given, "timespec")?) })
 }
 
 pub(super) fn time_isoformat(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    iso_time(runtime, args, args[0]).and_then(|time| runtime.new_text(&time))
+    runtime.meter.charge(4)?;
+    let written = moment(args).time().iso_with(timespec(runtime, args[0])?)?;
+    runtime.new_text(&written)
 }
 
 pub(super) fn datetime_isoformat(runtime: &mut Runtime, args: &Args) -> Result<Val> {
@@ -88,8 +88,9 @@ pub(super) fn datetime_isoformat(runtime: &mut Runtime, args: &Args) -> Result<V
     let (Some(separator), None) = (separator.next(), separator.next()) else {
         fail!(Type, "sep must be one character")
     };
-    let time = iso_time(runtime, args, args[1])?;
-    runtime.new_text(&format!("{}{separator}{time}", moment(args).date().iso()))
+    runtime.meter.charge(4)?;
+    let written = moment(args).iso_with(separator, timespec(runtime, args[1])?)?;
+    runtime.new_text(&written)
 }
 
 fn delta(runtime: &Runtime, args: &Args) -> Result<Delta> {

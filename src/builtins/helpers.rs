@@ -30,6 +30,7 @@ pub(super) const UPPER: Mapping = text::write_upper;
 pub(super) const LOWER: Mapping = text::write_lower;
 pub(super) const REVERSE: Mapping = text::write_reversed;
 
+#[inline]
 pub(super) fn mapped(runtime: &mut Runtime, value: Val, mapping: Mapping) -> Result<Val> {
     let text = runtime.str_of(value)?;
     runtime.build_text(|heap, out| mapping(out, heap.text(text))).map(Val::Str)

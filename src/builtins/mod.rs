@@ -5,17 +5,21 @@ mod collections;
 mod containers;
 mod datetime;
 pub(crate) mod helpers;
+mod index;
 mod numbers;
 #[cfg(feature = "plan")]
 pub(crate) mod plan;
 pub(crate) mod random;
 mod re;
+mod signature;
+mod sorting;
 mod table;
 mod texts;
 
-use std::sync::LazyLock;
-
-pub(crate) use call::{accepts, attribute, call, call_function};
+pub(crate) use call::{accepts, attribute, call, call_function, call_method, method};
+use index::find;
+pub(crate) use signature::Effect;
+use signature::Signature;
 use table::TABLE;
 
 use crate::data::{Id, Module, Val};
@@ -46,6 +50,7 @@ const RANGE: Owners = 1 << 16;
 const EXTENDED_GLOBAL: Owners = 1 << 17;
 /// What plans are compiled to. No source can name these.
 const PLAN: Owners = 1 << 18;
+const OWNER_COUNT: usize = PLAN.ilog2() as usize + 1;
 /// The owners whose attributes only the extended whitelist has.
 const EXTENDED: Owners = TEXT | DICT | LIST | TUPLE | RANGE;
 /// The owners whose functions are methods.
@@ -56,46 +61,8 @@ struct Builtin {
     name: &'static str,
     /// `None` for a property, which runs when it is read.
     signature: Option<Signature>,
+    effect: Effect,
     run: fn(&mut Runtime, &Args) -> Result<Val>,
-}
-
-/// Read from text such as `"iterable / * key? reverse?"`, where `/` and `*` are Python's, `?` marks a parameter that
-/// can be left out, and a leading `*values` takes every positional argument.
-#[derive(Clone, Copy)]
-struct Signature {
-    text: &'static str,
-    required: usize,
-    positional_only: usize,
-    positional: usize,
-    is_variadic: bool,
-}
-
-impl Signature {
-    const fn new(text: &'static str) -> Self {
-        let mut signature = Self { text, required: 0, positional_only: 0, positional: 0, is_variadic: false };
-        let (bytes, mut at, mut by_keyword) = (text.as_bytes(), 0, false);
-        while at < bytes.len() {
-            let start = at;
-            while at < bytes.len() && bytes[at] != b' ' {
-                at += 1;
-            }
-            match bytes[start] {
-                b'/' => signature.positional_only = signature.positional,
-                b'*' => (by_keyword, signature.is_variadic) = (true, at - start > 1),
-                _ if by_keyword => {}
-                _ => {
-                    signature.positional += 1;
-                    signature.required += (bytes[at - 1] != b'?') as usize;
-                }
-            }
-            at += 1;
-        }
-        signature
-    }
-
-    fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.text.split(' ').filter(|word| !word.starts_with(['/', '*'])).map(|word| word.trim_end_matches('?'))
-    }
 }
 
 /// The arguments of a call. Indexing gives them in the signature's order, and `Absent` for one that was left out.
@@ -117,10 +84,6 @@ impl std::ops::Index<usize> for Args<'_> {
 }
 
 #[inline]
-fn find(owner: Owners, name: &str) -> Option<Id> {
-    TABLE.iter().position(|entry| entry.owners & owner != 0 && entry.name == name).map(Id::new)
-}
-
 fn owner_of(value: Val) -> Owners {
     match value {
         Val::Module(Module::Random) => RANDOM,
@@ -149,18 +112,10 @@ fn owner_of(value: Val) -> Owners {
 /// The function or module that a name means until code assigns to it.
 #[inline]
 pub(crate) fn global(name: &str) -> Option<Val> {
-    // A bit for the length and first letter of each global, which rules out most locals at once.
-    const fn shape(name: &str) -> u128 {
-        if let [first, ..] = name.as_bytes() { 1 << ((*first as usize + 26 * name.len()) % 128) } else { 0 }
+    match find(GLOBAL, name) {
+        Some(function) => Some(Val::Function(function)),
+        None => Module::ALL.into_iter().find(|module| module.name() == name).map(Val::Module),
     }
-    static SHAPES: LazyLock<u128> =
-        LazyLock::new(|| names(None).chain(Module::ALL.map(Module::name)).fold(0, |all, name| all | shape(name)));
-    if *SHAPES & shape(name) == 0 {
-        return None;
-    }
-    let function = TABLE.iter().take_while(|entry| entry.owners == GLOBAL).position(|entry| entry.name == name);
-    let module = || Module::ALL.into_iter().find(|module| module.name() == name).map(Val::Module);
-    function.map(|at| Val::Function(Id::new(at))).or_else(module)
 }
 
 /// The function that a name means by the host's choice, where [`global`] has none.
@@ -197,7 +152,23 @@ pub(crate) fn names(owner: Option<Val>) -> impl Iterator<Item = &'static str> {
     TABLE.iter().filter(move |entry| entry.owners & owner != 0).map(|entry| entry.name)
 }
 
+/// The functions that the extended whitelist adds.
+pub(crate) fn extended_names() -> impl Iterator<Item = &'static str> {
+    TABLE.iter().filter(|entry| entry.owners == EXTENDED_GLOBAL).map(|entry| entry.name)
+}
+
+/// What one of the table's functions does with its first argument.
+pub(crate) fn effect(function: Id) -> Effect {
+    TABLE[function.index()].effect
+}
+
+/// The names of the parameters of one of the table's functions, in order.
+pub(crate) fn parameters(function: Id) -> &'static [&'static str] {
+    TABLE[function.index()].signature.as_ref().map_or(&[], Signature::names)
+}
+
 /// An integer argument that must fit a `T`.
+#[inline]
 fn integer<T: TryFrom<i64>>(value: Val) -> Result<T> {
     if !value.is_integer() {
         fail!(Type, "'{}' object cannot be interpreted as an integer", value.type_name());
@@ -209,6 +180,7 @@ fn integer<T: TryFrom<i64>>(value: Val) -> Result<T> {
 }
 
 /// A bound of a slice, which may be left out or `None`, and may be of any size.
+#[inline]
 fn bound(runtime: &Runtime, value: Val) -> Result<Option<i64>> {
     match value {
         Val::Absent | Val::None => Ok(None),
@@ -226,6 +198,7 @@ fn from_start(bound: i64, len: usize) -> usize {
 }
 
 /// A string argument.
+#[inline]
 fn text(value: Val, what: &str) -> Result<crate::data::Text> {
     let Val::Str(text) = value else { fail!(Type, "{what} must be str, not {}", value.type_name()) };
     Ok(text)

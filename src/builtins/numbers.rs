@@ -12,7 +12,8 @@ use crate::semantics::{self, numerals};
 pub(super) fn abs(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let is_negative = match args[0] {
         Val::Float(x) => return Ok(x.get().abs().into()),
-        Val::Int(n) => n < 0,
+        Val::Int(n) if n != i64::MIN => return Ok(Val::Int(n.abs())),
+        Val::Int(_) => true,
         Val::True | Val::False => false,
         Val::Big(id) => runtime.heap.big(id).is_negative(),
         Val::Delta(id) => runtime.heap.delta(id).micros() < 0,
@@ -30,15 +31,13 @@ fn clamped(runtime: &Runtime, value: Val) -> Result<i64> {
 }
 
 pub(super) fn int(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    if let &[Val::Str(text)] = args.values
-        && (1..19).contains(&text.len())
-        && let digits = runtime.heap.bytes(text)
-        && let Some(small) =
-            digits.iter().try_fold(0, |n, digit| digit.is_ascii_digit().then(|| n * 10 + i64::from(digit - b'0')))
-    {
-        return Ok(Val::Int(small));
+    match *args.values {
+        [Val::Str(text)] if let Some(small) = numerals::parse_small_int(runtime.heap.bytes(text)) => {
+            Ok(Val::Int(small))
+        }
+        [Val::Float(x)] => runtime.truncate(x.get()),
+        _ => int_of_any(runtime, args),
     }
-    int_of_any(runtime, args)
 }
 
 #[inline(never)]
@@ -77,6 +76,7 @@ pub(super) fn float_of(runtime: &mut Runtime, value: Val) -> Result<f64> {
         .ok_or_else(|| error!(Value, "could not convert string to float: {}", Quoted(text)))
 }
 
+#[inline]
 fn real_argument(runtime: &Runtime, value: Val) -> Result<f64> {
     runtime.heap.float(value)?.ok_or_else(|| error!(Type, "must be real number, not {}", value.type_name()))
 }
@@ -100,6 +100,7 @@ pub(super) fn round(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 }
 
 /// A function from floats to floats.
+#[inline]
 pub(super) fn real(runtime: &mut Runtime, value: Val, function: fn(f64) -> f64) -> Result<Val> {
     runtime.meter.charge(4)?;
     let x = real_argument(runtime, value)?;
@@ -108,6 +109,7 @@ pub(super) fn real(runtime: &mut Runtime, value: Val, function: fn(f64) -> f64) 
 }
 
 /// A number as an integer, rounded by `function`.
+#[inline]
 pub(super) fn whole(runtime: &mut Runtime, value: Val, function: fn(f64) -> f64) -> Result<Val> {
     if value.is_integer() {
         return runtime.unary(Unary::Plus, value);

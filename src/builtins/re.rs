@@ -30,19 +30,23 @@ pub(super) fn first(runtime: &mut Runtime, args: &Args, anchored: bool) -> Resul
 
 pub(super) fn findall(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     search(runtime, [args[0], args[1], args[2]], |runtime, search| {
-        let list = runtime.heap.add_list(Vec::new(), &mut runtime.meter)?;
+        let mut items = runtime.heap.spare_list();
         while search.advance(runtime, false)? {
             let group = |group| Val::Str(search.subject.slice(search.range(group)));
             let item = match search.pattern.groups {
                 count @ (1 | 2) => group(count - 1),
                 count => {
                     runtime.meter.allocate_items::<Val>(count - 1)?;
-                    Val::Tuple(runtime.heap.add_list((1..count).map(group).collect(), &mut runtime.meter)?)
+                    let mut groups = runtime.heap.spare_list();
+                    groups.reserve_exact(count - 1);
+                    groups.extend((1..count).map(group));
+                    Val::Tuple(runtime.heap.add_list(groups, &mut runtime.meter)?)
                 }
             };
-            runtime.push_item(list, item)?;
+            runtime.meter.allocate_items::<Val>(1)?;
+            items.push(item);
         }
-        Ok(Val::List(list))
+        runtime.heap.add_list(items, &mut runtime.meter).map(Val::List)
     })
 }
 
@@ -136,7 +140,9 @@ pub(super) fn groups(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let id = receiver(args)?;
     let count = runtime.heap.found(id).slots.len() / 2;
     runtime.meter.allocate_items::<Val>(count)?;
-    let groups = (1..count).map(|group| value(runtime, id, group, args[0])).collect();
+    let mut groups = runtime.heap.spare_list();
+    groups.reserve_exact(count - 1);
+    groups.extend((1..count).map(|group| value(runtime, id, group, args[0])));
     runtime.heap.add_list(groups, &mut runtime.meter).map(Val::Tuple)
 }
 

@@ -1,12 +1,14 @@
 //! The whitelist. To add a function or an attribute, add a row here and write its function.
 
-use super::{Args, Builtin, Owners, Signature, collections, containers, datetime, helpers, numbers, random, re, texts};
+use super::Effect::{self, Reads, TakesPattern, Updates, Writes};
+use super::{Args, Builtin, Owners, Signature};
 use super::{
     DATE, DATE_CLASS, DATETIME, DATETIME_CLASS, DATETIME_MODULE, DELTA, GLOBAL, MATCH, MATH, RANDOM, RE, TIME,
 };
 use super::{DICT, EXTENDED_GLOBAL, LIST, RANGE, TEXT, TUPLE};
 #[cfg(feature = "plan")]
 use super::{PLAN, plan};
+use super::{collections, containers, datetime, helpers, numbers, random, re, sorting, texts};
 use crate::data::Val;
 use crate::error::Result;
 use crate::runtime::Runtime;
@@ -15,17 +17,19 @@ use crate::semantics::titles;
 type Run = fn(&mut Runtime, &Args) -> Result<Val>;
 
 const fn function(owners: Owners, name: &'static str, signature: &'static str, run: Run) -> Builtin {
-    Builtin { owners, name, signature: Some(Signature::new(signature)), run }
+    Builtin { owners, name, signature: Some(Signature::new(signature)), effect: Effect::None, run }
 }
 
 const fn property(owners: Owners, name: &'static str, run: Run) -> Builtin {
-    Builtin { owners, name, signature: None, run }
+    Builtin { owners, name, signature: None, effect: Effect::None, run }
 }
 
-/// The most parameters that a signature has.
-pub(super) const MOST_PARAMETERS: usize = 9;
+impl Builtin {
+    const fn that(self, effect: Effect) -> Self {
+        Self { effect, ..self }
+    }
+}
 
-/// The global functions come first.
 #[rustfmt::skip]
 pub(super) static TABLE: &[Builtin] = &[
     function(GLOBAL, "len", "obj /", collections::len),
@@ -38,10 +42,10 @@ pub(super) static TABLE: &[Builtin] = &[
     function(GLOBAL, "float", "x? /", numbers::float),
     function(GLOBAL, "bool", "x? /", |runtime, args| Ok(runtime.heap.is_true(args[0]).into())),
     function(GLOBAL, "round", "number ndigits?", numbers::round),
-    function(GLOBAL, "sorted", "iterable / * key? reverse?", collections::sorted),
+    function(GLOBAL, "sorted", "iterable / * key? reverse?", sorting::sorted),
 
-    function(GLOBAL, "getvar", "name", |runtime, args| runtime.with_path_of(args[0], |runtime, path| runtime.get(path))),
-    function(GLOBAL, "setvar", "name value", helpers::setvar),
+    function(GLOBAL, "getvar", "name", |runtime, args| runtime.with_path_of(args[0], |runtime, path| runtime.get(path))).that(Reads),
+    function(GLOBAL, "setvar", "name value", helpers::setvar).that(Writes),
     function(GLOBAL, "legacy_upper", "s", |runtime, args| helpers::mapped(runtime, args[0], helpers::UPPER)),
     function(GLOBAL, "legacy_lower", "s", |runtime, args| helpers::mapped(runtime, args[0], helpers::LOWER)),
     function(GLOBAL, "legacy_reverse", "s", |runtime, args| helpers::mapped(runtime, args[0], helpers::REVERSE)),
@@ -51,14 +55,14 @@ pub(super) static TABLE: &[Builtin] = &[
     function(GLOBAL, "legacy_weekday_cn", "", |runtime, _| helpers::weekday(runtime)),
     function(GLOBAL, "legacy_timediff", "t1 t2", |runtime, args| helpers::time_difference(runtime, args[0], args[1])),
     function(GLOBAL, "legacy_num", "v default?", helpers::legacy_num),
-    function(GLOBAL, "legacy_inc", "var_name", |runtime, args| runtime.with_path_of(args[0], helpers::increment)),
-    function(GLOBAL, "legacy_dec", "var_name", |runtime, args| runtime.with_path_of(args[0], helpers::decrement)),
-    function(GLOBAL, "legacy_addvar", "var_name inc", helpers::legacy_addvar),
+    function(GLOBAL, "legacy_inc", "var_name", |runtime, args| runtime.with_path_of(args[0], helpers::increment)).that(Updates),
+    function(GLOBAL, "legacy_dec", "var_name", |runtime, args| runtime.with_path_of(args[0], helpers::decrement)).that(Updates),
+    function(GLOBAL, "legacy_addvar", "var_name inc", helpers::legacy_addvar).that(Updates),
 
-    function(RE, "match", "pattern string flags?", |runtime, args| re::first(runtime, args, true)),
-    function(RE, "search", "pattern string flags?", |runtime, args| re::first(runtime, args, false)),
-    function(RE, "findall", "pattern string flags?", re::findall),
-    function(RE, "sub", "pattern repl string count? flags?", re::sub),
+    function(RE, "match", "pattern string flags?", |runtime, args| re::first(runtime, args, true)).that(TakesPattern),
+    function(RE, "search", "pattern string flags?", |runtime, args| re::first(runtime, args, false)).that(TakesPattern),
+    function(RE, "findall", "pattern string flags?", re::findall).that(TakesPattern),
+    function(RE, "sub", "pattern repl string count? flags?", re::sub).that(TakesPattern),
     function(MATCH, "group", "*groups", re::group),
     function(MATCH, "groups", "default?", re::groups),
     function(MATCH, "groupdict", "default?", re::groupdict),

@@ -1,23 +1,21 @@
 //! The methods of text, in the extended whitelist.
 
-use memchr::memmem::Finder;
+use std::ops::Range;
 
 use super::{Args, bound, from_start, integer, text};
 use crate::data::{Text, Val};
 use crate::error::{Result, fail};
 use crate::meter::Meter;
 use crate::runtime::Runtime;
-use crate::semantics::text::{self as rules, is_space, length, prefix};
+use crate::semantics::search::Occurrences;
+use crate::semantics::text::{self as rules, is_space, length, part, prefix};
 
 fn receiver(args: &Args) -> Result<Text> {
     text(args.receiver, "the receiver")
 }
 
-fn finder<'n>(needle: &'n str, meter: &mut Meter) -> Result<Finder<'n>> {
-    meter.charge(4 + needle.len()).map(|()| Finder::new(needle))
-}
-
 /// How many bytes the leading characters that pass `test` take. Each costs `price`.
+#[inline]
 fn leading(
     chars: impl Iterator<Item = char>,
     price: usize,
@@ -29,16 +27,26 @@ fn leading(
 
 pub(super) fn strip<const START: bool, const END: bool>(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (whole, Runtime { heap, meter, .. }) = (receiver(args)?, runtime);
-    let set = if args[0].or(Val::None) == Val::None {
-        None
-    } else {
-        Some(heap.text(text(args[0], "the characters to strip")?))
-    };
-    let (price, test) = (1 + set.map_or(0, str::len) / 4, |c| set.map_or_else(|| is_space(c), |set| set.contains(c)));
+    if let Val::Absent | Val::None = args[0] {
+        return kept::<START, END>(heap.text(whole), 1, meter, is_space).map(|kept| Val::Str(whole.slice(kept)));
+    }
+    let set = heap.text(text(args[0], "the characters to strip")?);
+    let price = 1 + set.len() / 4;
+    kept::<START, END>(heap.text(whole), price, meter, |c| set.contains(c)).map(|kept| Val::Str(whole.slice(kept)))
+}
+
+/// What is left of `text` without the characters at its ends that pass `test`. Each test costs `price`.
+#[inline]
+fn kept<const START: bool, const END: bool>(
+    text: &str,
+    price: usize,
+    meter: &mut Meter,
+    test: impl Fn(char) -> bool,
+) -> Result<Range<usize>> {
     meter.charge(2 * price)?;
-    let start = if START { leading(heap.text(whole).chars(), price, meter, test)? } else { 0 };
-    let cut = if END { leading(heap.text(whole)[start..].chars().rev(), price, meter, test)? } else { 0 };
-    Ok(Val::Str(whole.slice(start..whole.len() - cut)))
+    let start = if START { leading(text.chars(), price, meter, &test)? } else { 0 };
+    let cut = if END { leading(text[start..].chars().rev(), price, meter, &test)? } else { 0 };
+    Ok(start..text.len() - cut)
 }
 
 /// A count of times, where a negative one is no limit.
@@ -48,7 +56,7 @@ fn times(value: Val) -> Result<usize> {
 
 pub(super) fn split(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (whole, most, Runtime { heap, meter, .. }) = (receiver(args)?, times(args[1])?, runtime);
-    let (all, mut items, mut at) = (heap.text(whole), Vec::new(), 0);
+    let (mut items, all, mut at) = (heap.spare_list(), heap.text(whole), 0);
     if args[0].or(Val::None) == Val::None {
         loop {
             at += leading(all[at..].chars(), 1, meter, is_space)?;
@@ -68,10 +76,9 @@ pub(super) fn split(runtime: &mut Runtime, args: &Args) -> Result<Val> {
         if separator.len() == 0 {
             fail!(Value, "empty separator");
         }
-        let finder = finder(heap.text(separator), meter)?;
+        let mut separators = Occurrences::new(all, heap.text(separator), meter)?;
         while at <= all.len() {
-            let end =
-                if items.len() == most { None } else { rules::find(&finder, all, at, meter)? }.unwrap_or(all.len());
+            let end = if items.len() == most { None } else { separators.next(meter)? }.unwrap_or(all.len());
             meter.allocate_items::<Val>(1).map(|()| items.push(Val::Str(whole.slice(at..end))))?;
             at = end + separator.len();
         }
@@ -82,12 +89,15 @@ pub(super) fn split(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 pub(super) fn join(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (separator, list) = (receiver(args)?, runtime.items(args[0])?);
     let joined = runtime.build_text(|heap, out| {
+        let separator = heap.text(separator);
         heap.list(list).iter().enumerate().try_for_each(|(at, &item)| {
             let Val::Str(item) = item else {
                 fail!(Type, "sequence item {at}: expected str instance, {} found", item.type_name())
             };
             out.meter.charge(1)?;
-            out.push_str(if at > 0 { heap.text(separator) } else { "" })?;
+            if at > 0 {
+                out.push_if_any(separator)?;
+            }
             out.push_str(heap.text(item))
         })
     });
@@ -98,18 +108,19 @@ pub(super) fn replace(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (whole, old, new, most) =
         (receiver(args)?, text(args[0], "the old text")?, text(args[1], "the new text")?, times(args[2])?);
     let replaced = runtime.build_text(|heap, out| {
-        let (all, finder, mut done) = (heap.text(whole), finder(heap.text(old), out.meter)?, 0);
+        let (all, new, mut done) = (heap.text(whole), heap.text(new), 0);
+        let mut places = Occurrences::new(all, heap.text(old), out.meter)?;
         for count in 0..most {
             // Empty text is found before each character, and at the end.
             let next = match old.len() {
                 0 if count > 0 => {
                     out.meter.charge(1).map(|()| all[done..].chars().next().map(|c| done + c.len_utf8()))?
                 }
-                _ => rules::find(&finder, all, done, out.meter)?,
+                _ => places.next(out.meter)?,
             };
             let Some(at) = next else { break };
-            out.push_str(&all[done..at])?;
-            out.push_str(heap.text(new))?;
+            out.push_if_any(part(all, done..at))?;
+            out.push_if_any(new)?;
             done = at + old.len();
         }
         out.push_str(&all[done..])
@@ -119,7 +130,12 @@ pub(super) fn replace(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 
 /// The part of the receiver between the second and third arguments, and how many characters come before it. `None` if
 /// the start is past the end.
+#[inline(always)]
 fn window(runtime: &mut Runtime, args: &Args) -> Result<Option<(Text, usize)>> {
+    if args.values.len() == 1 { Ok(Some((receiver(args)?, 0))) } else { bounded_window(runtime, args) }
+}
+
+fn bounded_window(runtime: &mut Runtime, args: &Args) -> Result<Option<(Text, usize)>> {
     let (whole, start, end) = (receiver(args)?, bound(runtime, args[1])?, bound(runtime, args[2])?);
     if (start, end) == (None, None) {
         return Ok(Some((whole, 0)));
@@ -131,6 +147,7 @@ fn window(runtime: &mut Runtime, args: &Args) -> Result<Option<(Text, usize)>> {
     Ok((start <= end).then(|| (whole.slice(offset(start)..offset(end)), start)))
 }
 
+#[inline]
 pub(super) fn has_end(runtime: &mut Runtime, args: &Args, test: fn(&[u8], &[u8]) -> bool) -> Result<Val> {
     let (window, Runtime { heap, meter, .. }) = (window(runtime, args)?, runtime);
     for &end in if let Val::Tuple(id) = args[0] { heap.list(id) } else { std::slice::from_ref(&args[0]) } {
@@ -147,7 +164,7 @@ pub(super) fn find(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (needle, window, Runtime { heap, meter, .. }) =
         (text(args[0], "what to look for")?, window(runtime, args)?, runtime);
     let Some((window, before)) = window else { return Ok(Val::Int(-1)) };
-    match rules::find(&finder(heap.text(needle), meter)?, heap.text(window), 0, meter)? {
+    match Occurrences::new(heap.text(window), heap.text(needle), meter)?.next(meter)? {
         Some(at) => Ok(Val::Int((before + length(&heap.text(window)[..at], meter)?) as i64)),
         None => Ok(Val::Int(-1)),
     }
@@ -160,9 +177,13 @@ pub(super) fn count(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     if needle.len() == 0 {
         return length(all, meter).map(|len| Val::Int(len as i64 + 1));
     }
-    let (finder, mut from, mut count) = (finder(heap.text(needle), meter)?, 0, 0);
-    while let Some(at) = rules::find(&finder, all, from, meter)? {
-        (from, count) = (at + needle.len(), count + 1);
+    if let [byte] = *heap.bytes(needle) {
+        meter.charge(1 + all.len() / 32)?;
+        return Ok(Val::Int(memchr::memchr_iter(byte, all.as_bytes()).count() as i64));
+    }
+    let (mut places, mut count) = (Occurrences::new(all, heap.text(needle), meter)?, 0);
+    while places.next(meter)?.is_some() {
+        count += 1;
     }
     Ok(Val::Int(count))
 }

@@ -1,23 +1,38 @@
 //! The mistakes in a snippet, and the variables that it uses.
 
 use super::{Check, Mistake, Rule, Severity};
-use crate::bytecode::Instruction;
+use crate::builtins::{self, Effect};
+use crate::bytecode::{Instruction, Placed};
+use crate::data::{Id, Val};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::runtime::Scope;
 use crate::semantics::operators::Comparison;
 use crate::semantics::re::Pattern;
-use crate::syntax::ast::{Ast, Kind, Link, List, Node};
+use crate::syntax::ast::{Ast, Link, List, Node, NodeKind};
 use crate::template::survey::Access;
 use crate::{compile, syntax};
 
 fn literal<'a>(ast: &'a Ast, node: Option<&Node>) -> Option<&'a str> {
-    if let Kind::Str(text) = node?.kind { Some(&ast.text[text.range()]) } else { None }
+    if let NodeKind::Str(text) = node?.kind { Some(&ast.text[text.range()]) } else { None }
 }
 
-/// The argument at this position, or with this keyword.
-fn argument<'a>(ast: &'a Ast, arguments: List, position: usize, keyword: &str) -> Option<&'a Node> {
+/// The entry of the table that a name, or a name and an attribute, stands for.
+fn builtin(ast: &Ast, callee: &Node) -> Option<Id> {
+    let found = match callee.kind {
+        NodeKind::Name(name) => builtins::global(ast.written(name)),
+        NodeKind::Attribute(owner, name) if let NodeKind::Name(module) = ast[owner].kind => {
+            builtins::member(builtins::global(ast.written(module))?, ast.written(name))
+        }
+        _ => None,
+    };
+    if let Some(Val::Function(id)) = found { Some(id) } else { None }
+}
+
+/// The argument for the parameter of `function` at this position, whether it is given there or by its name.
+fn argument<'a>(ast: &'a Ast, function: Id, arguments: List, position: usize) -> Option<&'a Node> {
+    let keyword = *builtins::parameters(function).get(position)?;
     ast.items(arguments).enumerate().find_map(|(at, node)| match node.kind {
-        Kind::Keyword(name, value) => (&ast.source[name.range()] == keyword).then(|| &ast[value]),
+        NodeKind::Keyword(name, value) => (&ast.source[name.range()] == keyword).then(|| &ast[value]),
         _ => (at == position).then_some(node),
     })
 }
@@ -32,8 +47,8 @@ impl Check<'_, '_> {
             Ok(code) => code,
             Err(error) => return self.failure(Rule::BadPython, error.place().map_or(place, moved), error),
         };
-        for (instruction, &span) in code.instructions.iter().zip(&code.spans) {
-            let (access, name) = match *instruction {
+        for &Placed { instruction, span } in &code.instructions {
+            let (access, name) = match instruction {
                 Instruction::GetVariable(path) => (Access::Read, code.path(path).text()),
                 Instruction::SetVariable(path) => (Access::Write, code.path(path).text()),
                 Instruction::SetPath => (Access::WriteAnyFrom, ""),
@@ -53,33 +68,37 @@ impl Check<'_, '_> {
                 None => Ok(()),
             };
             match node.kind {
-                Kind::Chain(operands) => {
+                NodeKind::Chain(operands) => {
                     for (left, right) in ast.items(operands).zip(ast.items(operands).skip(1)) {
-                        if let (Kind::Table, Link::Compare(Comparison::In | Comparison::NotIn)) =
+                        if let (NodeKind::Table, Link::Compare(Comparison::In | Comparison::NotIn)) =
                             (right.kind, right.link)
                         {
                             note(Access::Optional, literal(&ast, Some(left)))?;
                         }
                     }
                 }
-                Kind::Call(callee, arguments) => match &source[ast[callee].span.range()] {
-                    "setvar" => note(Access::Write, literal(&ast, argument(&ast, arguments, 0, "name")))?,
-                    "legacy_inc" | "legacy_dec" | "legacy_addvar" => {
-                        let name = literal(&ast, argument(&ast, arguments, 0, "var_name"));
-                        note(Access::Optional, name).and_then(|()| note(Access::Write, name))?
-                    }
-                    name @ ("re.match" | "re.search" | "re.findall" | "re.sub") => {
-                        let pattern = argument(&ast, arguments, 0, "pattern");
-                        let flags = argument(&ast, arguments, if name == "re.sub" { 4 } else { 2 }, "flags");
-                        if let (Some(node), Some(text), Kind::Int(flags)) =
-                            (pattern, literal(&ast, pattern), flags.map_or(Kind::Int(0), |flags| flags.kind))
-                            && let Err(error) = Pattern::compile(text, flags as u32, &mut self.meter)
-                        {
-                            self.failure(Rule::BadRegex, moved(node.span), error)?;
+                NodeKind::Call(callee, arguments) if let Some(function) = builtin(&ast, &ast[callee]) => {
+                    let first = argument(&ast, function, arguments, 0);
+                    match builtins::effect(function) {
+                        Effect::Writes => note(Access::Write, literal(&ast, first))?,
+                        Effect::Updates => {
+                            note(Access::Optional, literal(&ast, first))?;
+                            note(Access::Write, literal(&ast, first))?;
                         }
+                        Effect::TakesPattern => {
+                            let position = builtins::parameters(function).iter().position(|&name| name == "flags");
+                            let flags = position.and_then(|position| argument(&ast, function, arguments, position));
+                            if let (Some(pattern), Some(text)) = (first, literal(&ast, first))
+                                && let NodeKind::Int(flags) = flags.map_or(NodeKind::Int(0), |flags| flags.kind)
+                                && let Err(error) = Pattern::compile(text, flags as u32, &mut self.meter)
+                            {
+                                self.failure(Rule::BadRegex, moved(pattern.span), error)?;
+                            }
+                        }
+                        // A read was compiled to an instruction, and noted above.
+                        Effect::Reads | Effect::None => {}
                     }
-                    _ => {}
-                },
+                }
                 _ => {}
             }
         }

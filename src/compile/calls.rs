@@ -1,11 +1,13 @@
 //! Calls and attributes, where the whitelist is applied to names.
 
+use std::borrow::Cow;
+
 use super::Compiler;
-use crate::builtins;
-use crate::bytecode::{CallSite, Instruction};
-use crate::data::Val;
+use crate::builtins::{self, Effect};
+use crate::bytecode::Instruction;
+use crate::data::{Id, Val};
 use crate::error::{Error, Quoted, Result, Span, error};
-use crate::syntax::ast::{Kind, List, Node};
+use crate::syntax::ast::{List, Node, NodeKind};
 use crate::syntax::{refuse_attribute, refuse_call};
 
 fn saying_if_extended(refusal: Error, is_extended: bool) -> Error {
@@ -13,12 +15,12 @@ fn saying_if_extended(refusal: Error, is_extended: bool) -> Error {
     if is_extended { refusal.reworded(message) } else { refusal }
 }
 
-impl Compiler<'_> {
+impl<'c> Compiler<'c> {
     /// The builtin, or the function of a module or class, that `node` is sure to be.
     fn known(&self, node: &Node, dots: usize) -> Option<Val> {
         match node.kind {
-            Kind::Name(name) => self.builtin(&self.word(name)),
-            Kind::Attribute(owner, name) => {
+            NodeKind::Name(name) => self.builtin(&self.word(name)),
+            NodeKind::Attribute(owner, name) => {
                 builtins::member(self.known(&self.ast[owner], dots.checked_sub(1)?)?, &self.word(name))
             }
             _ => None,
@@ -33,14 +35,22 @@ impl Compiler<'_> {
 
     pub(super) fn attribute(&mut self, node: &Node, owner: &Node, name: Span) -> Result<()> {
         if let Some(function) = self.resolved(node) {
-            self.constant(function, node.span);
+            self.out.constant(function, node.span);
             return Ok(());
         }
         self.nested(owner)?;
-        let entry = builtins::any_attribute(&self.word(name), self.vocabulary)
-            .ok_or_else(|| self.unknown_attribute(owner, name))?;
-        self.emit(Instruction::Attribute(entry.index() as u16), node.span);
+        let entry = self.attribute_entry(owner, name)?;
+        self.out.emit(Instruction::Attribute(entry), node.span);
         Ok(())
+    }
+
+    /// An entry of the table that has this name.
+    #[inline(never)]
+    fn attribute_entry(&self, owner: &Node, name: Span) -> Result<u16> {
+        match builtins::any_attribute(&self.word(name), self.vocabulary) {
+            Some(entry) => Ok(entry.index() as u16),
+            None => Err(self.unknown_attribute(owner, name)),
+        }
     }
 
     #[cold]
@@ -53,43 +63,70 @@ impl Compiler<'_> {
             .at(name)
     }
 
+    /// How many arguments there are, if all are positional.
+    #[inline(never)]
+    fn positional_count(&self, arguments: List) -> Option<usize> {
+        let mut count = 0;
+        for argument in self.ast.items(arguments) {
+            if let NodeKind::Keyword(..) = argument.kind {
+                return None;
+            }
+            count += 1;
+        }
+        Some(count)
+    }
+
     pub(super) fn call(&mut self, node: &Node, callee: &Node, arguments: List) -> Result<()> {
-        let function = self.resolved(callee);
-        let has_keywords = self.ast.items(arguments).any(|argument| matches!(argument.kind, Kind::Keyword(..)));
-        let function = match function {
-            Some(Val::Function(id)) if !has_keywords && builtins::accepts(id, self.ast.items(arguments).count()) => id,
-            _ => return self.general_call(node, callee, arguments),
-        };
-        if let Some(path) = arguments.only().filter(|_| builtins::name_of(function) == "getvar") {
-            return self.access(&self.ast[path], Instruction::GetVariable, Instruction::GetPath, node.span);
+        let Some(count) = self.positional_count(arguments) else { return self.general_call(node, callee, arguments) };
+        match (self.resolved(callee), callee.kind) {
+            (Some(Val::Function(id)), _) if builtins::accepts(id, count) => self.call_builtin(id, arguments, node.span),
+            (None, NodeKind::Attribute(owner, name)) => {
+                self.nested(&self.ast[owner])?;
+                let entry = self.attribute_entry(&self.ast[owner], name)?;
+                self.out.emit(Instruction::LoadMethod(entry), callee.span);
+                let count = self.each(arguments)?;
+                self.out.emit(Instruction::CallMethod(count), node.span);
+                Ok(())
+            }
+            _ => self.general_call(node, callee, arguments),
         }
-        if self.literal_setvar(node)? {
-            self.text(Span::default(), node.span);
-            return Ok(());
+    }
+
+    /// The arguments are positional, and as many as `function` takes.
+    #[inline(always)]
+    fn call_builtin(&mut self, function: Id, arguments: List, span: Span) -> Result<()> {
+        match builtins::effect(function) {
+            Effect::Reads => {
+                self.access(&self.ast[arguments.first], Instruction::GetVariable, Instruction::GetPath, span)?
+            }
+            Effect::Writes if self.write_to_literal(arguments, span)? => self.out.text("", span),
+            _ => {
+                let count = self.each(arguments)?;
+                self.out.emit(Instruction::CallBuiltin(function.index() as u16, count), span);
+            }
         }
-        let count =
-            self.ast.items(arguments).try_fold(0, |count, argument| self.expression(argument).map(|()| count + 1))?;
-        self.emit(Instruction::CallBuiltin(function.index() as u16, count), node.span);
         Ok(())
     }
 
-    /// If `node` is `setvar('path', value)`, compiles it as an assignment, which leaves nothing on the stack.
-    pub(super) fn literal_setvar(&mut self, node: &Node) -> Result<bool> {
-        let Kind::Call(callee, arguments) = node.kind else { return Ok(false) };
-        let mut arguments = self.ast.items(arguments);
-        let (Some(&Node { kind: Kind::Str(path), .. }), Some(value), None) =
-            (arguments.next(), arguments.next(), arguments.next())
-        else {
-            return Ok(false);
-        };
-        let is_setvar =
-            matches!(self.resolved(&self.ast[callee]), Some(Val::Function(id)) if builtins::name_of(id) == "setvar");
-        if !is_setvar || matches!(value.kind, Kind::Keyword(..)) {
-            return Ok(false);
+    /// If `node` is a call such as `setvar('path', value)`, compiles it as an assignment, which pushes nothing.
+    pub(super) fn write_by_call(&mut self, node: &Node) -> Result<bool> {
+        if let NodeKind::Call(callee, arguments) = node.kind
+            && let Some(Val::Function(id)) = self.resolved(&self.ast[callee])
+            && builtins::effect(id) == Effect::Writes
+            && self.positional_count(arguments).is_some_and(|count| builtins::accepts(id, count))
+        {
+            return self.write_to_literal(arguments, node.span);
         }
+        Ok(false)
+    }
+
+    /// Stores the second argument at the path that the first is, if that is a literal.
+    fn write_to_literal(&mut self, arguments: List, span: Span) -> Result<bool> {
+        let first = &self.ast[arguments.first];
+        let (NodeKind::Str(path), Some(value)) = (first.kind, self.ast.next_sibling(first)) else { return Ok(false) };
         self.expression(value)?;
-        let path = self.path(path)?;
-        self.emit(Instruction::SetVariable(path), node.span);
+        let path = self.path(self.ast.literal(path))?;
+        self.out.emit(Instruction::SetVariable(path), span);
         Ok(true)
     }
 
@@ -98,21 +135,19 @@ impl Compiler<'_> {
         self.check_callee(callee)?;
         self.expression(callee)?;
         for argument in self.ast.items(arguments) {
-            self.expression(if let Kind::Keyword(_, value) = argument.kind { &self.ast[value] } else { argument })?;
+            self.expression(if let NodeKind::Keyword(_, value) = argument.kind { &self.ast[value] } else { argument })?;
         }
-        let site = self.call_site(arguments)?;
-        self.emit(Instruction::Call(site), node.span);
-        Ok(())
+        self.call_with_keywords(arguments, node.span)
     }
 
     #[inline(never)]
     fn check_callee(&self, callee: &Node) -> Result<()> {
         let error = match callee.kind {
-            Kind::Attribute(..) => return Ok(()),
-            Kind::Name(name) => match self.global(&self.name(name)?) {
+            NodeKind::Attribute(..) => return Ok(()),
+            NodeKind::Name(name) => match self.global(&self.name(name)?) {
                 Some(Val::Function(_)) => return Ok(()),
                 _ => {
-                    let extended = ["any", "all", "list", "range"].into_iter().filter(|_| self.vocabulary.is_extended);
+                    let extended = builtins::extended_names().filter(|_| self.vocabulary.is_extended);
                     let allowed = builtins::names(None)
                         .chain(extended)
                         .map(|name| -> &str { name })
@@ -130,18 +165,24 @@ impl Compiler<'_> {
     }
 
     #[inline(never)]
-    fn call_site(&mut self, arguments: List) -> Result<u32> {
-        let (mut keywords, mut seen) = (Vec::new(), foldhash::HashSet::default());
+    fn call_with_keywords(&mut self, arguments: List, span: Span) -> Result<()> {
+        /// Up to this many keywords are compared with one another. Only the rest are hashed.
+        const FEW: usize = 8;
+        let count = self.ast.items(arguments).filter(|argument| matches!(argument.kind, NodeKind::Keyword(..))).count();
+        let (mut keywords, mut later) = (Vec::<Box<str>>::with_capacity(count), foldhash::HashSet::default());
+        let mut is_new = |keywords: &[Box<str>], name: Cow<'c, str>| {
+            keywords.iter().take(FEW).all(|keyword| **keyword != *name) && (keywords.len() < FEW || later.insert(name))
+        };
         for argument in self.ast.items(arguments) {
             let error = match argument.kind {
-                Kind::Keyword(name, _) if self.word(name) == "__debug__" => {
+                NodeKind::Keyword(name, _) if self.word(name) == "__debug__" => {
                     error!(Syntax, "cannot assign to __debug__")
                 }
-                Kind::Keyword(name, _) if seen.insert(self.word(name)) => {
+                NodeKind::Keyword(name, _) if is_new(&keywords, self.word(name)) => {
                     keywords.push(self.word(name).into());
                     continue;
                 }
-                Kind::Keyword(name, _) => {
+                NodeKind::Keyword(name, _) => {
                     error!(Syntax, "the keyword argument {} is repeated", Quoted(&self.word(name)))
                 }
                 _ if keywords.is_empty() => continue,
@@ -149,7 +190,7 @@ impl Compiler<'_> {
             };
             return Err(error.at(argument.span));
         }
-        self.code.calls.push(CallSite { count: self.ast.items(arguments).count(), keywords: keywords.into() });
-        Ok(self.code.calls.len() as u32 - 1)
+        self.out.call(self.ast.items(arguments).count(), keywords.into(), span);
+        Ok(())
     }
 }

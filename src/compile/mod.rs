@@ -2,7 +2,11 @@
 //! the whitelist, and targets of the wrong shape.
 
 mod calls;
+pub(crate) mod emitter;
 mod expressions;
+mod formats;
+mod locals;
+mod operators;
 #[cfg(feature = "session")]
 pub(crate) mod session;
 mod statements;
@@ -10,17 +14,17 @@ mod statements;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
+use self::emitter::{Emitter, add_to};
+use self::locals::Locals;
 use crate::builtins;
 use crate::bytecode::{Code, Instruction};
 use crate::cache::Cache;
-use crate::data::{Text, Val};
+use crate::data::Val;
 use crate::error::{Result, Span, error, fail};
 use crate::limits::{Limits, how_to_raise};
 use crate::meter::Meter;
 use crate::path::Paths;
-use crate::syntax::ast::{Ast, Kind, Node};
+use crate::syntax::ast::{Ast, Node, NodeKind};
 use crate::syntax::{self, normalised};
 use crate::vocabulary::Vocabulary;
 
@@ -70,169 +74,65 @@ pub(crate) fn compile(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) 
     let (ast, statements) = syntax::parse(source, meter)?;
     let mut compiler = Compiler::new(&ast, vocabulary);
     match statements.only().map(|only| &ast[only]) {
-        Some(&Node { kind: Kind::Expression(value), span, .. }) => {
+        Some(&Node { kind: NodeKind::Expression(value), span, .. }) => {
             compiler.expression(&ast[value])?;
-            let end = Instruction::Jump(compiler.code.instructions.len() as u32);
-            compiler
-                .code
-                .instructions
-                .iter_mut()
-                .filter(|jump| **jump == end)
-                .for_each(|jump| *jump = Instruction::Return);
-            compiler.emit(Instruction::Return, span);
+            compiler.out.emit_return(span);
         }
         _ => {
             compiler.statements(statements.first)?;
             let result = compiler.slot(Cow::Borrowed("result"));
-            compiler.emit(Instruction::ReturnLocal(result), Span::new(source.len(), source.len()));
+            compiler.out.emit(Instruction::ReturnLocal(result), Span::new(source.len(), source.len()));
         }
     }
-    Ok(compiler.finish())
+    Ok(compiler.out.finish())
 }
-
-/// Up to this many locals are found by going through them.
-const FEW_LOCALS: usize = 8;
 
 struct Compiler<'c> {
     ast: &'c Ast<'c>,
     vocabulary: &'c Vocabulary,
-    code: Code,
-    /// The first few locals, whose slots are their positions, and the slots of the rest.
-    first_locals: Vec<Cow<'c, str>>,
-    other_locals: Option<HashMap<Cow<'c, str>, u32>>,
-    /// The height of the stack. It is not lowered between branches, so it can only be too high.
-    height: isize,
-    most_height: isize,
-    /// The last instruction that a jump lands on. Nothing is fused across it.
-    landing: usize,
+    out: Emitter,
+    locals: Locals<'c>,
     /// Prefix operators and attributes around the current node. The lexer counts brackets and blocks.
     depth: usize,
 }
 
-/// Jumps that wait for one target. Each holds the position of the one before, as its own target.
-#[derive(Clone, Copy)]
-struct Jumps(u32);
-
-impl Jumps {
-    const NONE: Self = Self(u32::MAX);
-}
-
 impl<'c> Compiler<'c> {
+    #[inline(always)]
     fn new(ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
-        let room = ast.len() + 2;
-        let code = Code {
-            source: ast.source.into(),
-            instructions: Vec::with_capacity(room),
-            spans: Vec::with_capacity(room),
-            ..Code::default()
-        };
-        Self {
-            ast,
-            vocabulary,
-            code,
-            first_locals: Vec::new(),
-            other_locals: None,
-            height: 0,
-            most_height: 0,
-            landing: 0,
-            depth: 0,
-        }
+        let mut out = Emitter::default();
+        out.code.source = ast.source.into();
+        out.code.instructions = Vec::with_capacity(ast.len() + 2);
+        Self { ast, vocabulary, out, locals: Locals::default(), depth: 0 }
     }
 
-    fn finish(mut self) -> Code {
-        self.code.stack_size = self.code.locals.len() + self.most_height as usize + 1;
-        self.code.price += self.code.instructions.len();
-        self.code
-    }
-
-    #[inline]
-    fn emit(&mut self, instruction: Instruction, span: Span) {
-        self.height += self.code.stack_effect(instruction);
-        self.most_height = self.most_height.max(self.height);
-        self.code.instructions.push(instruction);
-        self.code.spans.push(span);
-    }
-
-    /// Takes back the last instruction if it pushes a small integer.
-    #[inline]
-    fn take_int(&mut self) -> Option<i32> {
-        let &Instruction::Int(n) = self.code.instructions[self.landing..].last()? else { return None };
-        self.code.instructions.pop();
-        self.code.spans.pop();
-        self.height -= 1;
-        Some(n)
-    }
-
-    fn jump(&mut self, jumps: &mut Jumps, instruction: impl FnOnce(u32) -> Instruction, span: Span) {
-        let before = std::mem::replace(jumps, Jumps(self.code.instructions.len() as u32));
-        self.emit(instruction(before.0), span);
-    }
-
-    /// Compiles a test, and a jump that is taken if it is false.
-    fn jump_unless(&mut self, test: &Node, jumps: &mut Jumps) -> Result<()> {
-        self.expression(test)?;
-        if let Some(&Instruction::CompareInt(op, n)) = self.code.instructions[self.landing..].last()
-            && let Ok(n) = i16::try_from(n)
-        {
-            self.code.instructions.pop();
-            let span = self.code.spans.pop().unwrap_or(test.span);
-            self.jump(jumps, |target| Instruction::JumpUnless(op, n, target), span);
-        } else {
-            self.jump(jumps, Instruction::JumpIfFalse, test.span);
-        }
-        Ok(())
-    }
-
-    /// Points `jumps` at the next instruction.
-    fn land(&mut self, jumps: &mut Jumps) {
-        use Instruction::{CompareAndGoOn, Jump, JumpIfFalse, JumpUnless, KeepIfFalse, KeepIfTrue};
-        let here = self.code.instructions.len();
-        while let Some(
-            Jump(to)
-            | JumpIfFalse(to)
-            | KeepIfFalse(to)
-            | KeepIfTrue(to)
-            | CompareAndGoOn(_, to)
-            | JumpUnless(_, _, to),
-        ) = self.code.instructions.get_mut(jumps.0 as usize)
-        {
-            jumps.0 = std::mem::replace(to, here as u32);
-            self.landing = here;
-        }
-    }
-
-    fn constant(&mut self, value: Val, span: Span) {
-        let at = self.code.constants.len() as u32;
-        self.code.constants.push(value);
-        self.emit(Instruction::Constant(at), span);
-    }
-
+    /// Pushes a part of the tree's text.
     fn text(&mut self, text: Span, span: Span) {
-        if self.code.text.capacity() == 0 && text.len() > 0 {
-            self.code.text.reserve(self.ast.text.len().saturating_sub(text.start as usize));
+        if self.out.code.text.capacity() == 0 && text.len() > 0 {
+            self.out.code.text = String::with_capacity(self.ast.text.len() - text.start as usize);
         }
-        let start = self.code.text.len();
-        self.code.text.push_str(&self.ast.text[text.range()]);
-        self.code.strings.push(Text::new(start, text.len()));
-        self.emit(Instruction::Text(self.code.strings.len() as u32 - 1), span);
+        self.out.text(self.ast.literal(text), span);
     }
 
-    fn path(&mut self, text: Span) -> Result<u32> {
-        self.code.price += Paths::price(text.len());
-        if self.code.path_ids.is_empty() {
-            self.code.paths.reserve(self.ast.text.len());
+    /// Adds a literal path to the code, and gives its index.
+    fn path(&mut self, path: &str) -> Result<u32> {
+        let code = &mut self.out.code;
+        code.price += Paths::price(path.len());
+        if code.path_ids.is_empty() {
+            code.paths.reserve(self.ast.path_bytes + self.ast.text.len());
+            code.path_ids = Vec::with_capacity(self.ast.path_count.clamp(4, 1024));
         }
         // The source was paid for by its length.
-        let id = self.code.paths.add(&self.ast.text[text.range()], &mut Meter::new(&Limits::HIGHEST))?;
-        self.code.path_ids.push(id);
-        Ok(self.code.path_ids.len() as u32 - 1)
+        let id = code.paths.add(path, &mut Meter::new(&Limits::HIGHEST))?;
+        Ok(add_to(&mut code.path_ids, id))
     }
 
+    #[inline]
     fn word(&self, span: Span) -> Cow<'c, str> {
-        normalised(&self.ast.source[span.range()])
+        normalised(self.ast.written(span))
     }
 
     /// The name of a local or a builtin.
+    #[inline]
     fn name(&self, span: Span) -> Result<Cow<'c, str>> {
         let name = self.word(span);
         if name.starts_with("__") {
@@ -243,22 +143,13 @@ impl<'c> Compiler<'c> {
         Ok(name)
     }
 
-    fn local(&self, name: &str) -> Option<u32> {
-        let first = self.first_locals.iter().position(|local| local == name);
-        first.map(|slot| slot as u32).or_else(|| self.other_locals.as_ref()?.get(name).copied())
-    }
-
     fn slot(&mut self, name: Cow<'c, str>) -> u32 {
-        self.local(&name).unwrap_or_else(|| {
-            let slot = self.code.locals.len() as u32;
-            self.code.locals.push(self.global(&name).unwrap_or(Val::Absent));
-            if self.first_locals.len() < FEW_LOCALS {
-                self.first_locals.push(name);
-            } else {
-                self.other_locals.get_or_insert_default().insert(name, slot);
-            }
-            slot
-        })
+        if let Some(slot) = self.locals.get(&name) {
+            return slot;
+        }
+        let slot = self.out.local(self.global(&name).unwrap_or(Val::Absent));
+        self.locals.insert(name, slot);
+        slot
     }
 
     /// What a name means until code assigns to it.
@@ -268,6 +159,6 @@ impl<'c> Compiler<'c> {
 
     /// The builtin that `name` is sure to mean here. Nothing jumps back, so an assignment further on cannot count.
     fn builtin(&self, name: &str) -> Option<Val> {
-        builtins::global(name).filter(|_| self.local(name).is_none())
+        builtins::global(name).filter(|_| self.locals.get(name).is_none())
     }
 }

@@ -8,7 +8,7 @@ use crate::bytecode::{Code, Instruction};
 use crate::data::{Module, Val};
 use crate::error::{Result, Span};
 use crate::meter::Meter;
-use crate::syntax::{self, ast::Kind};
+use crate::syntax::{self, ast::NodeKind};
 use crate::vocabulary::Vocabulary;
 
 /// Gives the code, and the name of each local. Its value is `result` if it assigns that, and else its last expression.
@@ -26,15 +26,15 @@ pub(crate) fn compile(
         compiler.slot(Cow::Borrowed(name));
     }
     compiler.statements(statements.first)?;
-    let result =
-        compiler.local("result").filter(|&slot| compiler.code.instructions.contains(&Instruction::Store(slot)));
-    match (result, ast.items(statements).last().map(|last| last.kind), compiler.code.instructions.last_mut()) {
-        (Some(slot), ..) => compiler.emit(Instruction::ReturnLocal(slot), end),
-        (_, Some(Kind::Expression(_)), Some(last @ Instruction::Pop)) => *last = Instruction::Return,
-        _ => compiler.constant(Val::None, end),
+    let instructions = &mut compiler.out.code.instructions;
+    let is_assigned = |slot| instructions.iter().any(|placed| placed.instruction == Instruction::Store(slot));
+    let result = compiler.locals.get("result").filter(|&slot| is_assigned(slot));
+    let last_instruction = instructions.last_mut().map(|last| &mut last.instruction);
+    match (result, ast.items(statements).last().map(|last| last.kind), last_instruction) {
+        (Some(slot), ..) => compiler.out.emit(Instruction::ReturnLocal(slot), end),
+        (_, Some(NodeKind::Expression(_)), Some(last @ Instruction::Pop)) => *last = Instruction::Return,
+        _ => compiler.out.constant(Val::None, end),
     }
-    let mut names: Vec<_> = compiler.first_locals.iter().map(|name| name.to_string()).collect();
-    names.resize(compiler.code.locals.len(), String::new());
-    compiler.other_locals.iter().flatten().for_each(|(name, &slot)| names[slot as usize] = name.to_string());
-    Ok((compiler.finish(), names))
+    let names = compiler.locals.names();
+    Ok((compiler.out.finish(), names))
 }

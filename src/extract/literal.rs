@@ -8,7 +8,7 @@ use crate::error::{Error, Quoted, Result, error, fail};
 use crate::options::Settings;
 use crate::runtime::Runtime;
 use crate::semantics::operators::Unary;
-use crate::syntax::ast::{Ast, Kind, Node};
+use crate::syntax::ast::{Ast, Node, NodeKind};
 use crate::{compile, syntax, vm};
 
 /// The type of a literal. It parses from its name in Python, such as `dict`.
@@ -103,7 +103,7 @@ pub fn literal_eval(source: &str, required: Option<LiteralType>) -> Result<Liter
     let outcome = Runtime::scoped(&settings, &Cache::new(0), &Variables::new(), |runtime, stack| {
         compile::pay(source, &mut runtime.meter)?;
         let (ast, statements) = syntax::parse(source, &mut runtime.meter)?;
-        let Some(Kind::Expression(value)) = statements.only().map(|only| ast[only].kind) else {
+        let Some(NodeKind::Expression(value)) = statements.only().map(|only| ast[only].kind) else {
             fail!(Syntax, "expected one literal")
         };
         check(&ast, &ast[value])?;
@@ -122,16 +122,21 @@ pub fn literal_eval(source: &str, required: Option<LiteralType>) -> Result<Liter
 /// It recurses only through brackets, which the lexer has counted.
 fn check(ast: &Ast, node: &Node) -> Result<()> {
     match node.kind {
-        Kind::None | Kind::Bool(_) | Kind::Int(_) | Kind::Big(_) | Kind::Float(_) | Kind::Str(_) => Ok(()),
-        Kind::Unary(Unary::Minus | Unary::Plus, number)
-            if matches!(ast[number].kind, Kind::Int(_) | Kind::Big(_) | Kind::Float(_)) =>
+        NodeKind::None
+        | NodeKind::Bool(_)
+        | NodeKind::Int(_)
+        | NodeKind::Big(_)
+        | NodeKind::Float(_)
+        | NodeKind::Str(_) => Ok(()),
+        NodeKind::Unary(Unary::Minus | Unary::Plus, number)
+            if matches!(ast[number].kind, NodeKind::Int(_) | NodeKind::Big(_) | NodeKind::Float(_)) =>
         {
             Ok(())
         }
-        Kind::List(items) | Kind::Tuple(items) | Kind::Dict(items) => {
+        NodeKind::List(items) | NodeKind::Tuple(items) | NodeKind::Dict(items) => {
             ast.items(items).try_for_each(|item| check(ast, item))
         }
-        Kind::Pair(key, value) => check(ast, &ast[key]).and_then(|()| check(ast, &ast[value])),
+        NodeKind::Pair(key, value) => check(ast, &ast[key]).and_then(|()| check(ast, &ast[value])),
         _ => {
             let refusal =
                 error!(NotAllowed, "{} is not a literal", Quoted(&ast.source[node.span.range()])).at(node.span);

@@ -53,7 +53,7 @@ impl Mover<'_> {
             Val::Delta(_) => add(&mut to.deltas, from.deltas[at]),
             Val::Match(_) => {
                 let Match { subject, slots, names } = &mut from.matches[at];
-                *bytes += size_of_val(&**slots)
+                *bytes += size_of::<u32>() * slots.capacity()
                     + names.iter().flat_map(|names| names.keys()).map(|name| 64 + name.len()).sum::<usize>();
                 add(&mut to.matches, Match { subject: *subject, slots: std::mem::take(slots), names: names.take() })
             }

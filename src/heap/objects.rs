@@ -21,7 +21,7 @@ pub(super) const BLOCK_BYTES: usize = 16;
 pub(crate) struct Match {
     pub subject: Text,
     /// The start and end of each group, in bytes.
-    pub slots: Box<[u32]>,
+    pub slots: Vec<u32>,
     pub names: Option<Arc<Names>>,
 }
 
@@ -37,18 +37,51 @@ pub(super) struct Objects {
     pub opaques: Vec<Arc<Opaque>>,
     pub copied_lists: HashMap<Id, usize>,
     pub copied_dicts: HashMap<Id, usize>,
+    pub spares: Spares,
+}
+
+/// The emptied buffers of a few small objects of earlier runs, which save the next run its allocations.
+#[derive(Clone, Default)]
+pub(super) struct Spares {
+    lists: Vec<Vec<Val>>,
+    dicts: Vec<Dict>,
+    slots: Vec<Vec<u32>>,
+}
+
+impl Spares {
+    /// How many of each kind are kept, and how many items one may have room for.
+    const MOST: usize = 16;
+    const MOST_ITEMS: usize = 32;
+
+    #[inline]
+    fn keep<T>(spares: &mut Vec<Vec<T>>, mut buffer: Vec<T>) {
+        if spares.len() < Self::MOST && (1..=Self::MOST_ITEMS).contains(&buffer.capacity()) {
+            buffer.clear();
+            spares.push(buffer);
+        }
+    }
 }
 
 impl Heap<'_> {
     #[inline(never)]
     pub(super) fn clear_objects(&mut self) {
-        let Objects { lists, dicts, bigs, deltas, matches, methods, opaques, copied_lists, copied_dicts } =
+        let Objects { lists, dicts, bigs, deltas, matches, methods, opaques, copied_lists, copied_dicts, spares } =
             &mut self.arena.objects;
-        lists.clear();
-        dicts.clear();
+        // From the last, so that a run that is repeated gets each buffer for the same use.
+        while let Some(list) = lists.pop() {
+            Spares::keep(&mut spares.lists, list);
+        }
+        while let Some(found) = matches.pop() {
+            Spares::keep(&mut spares.slots, found.slots);
+        }
+        while let Some(mut dict) = dicts.pop() {
+            if spares.dicts.len() < Spares::MOST && dict.view().entries.len() <= Spares::MOST_ITEMS {
+                dict.clear();
+                spares.dicts.push(dict);
+            }
+        }
         bigs.clear();
         deltas.clear();
-        matches.clear();
         methods.clear();
         opaques.clear();
         copied_lists.clear();
@@ -56,6 +89,7 @@ impl Heap<'_> {
         self.arena.has_objects = false;
     }
 
+    #[inline(always)]
     fn add<T>(&mut self, pool: fn(&mut Objects) -> &mut Vec<T>, object: T, meter: &mut Meter) -> Result<Id> {
         meter.charge(1)?;
         meter.allocate(size_of::<T>() + BLOCK_BYTES)?;
@@ -108,6 +142,12 @@ impl Heap<'_> {
         copied_lists.keys().map(|&id| Val::List(id)).chain(copied_dicts.keys().map(|&id| Val::Dict(id)))
     }
 
+    /// An empty buffer for the items of a new list or tuple.
+    #[inline]
+    pub fn spare_list(&mut self) -> Vec<Val> {
+        self.arena.objects.spares.lists.pop().unwrap_or_default()
+    }
+
     /// A new list or tuple, whose items the caller has paid for.
     pub fn add_list(&mut self, items: Vec<Val>, meter: &mut Meter) -> Result<Id> {
         self.add(|objects| &mut objects.lists, items, meter)
@@ -115,11 +155,14 @@ impl Heap<'_> {
 
     pub fn add_list_of(&mut self, items: &[Val], meter: &mut Meter) -> Result<Id> {
         meter.allocate_items::<Val>(items.len())?;
-        self.add_list(items.to_vec(), meter)
+        let mut copy = self.spare_list();
+        copy.reserve_exact(items.len());
+        copy.extend_from_slice(items);
+        self.add_list(copy, meter)
     }
 
     pub fn copy_list(&mut self, id: Id, meter: &mut Meter) -> Result<Id> {
-        let mut items = Vec::new();
+        let mut items = self.spare_list();
         self.append_items(&mut items, id, 1, meter)?;
         self.add_list(items, meter)
     }
@@ -144,7 +187,8 @@ impl Heap<'_> {
     pub fn add_dict(&mut self, meter: &mut Meter) -> Result<Id> {
         // The first entry makes room for four.
         meter.allocate(2 * Dict::ENTRY_BYTES)?;
-        self.add(|objects| &mut objects.dicts, Dict::default(), meter)
+        let dict = self.arena.objects.spares.dicts.pop().unwrap_or_default();
+        self.add(|objects| &mut objects.dicts, dict, meter)
     }
 
     pub fn copy_dict(&mut self, id: Id, meter: &mut Meter) -> Result<Id> {
@@ -152,6 +196,7 @@ impl Heap<'_> {
         self.add(|objects| &mut objects.dicts, self.dict(id).into(), meter)
     }
 
+    #[inline]
     pub fn list_mut(&mut self, id: Id, meter: &mut Meter) -> Result<&mut Vec<Val>> {
         let at = match self.place(id, &self.arena.objects.copied_lists) {
             Some(at) => at,
@@ -163,6 +208,7 @@ impl Heap<'_> {
         Ok(&mut self.arena.objects.lists[at])
     }
 
+    #[inline]
     pub fn dict_mut(&mut self, id: Id, meter: &mut Meter) -> Result<&mut Dict> {
         let at = match self.place(id, &self.arena.objects.copied_dicts) {
             Some(at) => at,
@@ -212,11 +258,21 @@ impl Heap<'_> {
         self.add(|objects| &mut objects.deltas, delta, meter).map(Val::Delta)
     }
 
+    #[inline]
     pub fn found(&self, id: Id) -> &Match {
         &self.arena.objects.matches[id.index()]
     }
 
-    pub fn add_match(&mut self, found: Match, meter: &mut Meter) -> Result<Val> {
+    pub fn add_match(
+        &mut self,
+        subject: Text,
+        slots: &[u32],
+        names: Option<Arc<Names>>,
+        meter: &mut Meter,
+    ) -> Result<Val> {
+        meter.allocate_items::<u32>(slots.len())?;
+        let mut found = Match { subject, slots: self.arena.objects.spares.slots.pop().unwrap_or_default(), names };
+        found.slots.extend_from_slice(slots);
         self.add(|objects| &mut objects.matches, found, meter).map(Val::Match)
     }
 

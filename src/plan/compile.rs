@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use super::Tools;
 use super::shape::Part;
 use crate::builtins;
-use crate::bytecode::{CallSite, Code, Instruction};
-use crate::data::{Id, Text, Val, Value};
+use crate::bytecode::{Code, Instruction};
+use crate::compile::emitter::{Emitter, Jumps};
+use crate::data::{Id, Val, Value};
 use crate::error::{Quoted, Result, Span, error};
 use crate::meter::Meter;
-use crate::semantics::operators::{Binary, Comparison};
+use crate::semantics::operators::Comparison;
 
 /// The local that counts the steps.
 pub(super) const STEP_COUNT: u32 = 0;
@@ -23,69 +24,64 @@ pub(super) struct Output {
 }
 
 pub(super) fn compile(plan: &Value, tools: &Tools, meter: &mut Meter) -> Result<Output> {
-    let code = Code {
-        locals: vec![Val::Int(0)],
-        constants: vec![Val::Int(tools.max_steps.try_into().unwrap_or(i64::MAX))],
-        ..Code::default()
+    let mut compiler = Compiler {
+        tools,
+        meter,
+        out: Emitter::default(),
+        paths: Vec::new(),
+        names: Vec::new(),
+        source: String::new(),
+        slots: HashMap::default(),
+        breaks: None,
     };
-    let out = Output { code, paths: Vec::new(), names: Vec::new() };
-    let mut compiler =
-        Compiler { tools, meter, out, source: String::new(), slots: HashMap::default(), height: 0, breaks: None };
+    compiler.out.local(Val::Int(0));
+    compiler.out.code.constants.push(Val::Int(tools.max_steps.try_into().unwrap_or(i64::MAX)));
     let plan = Part { json: plan.clone(), path: String::new() };
     plan.allow("steps")?;
     // Which variables there are is known only at the end, so that is where they are read from the host's.
-    let to_start = compiler.jump(Instruction::Jump);
+    let mut to_start = compiler.jump(Instruction::Jump);
     compiler.steps(Some(plan.required("steps")?))?;
     compiler.emit(Instruction::ReturnLocal(STEP_COUNT));
-    compiler.land(to_start, Instruction::Jump);
-    for (name, slot) in compiler.out.names.clone() {
+    compiler.out.land(&mut to_start);
+    for (name, slot) in compiler.names.clone() {
         compiler.text(&name)?;
         compiler.builtin("given", 1);
         compiler.emit(Instruction::Store(slot));
     }
     compiler.emit(Instruction::Jump(1));
-    let Compiler { mut out, source, .. } = compiler;
-    (out.code.source, out.code.price) = (source.into(), 8 * out.names.len());
-    out.code.stack_size += out.code.locals.len() + 1;
-    Ok(out)
+    let Compiler { out, source, paths, names, .. } = compiler;
+    // The steps pay for themselves, which leaves reading the variables.
+    let code = Code { source: source.into(), price: 8 * names.len(), ..out.finish() };
+    Ok(Output { code, paths, names })
 }
 
 struct Compiler<'c, 'm> {
     tools: &'c Tools,
     meter: &'c mut Meter<'m>,
-    out: Output,
+    out: Emitter,
+    paths: Vec<(u32, String)>,
+    names: Vec<(String, u32)>,
     /// What stands for the source: a byte for each step, and the name of each variable that is read.
     source: String,
     slots: HashMap<String, u32>,
-    height: isize,
     /// The jumps of the `break`s in the innermost loop, if there is one.
-    breaks: Option<Vec<usize>>,
+    breaks: Option<Jumps>,
 }
 
 impl Compiler<'_, '_> {
+    /// A place in the current step.
+    fn span(&self) -> Span {
+        Span::new(self.source.len().saturating_sub(1), self.source.len())
+    }
+
     fn emit(&mut self, instruction: Instruction) {
-        self.emit_at(instruction, Span::new(self.source.len().saturating_sub(1), self.source.len()));
+        self.out.emit(instruction, self.span());
     }
 
-    fn emit_at(&mut self, instruction: Instruction, span: Span) {
-        let code = &mut self.out.code;
-        self.height += code.stack_effect(instruction);
-        code.stack_size = code.stack_size.max(self.height as usize);
-        code.instructions.push(instruction);
-        code.spans.push(span);
-    }
-
-    fn here(&self) -> usize {
-        self.out.code.instructions.len()
-    }
-
-    fn jump(&mut self, jump: fn(u32) -> Instruction) -> usize {
-        self.emit(jump(0));
-        self.here() - 1
-    }
-
-    fn land(&mut self, at: usize, jump: fn(u32) -> Instruction) {
-        self.out.code.instructions[at] = jump(self.here() as u32);
+    fn jump(&mut self, instruction: fn(u32) -> Instruction) -> Jumps {
+        let mut jump = Jumps::NONE;
+        self.out.jump(&mut jump, instruction, self.span());
+        jump
     }
 
     fn builtin(&mut self, name: &str, count: u32) {
@@ -96,31 +92,18 @@ impl Compiler<'_, '_> {
         ));
     }
 
-    fn constant(&mut self, value: Val) {
-        self.out.code.constants.push(value);
-        self.emit(Instruction::Constant(self.out.code.constants.len() as u32 - 1));
-    }
-
     fn text(&mut self, text: &str) -> Result<()> {
         self.meter.allocate(text.len())?;
-        let code = &mut self.out.code;
-        code.strings.push(Text::new(code.text.len(), text.len()));
-        code.text.push_str(text);
-        self.emit(Instruction::Text(self.out.code.strings.len() as u32 - 1));
+        self.out.text(text, self.span());
         Ok(())
-    }
-
-    fn local(&mut self) -> u32 {
-        self.out.code.locals.push(Val::Absent);
-        self.out.code.locals.len() as u32 - 1
     }
 
     fn slot(&mut self, name: &str) -> Result<u32> {
         self.meter.allocate(3 * name.len())?;
         Ok(self.slots.get(name).copied().unwrap_or_else(|| {
-            let slot = self.local();
+            let slot = self.out.local(Val::Absent);
             self.slots.insert(name.into(), slot);
-            self.out.names.push((name.into(), slot));
+            self.names.push((name.into(), slot));
             slot
         }))
     }
@@ -140,12 +123,12 @@ impl Compiler<'_, '_> {
     fn step(&mut self, step: &Part) -> Result<()> {
         self.pay(step, 512 + step.path.len())?;
         step.fields().map(drop)?;
-        self.out.paths.push((self.source.len() as u32, step.path.clone()));
+        self.paths.push((self.source.len() as u32, step.path.clone()));
         self.source.push(' ');
         [Instruction::Load(STEP_COUNT), Instruction::Constant(0), Instruction::Int(0)]
             .into_iter()
             .for_each(|it| self.emit(it));
-        let price = self.here() - 1;
+        let price = self.out.here() - 1;
         self.builtin("step", 3);
         self.emit(Instruction::Store(STEP_COUNT));
         let op = step.required("op")?;
@@ -163,11 +146,11 @@ impl Compiler<'_, '_> {
             "if" => inner_start = Some(step.allow("op cond then else").and_then(|()| self.branch(step))?),
             "break" => {
                 step.allow("op")?;
-                let jump = self.jump(Instruction::Jump);
-                self.breaks
-                    .as_mut()
-                    .ok_or_else(|| step.refuse(error!(Request, "'break' is not inside a 'foreach'")))?
-                    .push(jump);
+                let span = self.span();
+                let Some(breaks) = &mut self.breaks else {
+                    return Err(step.refuse(error!(Request, "'break' is not inside a 'foreach'")));
+                };
+                self.out.jump(breaks, Instruction::Jump, span);
             }
             name => {
                 return Err(op.refuse(error!(
@@ -177,7 +160,8 @@ impl Compiler<'_, '_> {
                 )));
             }
         }
-        self.out.code.instructions[price] = Instruction::Int((inner_start.unwrap_or(self.here()) - price + 4) as i32);
+        self.out.code.instructions[price].instruction =
+            Instruction::Int((inner_start.unwrap_or(self.out.here()) - price + 4) as i32);
         Ok(())
     }
 
@@ -202,7 +186,7 @@ impl Compiler<'_, '_> {
 
     fn function(&mut self, kind: &str, name: &Part) -> Result<()> {
         let id = self.tools.vocabulary.find(&builtins::plan::member_key(kind, name.name()?, ""));
-        id.map(|id| self.constant(Val::Function(id))).ok_or_else(|| self.unregistered(kind, name))
+        id.map(|id| self.out.constant(Val::Function(id), self.span())).ok_or_else(|| self.unregistered(kind, name))
     }
 
     /// Calls what is on the stack.
@@ -211,8 +195,7 @@ impl Compiler<'_, '_> {
             self.meter.allocate(name.len()).and_then(|()| self.expression(&value)).map(|()| name.into())
         });
         let keywords: Box<[Box<str>]> = each.collect::<Result<_>>()?;
-        self.out.code.calls.push(CallSite { count: keywords.len(), keywords });
-        self.emit(Instruction::Call(self.out.code.calls.len() as u32 - 1));
+        self.out.call(keywords.len(), keywords, self.span());
         Ok(())
     }
 
@@ -239,39 +222,42 @@ impl Compiler<'_, '_> {
 
     /// Gives where its inner steps start, as `branch` does.
     fn foreach(&mut self, step: &Part) -> Result<usize> {
-        use Instruction::{BinaryInt, Compare, Int, Jump, JumpIfFalse, Load, Store};
-        let (list, index) = (self.local(), self.local());
+        use Instruction::{AddInt, Compare, Int, Jump, JumpIfFalse, Load, Store};
+        let (list, index) = (self.out.local(Val::Absent), self.out.local(Val::Absent));
         self.expression(&step.required("in")?)?;
         self.builtin("items", 1);
         [Store(list), Int(0), Store(index)].into_iter().for_each(|it| self.emit(it));
-        let top = self.here();
+        let top = self.out.here();
         [Load(index), Load(list)].into_iter().for_each(|it| self.emit(it));
         self.builtin("len", 1);
         self.emit(Compare(Comparison::Less));
-        let to_end = self.jump(JumpIfFalse);
+        let mut to_end = self.jump(JumpIfFalse);
         [Load(list), Load(index)].into_iter().for_each(|it| self.emit(it));
         // This pays for each turn, so that even a loop with no steps in it is metered.
         self.builtin("index", 2);
         self.store(Some(step.required("var")?))?;
-        [Load(index), BinaryInt(Binary::Add, 1), Store(index)].into_iter().for_each(|it| self.emit(it));
-        let (inner_start, outer) = (self.here(), self.breaks.replace(Vec::new()));
+        [Load(index), AddInt(1), Store(index)].into_iter().for_each(|it| self.emit(it));
+        let (inner_start, outer) = (self.out.here(), self.breaks.replace(Jumps::NONE));
         self.steps(step.optional("do"))?;
         self.emit(Jump(top as u32));
-        self.land(to_end, JumpIfFalse);
-        std::mem::replace(&mut self.breaks, outer).into_iter().flatten().for_each(|jump| self.land(jump, Jump));
+        self.out.land(&mut to_end);
+        if let Some(mut breaks) = std::mem::replace(&mut self.breaks, outer) {
+            self.out.land(&mut breaks);
+        }
         Ok(inner_start)
     }
 
     fn branch(&mut self, step: &Part) -> Result<usize> {
         self.expression(&step.required("cond")?)?;
         self.builtin("truth", 1);
-        let to_else = self.jump(Instruction::JumpIfFalse);
+        let inner_start = self.out.here();
+        let mut to_else = self.jump(Instruction::JumpIfFalse);
         self.steps(step.optional("then"))?;
-        let to_end = self.jump(Instruction::Jump);
-        self.land(to_else, Instruction::JumpIfFalse);
+        let mut to_end = self.jump(Instruction::Jump);
+        self.out.land(&mut to_else);
         self.steps(step.optional("else"))?;
-        self.land(to_end, Instruction::Jump);
-        Ok(to_else)
+        self.out.land(&mut to_end);
+        Ok(inner_start)
     }
 
     /// A builtin of an expression and a name.
@@ -295,10 +281,7 @@ impl Compiler<'_, '_> {
         self.pay(part, 128)?;
         match part.json.root {
             Val::Str(_) => self.text(part.json.as_str().unwrap_or_default())?,
-            Val::Big(id) => {
-                self.out.code.bigs.push(part.json.document.big(id).clone());
-                self.emit(Instruction::Big(self.out.code.bigs.len() as u32 - 1));
-            }
+            Val::Big(id) => self.out.big(part.json.document.big(id), self.span()),
             Val::List(_) => {
                 let count = part.items()?.try_fold(0, |count, item| self.expression(&item).map(|()| count + 1))?;
                 self.emit(Instruction::List(count));
@@ -307,7 +290,7 @@ impl Compiler<'_, '_> {
             Val::Opaque(_) => {
                 return Err(part.refuse(error!(Request, "a plan is JSON; give the host's objects as variables")));
             }
-            scalar => self.constant(scalar),
+            scalar => self.out.constant(scalar, self.span()),
         }
         Ok(())
     }
@@ -338,7 +321,7 @@ impl Compiler<'_, '_> {
                 let (slot, start) = (self.slot(name.name()?)?, self.source.len());
                 // The VM takes the name for its message from the source.
                 self.source.push_str(name.name()?);
-                self.emit_at(Instruction::Load(slot), Span::new(start, self.source.len()));
+                self.out.emit(Instruction::Load(slot), Span::new(start, self.source.len()));
                 Ok(())
             }
             _ => Err(part.refuse(error!(Request, "an object in an expression needs 'var', 'ref' or 'op'"))),

@@ -27,11 +27,22 @@ fn unsupported(op: Binary, a: Val, b: Val) -> Error {
     }
 }
 
+/// A float, or a small integer as one.
+#[inline(always)]
+fn plain_float(value: Val) -> Option<f64> {
+    match value {
+        Val::Float(x) => Some(x.get()),
+        Val::Int(n) => Some(n as f64),
+        _ => None,
+    }
+}
+
 impl Runtime<'_> {
     pub fn unary(&mut self, op: Unary, value: Val) -> Result<Val> {
         match (op, value) {
             (Unary::Not, _) => Ok((!self.heap.is_true(value)).into()),
-            (Unary::Plus, Val::Float(_) | Val::Delta(_)) => Ok(value),
+            (Unary::Plus, Val::Int(_) | Val::Float(_) | Val::Delta(_)) => Ok(value),
+            (Unary::Minus, Val::Int(n)) if n != i64::MIN => Ok(Val::Int(-n)),
             (Unary::Minus, Val::Float(x)) => Ok((-x.get()).into()),
             (Unary::Minus, Val::Delta(id)) => self.new_delta(-self.heap.delta(id).micros()),
             (Unary::Plus, _) if value.is_integer() => self.binary(Binary::Add, Val::Int(0), value),
@@ -58,7 +69,13 @@ impl Runtime<'_> {
             (Val::Str(left), Val::Str(right)) if op == Binary::Add => {
                 return self.heap.join(left, right, &mut self.meter).map(Val::Str);
             }
-            _ => {}
+            _ => {
+                if let (Some(left), Some(right)) = (plain_float(a), plain_float(b))
+                    && let Some(result) = float::in_one_step(op, left, right)
+                {
+                    return Ok(result.into());
+                }
+            }
         }
         self.binary_of_any(op, a, b)
     }
@@ -110,6 +127,7 @@ impl Runtime<'_> {
     }
 
     /// `int(x)`.
+    #[inline]
     pub fn truncate(&mut self, x: f64) -> Result<Val> {
         if x.abs() < i64::MAX as f64 {
             return Ok(Val::Int(x as i64));

@@ -8,7 +8,7 @@ use crate::error::{Result, fail};
 use crate::limits::{DATA_NESTING, data_too_deep};
 use crate::meter::Meter;
 use crate::semantics::operators::Comparison;
-use crate::semantics::{int, text};
+use crate::semantics::{int, search};
 
 /// The depth of the items of a container at `depth`.
 pub(super) fn deeper(depth: usize) -> Result<usize> {
@@ -21,7 +21,7 @@ impl Heap<'_> {
     pub fn is_true(&self, value: Val) -> bool {
         match value {
             Val::True => true,
-            Val::False => false,
+            Val::False | Val::None => false,
             _ => self.is_not_empty(value),
         }
     }
@@ -44,14 +44,37 @@ impl Heap<'_> {
     #[inline(always)]
     pub fn compare(&self, op: Comparison, a: Val, b: Val, meter: &mut Meter) -> Result<bool> {
         let order = match (a, b) {
+            (_, Val::None) if matches!(op, Comparison::Is | Comparison::IsNot) => {
+                return Ok(matches!(a, Val::None) == (op == Comparison::Is));
+            }
+            _ if matches!(op, Comparison::In | Comparison::NotIn) => {
+                return Ok(self.contains(b, a, meter)? == (op == Comparison::In));
+            }
             _ if !op.is_by_value() => return self.compare_any(op, a, b, meter),
             (Val::Int(a), Val::Int(b)) => Some(a.cmp(&b)),
             (Val::Int(a), Val::Float(b)) if int::is_exact_float(a) => (a as f64).partial_cmp(&b.get()),
             (Val::Float(a), Val::Int(b)) if int::is_exact_float(b) => a.get().partial_cmp(&(b as f64)),
+            (Val::Float(a), Val::Float(b)) => a.get().partial_cmp(&b.get()),
+            (Val::Str(a), Val::Str(b)) if matches!(op, Comparison::Equal | Comparison::NotEqual) => {
+                return Ok(self.equal_texts(a, b, meter)? == (op == Comparison::Equal));
+            }
             (Val::Str(a), Val::Str(b)) => self.order_texts(a, b, meter)?,
             _ => return self.compare_any(op, a, b, meter),
         };
         Ok(op.holds(order))
+    }
+
+    #[inline(always)]
+    fn equal_texts(&self, a: Text, b: Text, meter: &mut Meter) -> Result<bool> {
+        #[inline(never)]
+        fn equal_bytes(heap: &Heap, a: Text, b: Text, meter: &mut Meter) -> Result<bool> {
+            let (a, b) = (heap.bytes(a), heap.bytes(b));
+            if a.first() != b.first() {
+                return Ok(false);
+            }
+            meter.charge_bulk(a.len()).map(|()| a == b)
+        }
+        if a.len() == b.len() { equal_bytes(self, a, b, meter) } else { Ok(false) }
     }
 
     #[inline(never)]
@@ -67,7 +90,6 @@ impl Heap<'_> {
     fn compare_any(&self, op: Comparison, a: Val, b: Val, meter: &mut Meter) -> Result<bool> {
         Ok(match op {
             Comparison::Equal | Comparison::NotEqual => self.equal(a, b, 0, meter)? == (op == Comparison::Equal),
-            Comparison::In | Comparison::NotIn => self.contains(b, a, meter)? == (op == Comparison::In),
             Comparison::Is | Comparison::IsNot => self.identical(a, b) == (op == Comparison::Is),
             _ => op.holds(self.order(op, a, b, 0, meter)?),
         })
@@ -83,15 +105,35 @@ impl Heap<'_> {
     }
 
     /// Equality as containers see it, where a value equals itself without a look.
+    #[inline(always)]
     pub fn same(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
         meter.charge(1)?;
+        match (a, b) {
+            (Val::Int(a), Val::Int(b)) => Ok(a == b),
+            (Val::Str(a), Val::Str(b)) => Ok(a == b || self.equal_texts(a, b, meter)?),
+            _ => self.same_of_any(a, b, depth, meter),
+        }
+    }
+
+    #[inline(never)]
+    fn same_of_any(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
         Ok(a == b || self.equal(a, b, depth, meter)?)
+    }
+
+    /// `item in items`.
+    #[inline(never)]
+    pub fn is_among(&self, item: Val, items: &[Val], meter: &mut Meter) -> Result<bool> {
+        for &held in items {
+            if self.same(held, item, 0, meter)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn equal(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
         match (a, b) {
-            (Val::Str(a), Val::Str(b)) if a.len() != b.len() => Ok(false),
-            (Val::Str(a), Val::Str(b)) => meter.charge_bulk(a.len()).map(|()| self.bytes(a) == self.bytes(b)),
+            (Val::Str(a), Val::Str(b)) => self.equal_texts(a, b, meter),
             (Val::List(a), Val::List(b)) | (Val::Tuple(a), Val::Tuple(b)) => {
                 Ok(self.list(a).len() == self.list(b).len() && self.first_difference(a, b, depth, meter)?.is_none())
             }
@@ -183,18 +225,12 @@ impl Heap<'_> {
         })
     }
 
+    #[inline(never)]
     fn contains(&self, container: Val, item: Val, meter: &mut Meter) -> Result<bool> {
         match (container, item) {
-            (Val::Str(whole), Val::Str(part)) => text::contains(self.text(whole), self.text(part), meter),
+            (Val::Str(whole), Val::Str(part)) => search::contains(self.text(whole), self.text(part), meter),
             (Val::Str(_), _) => fail!(Type, "'in <string>' requires string as left operand, not {}", item.type_name()),
-            (Val::List(id) | Val::Tuple(id), _) => {
-                for &held in self.list(id) {
-                    if self.same(held, item, 0, meter)? {
-                        return Ok(true);
-                    }
-                }
-                Ok(false)
-            }
+            (Val::List(id) | Val::Tuple(id), _) => self.is_among(item, self.list(id), meter),
             (Val::Dict(id), _) => Ok(self.look_up(id, item, meter)?.is_some()),
             (Val::Range(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_), _) => {
                 self.lazily_contains(container, item, 0, meter)
@@ -204,10 +240,19 @@ impl Heap<'_> {
     }
 
     /// Equal values hash alike, so `1`, `1.0` and `True` are one key.
+    #[inline]
     pub fn hash(&self, key: Val, depth: usize, meter: &mut Meter) -> Result<u64> {
         meter.charge(1)?;
+        match key {
+            Val::Str(text) => meter.charge_bulk(text.len()).map(|()| hash_text(self.text(text))),
+            _ => self.hash_of_other(key, depth, meter),
+        }
+    }
+
+    #[inline(never)]
+    fn hash_of_other(&self, key: Val, depth: usize, meter: &mut Meter) -> Result<u64> {
         Ok(match key {
-            Val::Str(text) => meter.charge_bulk(text.len()).map(|()| hash_text(self.text(text)))?,
+            Val::Str(_) => self.hash(key, depth, meter)?,
             Val::Int(_) | Val::True | Val::False => hash_of(key.as_small()),
             Val::Big(id) => meter.charge(int::words(self.big(id)) / 4).map(|()| hash_of(self.big(id)))?,
             Val::Float(x) if x.get().fract() == 0.0 => {
@@ -237,6 +282,7 @@ impl Heap<'_> {
         })
     }
 
+    #[inline]
     pub fn find_key(&self, dict: Id, hash: u64, key: Val, meter: &mut Meter) -> Result<Option<usize>> {
         let mut failure = None;
         let found = self.dict(dict).position(hash, |held| {

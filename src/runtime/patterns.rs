@@ -118,9 +118,7 @@ impl Search<'_> {
         runtime
             .meter
             .allocate(names.as_ref().map_or(0, |names| names.len() * BYTES_PER_NAME + self.pattern.source.len()))?;
-        runtime.meter.allocate_items::<u32>(self.matcher.slots.len())?;
-        let found = Match { subject: self.subject, slots: self.matcher.slots.as_slice().into(), names };
-        runtime.heap.add_match(found, &mut runtime.meter)
+        runtime.heap.add_match(self.subject, &self.matcher.slots, names, &mut runtime.meter)
     }
 }
 

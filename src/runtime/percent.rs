@@ -8,9 +8,11 @@ use super::{Heap, Runtime};
 use crate::data::{Text, Val, hash_text};
 use crate::error::{Quoted, Result, error, fail};
 use crate::meter::{Meter, Writer};
-use crate::semantics::format::{self, Spec, take, take_count};
+use crate::semantics::format::percent::{Layout, Star, take_spec};
+use crate::semantics::format::{self, Spec, take};
 use crate::semantics::int;
 use crate::semantics::operators::Conversion;
+use crate::semantics::text::part;
 
 /// The values that conversions have yet to take.
 enum Remaining<'a> {
@@ -27,16 +29,12 @@ impl Remaining<'_> {
         next.ok_or_else(|| error!(Type, "not enough arguments for format string"))
     }
 
-    /// A width or a precision, which a `*` takes from the values.
-    fn count<T: TryFrom<i64>>(&mut self, rest: &mut &str) -> Result<Option<i64>> {
-        if take(rest, &['*']).is_none() {
-            return Ok(take_count(rest, |c| c.to_digit(10))?.map(|count| count as i64));
-        }
+    fn next_count(&mut self, star: Star) -> Result<i64> {
         let count = self.next()?;
-        match count.as_small().filter(|&small| T::try_from(small).is_ok()) {
-            None if count.is_integer() => fail!(Overflow, "the value for * is too large"),
-            None => fail!(Type, "* wants int"),
-            fitting => Ok(fitting),
+        match count.as_small() {
+            Some(small) if matches!(star, Star::Width) || i32::try_from(small).is_ok() => Ok(small),
+            _ if count.is_integer() => fail!(Overflow, "the value for * is too large"),
+            _ => fail!(Type, "* wants int"),
         }
     }
 }
@@ -45,6 +43,25 @@ impl Runtime<'_> {
     #[inline(never)]
     pub(super) fn percent_format(&mut self, layout: Text, values: Val) -> Result<Val> {
         self.build_text(|heap, out| heap.write_percent(out, heap.text(layout), values)).map(Val::Str)
+    }
+
+    /// `text % values`, where `layout` was read from `text`, and has a conversion for each of the values.
+    #[inline(never)]
+    pub fn fill_layout(&mut self, text: Text, layout: &Layout, values: &[Val]) -> Result<Val> {
+        self.meter.charge(2 * layout.pieces.len())?;
+        let filled = self.build_text(|heap, out| {
+            let (text, mut values) = (heap.text(text), values.iter());
+            for (plain, conversion) in &layout.pieces {
+                out.push_if_any(part(text, plain.range()))?;
+                if let Some(spec) = conversion
+                    && let Some(&value) = values.next()
+                {
+                    heap.write_conversion(out, value, spec)?;
+                }
+            }
+            Ok(())
+        });
+        filled.map(Val::Str)
     }
 }
 
@@ -65,9 +82,9 @@ impl Heap<'_> {
             if rest.starts_with('(') {
                 remaining = Remaining::One(Some(self.take_keyed(&mut rest, values, out.meter)?));
             }
-            let spec = take_spec(&mut rest, &mut remaining)?;
+            let spec = take_spec(&mut rest, |star| remaining.next_count(star))?;
             out.meter.charge_scan(after.len() - rest.len())?;
-            self.write_conversion(out, remaining.next()?, spec)?;
+            self.write_conversion(out, remaining.next()?, &spec)?;
         }
         // Whatever has a subscript passes for a mapping, and a mapping need not be used.
         if !matches!(values, Val::Dict(_) | Val::List(_) | Val::Match(_) | Val::Range(_)) && remaining.next().is_ok() {
@@ -99,7 +116,17 @@ impl Heap<'_> {
         }
     }
 
-    fn write_conversion(&self, out: &mut Writer, value: Val, mut spec: Spec) -> Result<()> {
+    #[inline]
+    fn write_conversion(&self, out: &mut Writer, value: Val, spec: &Spec) -> Result<()> {
+        let is_bare = spec.width == 0 && spec.precision.is_none() && spec.sign.is_none();
+        match (spec.kind, value) {
+            (Some('s'), _) | (Some('d'), Val::Int(_)) if is_bare => self.write_str(out, value),
+            _ => self.write_any_conversion(out, value, *spec),
+        }
+    }
+
+    #[inline(never)]
+    fn write_any_conversion(&self, out: &mut Writer, value: Val, mut spec: Spec) -> Result<()> {
         let kind = spec.kind.unwrap_or_default();
         let wrong = |wanted| error!(Type, "%{kind} format: {wanted} is required, not {}", value.type_name());
         let mut as_text = Spec { width: spec.width, align: spec.align.or(Some('>')), ..Spec::default() };
@@ -129,14 +156,18 @@ impl Heap<'_> {
             },
             'd' | 'i' | 'u' | 'o' | 'x' | 'X' => {
                 let is_decimal = matches!(kind, 'd' | 'i' | 'u');
+                spec.kind = Some(if is_decimal { 'd' } else { kind });
+                let least_digits = spec.precision.take().unwrap_or(0);
                 let number = match value {
+                    Val::Int(n) => return format::write_small_integer(out, n, &spec, least_digits),
+                    Val::Float(x) if is_decimal && x.get().abs() < i64::MAX as f64 => {
+                        return format::write_small_integer(out, x.get() as i64, &spec, least_digits);
+                    }
                     Val::Float(x) if is_decimal => Cow::Owned(int::from_float(x.get())?),
                     _ => self
                         .integer(value)
                         .ok_or_else(|| wrong(if is_decimal { "a real number" } else { "an integer" }))?,
                 };
-                spec.kind = Some(if is_decimal { 'd' } else { kind });
-                let least_digits = spec.precision.take().unwrap_or(0);
                 format::write_integer(out, &number, &spec, least_digits)
             }
             'e' | 'E' | 'f' | 'F' | 'g' | 'G' => {
@@ -145,31 +176,4 @@ impl Heap<'_> {
             _ => fail!(Value, "unsupported format character {kind:?}"),
         }
     }
-}
-
-/// Takes the flags, width, precision and type of a conversion.
-fn take_spec(rest: &mut &str, remaining: &mut Remaining) -> Result<Spec> {
-    let flags;
-    (flags, *rest) = rest.split_at(rest.len() - rest.trim_start_matches(['-', '+', ' ', '#', '0']).len());
-    let width = remaining.count::<i64>(rest)?.unwrap_or(0);
-    let precision =
-        take(rest, &['.']).map(|_| remaining.count::<i32>(rest)).transpose()?.map(|count| count.unwrap_or(0).max(0));
-    if precision.is_some_and(|precision| precision > i32::MAX.into()) {
-        fail!(Value, "precision too big");
-    }
-    take(rest, &['h', 'l', 'L']);
-    let mut chars = rest.chars();
-    let Some(kind) = chars.next() else { fail!(Value, "incomplete format") };
-    *rest = chars.as_str();
-    let to_the_left = flags.contains('-') || width < 0;
-    Ok(Spec {
-        align: to_the_left.then_some('<'),
-        sign: ['+', ' '].into_iter().find(|&sign| flags.contains(sign)),
-        alternate: flags.contains('#'),
-        zero: flags.contains('0') && !to_the_left,
-        width: usize::try_from(width.unsigned_abs()).unwrap_or(usize::MAX),
-        precision: precision.map(|precision| precision as usize),
-        kind: Some(kind),
-        ..Spec::default()
-    })
 }

@@ -1,7 +1,7 @@
 //! Building, joining, repeating and going through lists, tuples, dicts and texts.
 
 use super::Runtime;
-use crate::data::{Dict, Entry, Id, Val};
+use crate::data::{Dict, Entry, Id, Text, Val};
 use crate::error::{Result, fail};
 use crate::semantics::operators::Binary;
 use crate::semantics::text;
@@ -11,11 +11,6 @@ impl Runtime<'_> {
     #[inline(always)]
     pub fn length(&mut self, value: Val) -> Result<Option<usize>> {
         Ok(Some(match value {
-            Val::Str(short)
-                if short.len() < 8 && self.heap.bytes(short).iter().fold(0, |all, byte| all | byte) < 0x80 =>
-            {
-                short.len()
-            }
             Val::Str(held) => text::length(self.heap.text(held), &mut self.meter)?,
             Val::List(id) | Val::Tuple(id) => self.heap.list(id).len(),
             Val::Dict(id) => self.heap.dict(id).entries.len(),
@@ -36,7 +31,8 @@ impl Runtime<'_> {
     pub fn listed(&mut self, value: Val) -> Result<Id> {
         let Some(count) = self.length(value)? else { fail!(Type, "'{}' object is not iterable", value.type_name()) };
         self.meter.allocate_items::<Val>(count)?;
-        let mut items = Vec::with_capacity(count);
+        let mut items = self.heap.spare_list();
+        items.reserve_exact(count);
         match value {
             Val::Str(whole) => {
                 let mut each =
@@ -66,6 +62,7 @@ impl Runtime<'_> {
         self.heap.add_list_of(items, &mut self.meter).map(Val::Tuple)
     }
 
+    #[inline]
     pub fn push_item(&mut self, list: Id, item: Val) -> Result<()> {
         self.meter.allocate_items::<Val>(1)?;
         self.heap.list_mut(list, &mut self.meter).map(|items| items.push(item))
@@ -119,8 +116,17 @@ impl Runtime<'_> {
     }
 
     fn repeated(&mut self, list: Id, times: usize) -> Result<Vec<Val>> {
-        let mut items = Vec::new();
+        let mut items = self.heap.spare_list();
         self.heap.append_items(&mut items, list, times, &mut self.meter).map(|()| items)
+    }
+
+    fn repeated_text(&mut self, text: Text, times: usize) -> Result<Val> {
+        /// Up to this many, pushing a character each time beats doubling what is there.
+        const FEW: usize = 24;
+        match *self.heap.bytes(text) {
+            [byte] if times <= FEW => self.write_text(|out| out.repeat(byte.into(), times)),
+            _ => self.heap.repeat_text(text, times, &mut self.meter).map(Val::Str),
+        }
     }
 
     #[inline(never)]
@@ -128,11 +134,13 @@ impl Runtime<'_> {
         let like = |model: Val, id| if let Val::List(_) = model { Val::List(id) } else { Val::Tuple(id) };
         Ok(Some(match (op, a, b) {
             (Binary::Add, Val::List(left), Val::List(right)) | (Binary::Add, Val::Tuple(left), Val::Tuple(right)) => {
-                let joined = self.heap.copy_list(left, &mut self.meter)?;
-                self.extend(joined, right).map(|()| like(a, joined))?
+                let mut items = self.heap.spare_list();
+                self.heap.append_items(&mut items, left, 1, &mut self.meter)?;
+                self.heap.append_items(&mut items, right, 1, &mut self.meter)?;
+                like(a, self.heap.add_list(items, &mut self.meter)?)
             }
             (Binary::Multiply, Val::Str(text), times) | (Binary::Multiply, times, Val::Str(text)) => {
-                Val::Str(self.heap.repeat_text(text, repeat_count(times)?, &mut self.meter)?)
+                self.repeated_text(text, repeat_count(times)?)?
             }
             (Binary::Multiply, model @ (Val::List(id) | Val::Tuple(id)), times)
             | (Binary::Multiply, times, model @ (Val::List(id) | Val::Tuple(id))) => {

@@ -31,9 +31,10 @@ impl Heap<'_> {
     #[inline(never)]
     fn write_other(&self, out: &mut Writer, value: Val) -> Result<()> {
         match value {
-            Val::Date(date) => write!(out, "{}", date.iso()),
-            Val::Time(time) => write!(out, "{}", time.iso()),
-            Val::DateTime(moment) => write!(out, "{}", moment.iso(' ')),
+            Val::Float(x) => float::write_repr(out, x.get()),
+            Val::Date(date) => out.meter.charge(4).and_then(|()| out.push_str(&date.iso())),
+            Val::Time(time) => out.meter.charge(4).and_then(|()| out.push_str(&time.iso())),
+            Val::DateTime(moment) => out.meter.charge(8).and_then(|()| out.push_str(&moment.iso(' '))),
             Val::Delta(id) => write!(out, "{}", self.delta(id).text()),
             _ => self.write_repr(out, value, false, None),
         }
@@ -46,13 +47,19 @@ impl Heap<'_> {
         }
     }
 
+    #[inline(always)]
     fn write_repr(&self, out: &mut Writer, value: Val, ascii: bool, outer: Option<&Open>) -> Result<()> {
+        if value.is_container() {
+            return self.write_container(out, value, ascii, outer);
+        }
+        self.write_leaf(out, value, ascii, outer)
+    }
+
+    fn write_container(&self, out: &mut Writer, value: Val, ascii: bool, outer: Option<&Open>) -> Result<()> {
         let (opener, closer) = match value {
             Val::List(_) => ('[', ']'),
             Val::Tuple(_) => ('(', ')'),
-            Val::Dict(_) => ('{', '}'),
-            Val::Keys(id) | Val::Values(id) | Val::Items(id) => return self.write_view(out, (value, id), ascii, outer),
-            _ => return self.write_leaf(out, value, ascii),
+            _ => ('{', '}'),
         };
         let open = Open { value, depth: deeper(outer.map_or(0, |outer| outer.depth))?, outer };
         out.meter.charge(1 + open.depth / 8)?;
@@ -63,7 +70,9 @@ impl Heap<'_> {
             }
             Val::Dict(id) => {
                 for (at, entry) in self.dict(id).entries.iter().enumerate() {
-                    out.push_str(if at > 0 { ", " } else { "" })?;
+                    if at > 0 {
+                        out.push_str(", ")?;
+                    }
                     self.write_repr(out, entry.key, ascii, Some(&open))?;
                     out.push_str(": ")?;
                     self.write_repr(out, entry.value, ascii, Some(&open))?;
@@ -71,10 +80,14 @@ impl Heap<'_> {
             }
             Val::List(id) | Val::Tuple(id) => {
                 for (at, &item) in self.list(id).iter().enumerate() {
-                    out.push_str(if at > 0 { ", " } else { "" })?;
+                    if at > 0 {
+                        out.push_str(", ")?;
+                    }
                     self.write_repr(out, item, ascii, Some(&open))?;
                 }
-                out.push_str(if opener == '(' && self.list(id).len() == 1 { "," } else { "" })?;
+                if opener == '(' && self.list(id).len() == 1 {
+                    out.push_str(",")?;
+                }
             }
             _ => {}
         }
@@ -105,16 +118,24 @@ impl Heap<'_> {
     }
 
     #[inline(never)]
-    fn write_leaf(&self, out: &mut Writer, value: Val, ascii: bool) -> Result<()> {
+    fn write_leaf(&self, out: &mut Writer, value: Val, ascii: bool, outer: Option<&Open>) -> Result<()> {
         out.meter.charge(1)?;
+        match value {
+            Val::Int(n) => out.push_str(itoa::Buffer::new().format(n)),
+            Val::Str(held) => text::write_repr(out, self.text(held), ascii),
+            Val::Float(x) => float::write_repr(out, x.get()),
+            Val::Keys(id) | Val::Values(id) | Val::Items(id) => self.write_view(out, (value, id), ascii, outer),
+            _ => self.write_rare_leaf(out, value, ascii),
+        }
+    }
+
+    #[inline(never)]
+    fn write_rare_leaf(&self, out: &mut Writer, value: Val, ascii: bool) -> Result<()> {
         match value {
             Val::Absent | Val::None => out.push_str("None"),
             Val::False => out.push_str("False"),
             Val::True => out.push_str("True"),
-            Val::Int(_) => self.write_str(out, value),
             Val::Big(id) => int::to_decimal(self.big(id), out.meter).and_then(|digits| out.push_str(&digits)),
-            Val::Float(x) => out.meter.charge(4).and_then(|()| out.push_str(&float::repr(x.get()))),
-            Val::Str(held) => text::write_repr(out, self.text(held), ascii),
             Val::Date(date) => write!(out, "datetime.date({})", date.arguments()),
             Val::Time(time) => write!(out, "datetime.time({})", time.arguments()),
             Val::DateTime(moment) => {
@@ -149,12 +170,13 @@ impl Heap<'_> {
     /// `format(value, spec)`.
     pub fn write_formatted(&self, out: &mut Writer, value: Val, spec: &str) -> Result<()> {
         out.meter.charge(8 + spec.len())?;
-        match (value, as_moment(value), self.integer(value)) {
+        match value {
             _ if spec.is_empty() => self.write_str(out, value),
-            (Val::Str(held), ..) => format::write_text(out, self.text(held), &Spec::parse(spec)?),
-            (Val::Float(x), ..) => format::write_float(out, x.get(), &Spec::parse(spec)?),
-            (_, Some(moment), _) => strftime(out, moment, spec),
-            (_, _, Some(n)) => format::write_integer(out, &n, &Spec::parse(spec)?, 0),
+            Val::Str(held) => format::write_text(out, self.text(held), &Spec::parse(spec)?),
+            Val::Float(x) => format::write_float(out, x.get(), &Spec::parse(spec)?),
+            Val::Big(id) => format::write_integer(out, self.big(id), &Spec::parse(spec)?, 0),
+            _ if let Some(n) = value.as_small() => format::write_small_integer(out, n, &Spec::parse(spec)?, 0),
+            _ if let Some(moment) = as_moment(value) => strftime(out, moment, spec),
             _ => fail!(Type, "unsupported format string passed to {}.__format__", value.type_name()),
         }
     }
@@ -183,14 +205,36 @@ impl Runtime<'_> {
 
     #[inline(never)]
     fn str_of_other(&mut self, value: Val) -> Result<Text> {
+        if let Val::Float(x) = value {
+            let start = self.heap.text_end();
+            float::write_repr(&mut self.heap.writer(&mut self.meter), x.get())?;
+            return Ok(self.heap.text_since(start));
+        }
         self.build_text(|heap, out| heap.write_other(out, value))
+    }
+
+    /// `format(value, spec)` for a number or a text. `None` for any other value, which reads its spec in its own way.
+    #[inline(never)]
+    pub fn format_with(&mut self, value: Val, spec: &Spec) -> Result<Option<Val>> {
+        self.meter.charge(2)?;
+        Ok(Some(match value {
+            Val::Int(n) => self.write_text(|out| format::write_small_integer(out, n, spec, 0))?,
+            Val::Float(x) => self.write_text(|out| format::write_float(out, x.get(), spec))?,
+            Val::Str(held) => Val::Str(self.build_text(|heap, out| format::write_text(out, heap.text(held), spec))?),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// `str(value)`, `repr(value)` or `ascii(value)`.
+    pub fn convert(&mut self, value: Val, conversion: Conversion) -> Result<Val> {
+        self.build_text(|heap, out| heap.write_converted(out, value, conversion)).map(Val::Str)
     }
 
     /// A field of an f-string.
     pub fn format(&mut self, mut value: Val, conversion: Option<Conversion>, spec: Val) -> Result<Val> {
         let spec = self.str_of(spec)?;
         if let Some(conversion) = conversion {
-            value = Val::Str(self.build_text(|heap, out| heap.write_converted(out, value, conversion))?);
+            value = self.convert(value, conversion)?;
             if spec.len() == 0 {
                 return Ok(value);
             }
@@ -223,15 +267,19 @@ impl Runtime<'_> {
             Val::False => "False",
             Val::Int(n) => digits.format(n),
             Val::Str(text) => self.heap.text(text),
-            _ => {
-                let mut text = String::new();
-                return self.heap.write_other(&mut Writer::new(&mut text, &mut self.meter), value).map(|()| text);
-            }
+            _ => return self.result_of_other(value),
         };
         if self.meter.try_allocate(text.len()) {
             return Ok(text.to_owned());
         }
         let mut copy = String::new();
         Writer::new(&mut copy, &mut self.meter).push_str(text).map(|()| copy)
+    }
+
+    #[inline(never)]
+    fn result_of_other(&mut self, value: Val) -> Result<String> {
+        // Room for a float or a date, or for a small container, so that most are written without growing.
+        let mut text = String::with_capacity(if value.is_container() { 120 } else { 32 });
+        self.heap.write_other(&mut Writer::new(&mut text, &mut self.meter), value).map(|()| text)
     }
 }

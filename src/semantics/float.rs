@@ -1,25 +1,32 @@
 //! Python's floats: arithmetic, rounding and the shortest text.
 
-use std::ops::Deref;
-
 use super::int;
 use super::operators::Binary;
+use super::short_text::ShortText;
 use crate::error::{Result, fail};
-use crate::meter::Meter;
+use crate::meter::{Meter, Writer};
+
+/// `a op b`, where that is one machine instruction and cannot fail.
+#[inline(always)]
+pub(crate) fn in_one_step(op: Binary, a: f64, b: f64) -> Option<f64> {
+    match op {
+        Binary::Add => Some(a + b),
+        Binary::Subtract => Some(a - b),
+        Binary::Multiply => Some(a * b),
+        Binary::Divide if b != 0.0 => Some(a / b),
+        _ => None,
+    }
+}
 
 /// `a op b`, or `None` for an operator that floats lack.
 #[inline]
 pub(crate) fn binary(op: Binary, a: f64, b: f64) -> Result<Option<f64>> {
     Ok(Some(match op {
-        Binary::Add => a + b,
-        Binary::Subtract => a - b,
-        Binary::Multiply => a * b,
         Binary::Divide | Binary::FloorDivide | Binary::Modulo if b == 0.0 => fail!(ZeroDivision, "division by zero"),
-        Binary::Divide => a / b,
         Binary::FloorDivide => divide_with_remainder(a, b).0,
         Binary::Modulo => divide_with_remainder(a, b).1,
         Binary::Power => power(a, b)?,
-        _ => return Ok(None),
+        _ => return Ok(in_one_step(op, a, b)),
     }))
 }
 
@@ -53,12 +60,46 @@ fn power(base: f64, exponent: f64) -> Result<f64> {
     Ok(result)
 }
 
+/// Every integer up to this one is a float.
+const EXACT_INTEGERS: u64 = 1 << 53;
+
+/// Those that fit a word. Each is also an exact float.
+const POWERS_OF_TEN: [u64; 20] = {
+    let (mut powers, mut at) = ([1; 20], 1);
+    while at < powers.len() {
+        powers[at] = powers[at - 1] * 10;
+        at += 1;
+    }
+    powers
+};
+
+/// `abs(x) * 10 ** places`, exactly, to the nearest integer and to the even one in a tie. `None` if that takes more
+/// than machine arithmetic.
+#[inline]
+pub(crate) fn scaled(x: f64, places: usize) -> Option<u64> {
+    // `abs(x)` is `mantissa / 2 ** shift`.
+    let (exponent, mantissa) = ((x.to_bits() >> 52 & 0x7ff) as u32, x.to_bits() & ((1 << 52) - 1) | 1 << 52);
+    let shift = 1075_u32.checked_sub(exponent).filter(|&shift| shift > 0)?;
+    let product = u128::from(mantissa) * u128::from(*POWERS_OF_TEN.get(places)?);
+    // The product has at most 117 bits. Zero and the subnormals, whose mantissa was misread, also end here.
+    if shift > 118 {
+        return Some(0);
+    }
+    let is_odd = product >> shift & 1;
+    u64::try_from((product + (1 << (shift - 1)) - 1 + is_odd) >> shift).ok()
+}
+
 /// `round(x, places)`, which rounds the exact binary value, so 2.675 gives 2.67.
 pub(crate) fn round(x: f64, places: i64, meter: &mut Meter) -> Result<f64> {
     if !x.is_finite() || places > 323 {
         return Ok(x);
     }
     if let Ok(places) = usize::try_from(places) {
+        meter.charge(1)?;
+        // Both operands of the division are exact, so it rounds once, as reading the digits would.
+        if let Some(units @ ..=EXACT_INTEGERS) = scaled(x, places) {
+            return Ok((units as f64 / POWERS_OF_TEN[places] as f64).copysign(x));
+        }
         meter.charge(digits_price(x, places))?;
         return Ok(format!("{x:.places$}").parse().unwrap_or(x));
     }
@@ -75,43 +116,36 @@ pub(crate) fn digits_price(x: f64, places: usize) -> usize {
     16 + (places + exponent / 3) * (2 + exponent / 128)
 }
 
-/// A float's text, held without an allocation.
-#[derive(Default)]
-pub(crate) struct Repr {
-    bytes: [u8; 32],
-    len: usize,
+/// Whether Python writes `x` without an exponent. There, `zmij` writes it the same way.
+#[inline]
+fn is_written_in_full(x: f64) -> bool {
+    (1e-4..1e16).contains(&x.abs())
 }
 
-impl Repr {
-    fn push(&mut self, bytes: impl IntoIterator<Item = u8>) {
-        for byte in bytes {
-            self.bytes[self.len] = byte;
-            self.len += 1;
-        }
-    }
-}
-
-impl Deref for Repr {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.len]).unwrap_or_default()
-    }
+/// Writes [`repr`].
+#[inline]
+pub(crate) fn write_repr(out: &mut Writer, x: f64) -> Result<()> {
+    out.meter.charge(4)?;
+    if is_written_in_full(x) { out.push_str(zmij::Buffer::new().format_finite(x)) } else { out.push_str(&repr(x)) }
 }
 
 /// `repr(x)`: the fewest digits that read back as `x`, with an exponent below 1e-4 and from 1e16.
-pub(crate) fn repr(x: f64) -> Repr {
-    let mut out = Repr::default();
+pub(crate) fn repr(x: f64) -> ShortText {
+    let mut out = ShortText::default();
+    if is_written_in_full(x) {
+        out.push_str(zmij::Buffer::new().format_finite(x));
+        return out;
+    }
     if x.is_sign_negative() && !x.is_nan() {
-        out.push(*b"-");
+        out.push_str("-");
     }
     if !x.is_finite() || x == 0.0 {
-        out.push(if x == 0.0 {
-            *b"0.0"
+        out.push_str(if x == 0.0 {
+            "0.0"
         } else if x.is_nan() {
-            *b"nan"
+            "nan"
         } else {
-            *b"inf"
+            "inf"
         });
         return out;
     }
@@ -121,18 +155,13 @@ pub(crate) fn repr(x: f64) -> Repr {
     let zeros = mantissa.bytes().filter(u8::is_ascii_digit).take_while(|&digit| digit == b'0').count();
     let point = mantissa.find('.').unwrap_or(mantissa.len()) as i32 - zeros as i32 + exponent.parse().unwrap_or(0);
     let mut digits = mantissa.trim_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).peekable();
-    let padding = std::iter::repeat(b'0');
-    if (-3..=0).contains(&point) {
-        out.push(b"0.".iter().copied().chain(padding.take(-point as usize)).chain(digits));
-    } else if (1..=16).contains(&point) {
-        out.push(digits.by_ref().chain(padding).take(point as usize));
-        out.push([b'.', digits.next().unwrap_or(b'0')].into_iter().chain(digits));
-    } else {
-        out.push(digits.next());
-        out.push(digits.peek().map(|_| b'.'));
-        out.push(digits.chain(if point > 0 { *b"e+" } else { *b"e-" }));
-        let exponent = (point - 1).unsigned_abs();
-        out.push(padding.take(usize::from(exponent < 10)).chain(itoa::Buffer::new().format(exponent).bytes()));
+    out.push_ascii(digits.next());
+    out.push_ascii(digits.peek().map(|_| b'.'));
+    out.push_ascii(digits);
+    out.push_str(if point > 0 { "e+" } else { "e-" });
+    match (point - 1).unsigned_abs() {
+        exponent @ ..100 => out.push_digits::<2>(exponent),
+        exponent => out.push_digits::<3>(exponent),
     }
     out
 }

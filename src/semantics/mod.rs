@@ -7,6 +7,8 @@ pub(crate) mod javascript;
 pub(crate) mod numerals;
 pub(crate) mod operators;
 pub(crate) mod re;
+pub(crate) mod search;
+pub(crate) mod short_text;
 pub(crate) mod text;
 pub(crate) mod time;
 pub(crate) mod titles;

@@ -38,6 +38,12 @@ fn underscores_fit(text: &str, is_digit: fn(&u8) -> bool) -> bool {
 /// `float(text)`, or `None` if it is no number.
 pub(crate) fn parse_float(text: &str, meter: &mut Meter) -> Result<Option<f64>> {
     meter.charge(2)?;
+    // What the standard library takes, Python takes too.
+    if text.len() <= 32
+        && let Ok(number) = text.parse()
+    {
+        return Ok(Some(number));
+    }
     // Prose is the usual failure, and need not be read to its end.
     if text.starts_with(|c: char| c.is_alphabetic() && !matches!(c, 'i' | 'I' | 'n' | 'N')) {
         return Ok(None);
@@ -91,6 +97,31 @@ pub(crate) fn parse_decimal(text: &str, underscores: bool, meter: &mut Meter) ->
         (if text.starts_with('-') { "-" } else { "" }, scale + exponent.map_or(0, |(sign, size)| sign * size));
     meter.charge(8)?;
     Ok(has_digit.then(|| format!("{sign}0.{digits}0e{scale}").parse().ok()).flatten())
+}
+
+/// `int(text)`, where that is a few ASCII digits, perhaps with a sign and blanks. [`parse_int`] reads all the rest.
+#[inline]
+pub(crate) fn parse_small_int(text: &[u8]) -> Option<i64> {
+    const MOST_BYTES: usize = 32;
+    const MOST_DIGITS: usize = 18;
+    if text.len() > MOST_BYTES {
+        return None;
+    }
+    let (sign, digits) = match text.trim_ascii() {
+        [b'-', digits @ ..] => (-1, digits),
+        [b'+', digits @ ..] | digits => (1, digits),
+    };
+    if !(1..=MOST_DIGITS).contains(&digits.len()) {
+        return None;
+    }
+    let mut number = 0;
+    for digit in digits {
+        if !digit.is_ascii_digit() {
+            return None;
+        }
+        number = number * 10 + i64::from(digit - b'0');
+    }
+    Some(sign * number)
 }
 
 /// `int(text, base)`, or `None` if it is no number. `base` is 0, which goes by the prefix, or 2 to 36.

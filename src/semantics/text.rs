@@ -99,18 +99,25 @@ fn is_printable(c: char) -> bool {
 #[inline]
 pub(crate) fn length(text: &str, meter: &mut Meter) -> Result<usize> {
     meter.charge_bulk(text.len())?;
-    Ok(text.chars().count())
+    Ok(if text.len() < 128 { short_length(text.as_bytes()) } else { text.chars().count() })
+}
+
+/// Leaves out the bytes that continue a character, a word at a time. The standard library is slow to start.
+#[inline]
+fn short_length(text: &[u8]) -> usize {
+    const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
+    let continuations_in = |word: u64| word >> 7 & !(word >> 6) & LOW_BITS;
+    let (words, rest) = text.as_chunks();
+    let mut counts = continuations_in(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+    for &word in words {
+        counts += continuations_in(u64::from_ne_bytes(word));
+    }
+    text.len() - (counts.wrapping_mul(LOW_BITS) >> 56) as usize
 }
 
 /// The first `count` characters.
 pub(crate) fn prefix(text: &str, count: usize) -> &str {
     text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
-}
-
-/// `needle in text`, in linear time.
-pub(crate) fn contains(text: &str, needle: &str, meter: &mut Meter) -> Result<bool> {
-    meter.charge_scan(needle.len())?;
-    if text.len() < 64 { Ok(text.contains(needle)) } else { is_found(&Finder::new(needle), text, meter) }
 }
 
 /// Searches in stretches that overlap, and pays for each.
@@ -127,23 +134,32 @@ pub(crate) fn is_found(finder: &Finder, text: &str, meter: &mut Meter) -> Result
     }
 }
 
-/// Where the first match from `from` on is. Stretches grow, so that a near one costs little.
-pub(crate) fn find(finder: &Finder, text: &str, mut from: usize, meter: &mut Meter) -> Result<Option<usize>> {
-    let (needle, mut reach) = (finder.needle().len(), 64);
-    loop {
-        let stretch = &text.as_bytes()[from..text.len().min(from + reach + 2 * needle)];
-        meter.charge(2 + stretch.len() / 16)?;
-        match finder.find(stretch) {
-            None if from + stretch.len() < text.len() => {
-                (from, reach) = (from + stretch.len() - needle, (2 * reach).min(1 << 20))
-            }
-            found => return Ok(found.map(|at| from + at)),
+/// `repr(text)`, or `ascii(text)`.
+#[inline]
+pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
+    /// The most that is looked through in one go.
+    const SHORT: usize = 4096;
+    static STANDS_FOR_ITSELF: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b' ');
+        while byte <= b'~' {
+            table[byte as usize] = byte != b'\'' && byte != b'\\';
+            byte += 1;
+        }
+        table
+    };
+    if text.len() <= SHORT {
+        out.meter.charge(1 + text.len() / 16)?;
+        if text.bytes().all(|byte| STANDS_FOR_ITSELF[usize::from(byte)]) {
+            out.push_str("'")?;
+            out.push_str(text)?;
+            return out.push_str("'");
         }
     }
+    write_escaped(out, text, ascii_only)
 }
 
-/// `repr(text)`, or `ascii(text)`.
-pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
+#[inline(never)]
+fn write_escaped(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
     out.meter.charge_bulk(text.len())?;
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     out.push(quote)?;

@@ -1,12 +1,14 @@
 //! The syntax tree: nodes in one `Vec`, with siblings linked, so that building it allocates almost nothing and
 //! dropping it never recurses.
 
+use std::cell::Cell;
 use std::ops::Index;
 
 use num_bigint::BigInt;
 
 use crate::error::Span;
 use crate::semantics::operators::{Binary, Comparison, Conversion, Unary};
+use crate::semantics::text::part;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct NodeId(u32);
@@ -46,7 +48,7 @@ pub(crate) enum Link {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Kind {
+pub(crate) enum NodeKind {
     None,
     Bool(bool),
     Int(i64),
@@ -72,6 +74,8 @@ pub(crate) enum Kind {
     Spread(List),
     /// `vars[path]`.
     Variable(NodeId),
+    /// The same, where the path is this span of the source.
+    Path(Span),
     /// `vars`, after `in`.
     Table,
     Attribute(NodeId, Span),
@@ -104,7 +108,7 @@ pub(crate) enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub span: Span,
     pub link: Link,
     next: NodeId,
@@ -116,13 +120,41 @@ pub(crate) struct Ast<'s> {
     /// The values of the string literals.
     pub text: String,
     pub bigs: Vec<BigInt>,
+    /// How many nodes are a [`NodeKind::Path`], and how long those paths are in all.
+    pub path_count: usize,
+    pub path_bytes: usize,
+}
+
+thread_local! {
+    /// The emptied nodes and text of the thread's last small tree.
+    static SPARE: Cell<(Vec<Node>, String)> = const { Cell::new((Vec::new(), String::new())) };
+}
+
+impl Drop for Ast<'_> {
+    fn drop(&mut self) {
+        const MOST_KEPT_BYTES: usize = 32 << 10;
+        if self.nodes.capacity() * size_of::<Node>() + self.text.capacity() <= MOST_KEPT_BYTES {
+            self.clear();
+            // This fails only while the thread is ending.
+            let _ =
+                SPARE.try_with(|spare| spare.set((std::mem::take(&mut self.nodes), std::mem::take(&mut self.text))));
+        }
+    }
 }
 
 impl<'s> Ast<'s> {
+    #[inline]
     pub(super) fn new(source: &'s str) -> Self {
-        // Small enough for the allocator's fast path, which is what a short snippet's compile time hangs on.
-        let nodes = Vec::with_capacity((source.len() / 2 + 2).min(1000 / size_of::<Node>()));
-        Self { source, nodes, text: String::new(), bigs: Vec::new() }
+        let (nodes, text) = SPARE.try_with(Cell::take).unwrap_or_default();
+        Self { source, nodes, text, bigs: Vec::new(), path_count: 0, path_bytes: 0 }
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.nodes.clear();
+        self.text.clear();
+        self.bigs.clear();
+        (self.path_count, self.path_bytes) = (0, 0);
     }
 
     pub fn len(&self) -> usize {
@@ -138,12 +170,29 @@ impl<'s> Ast<'s> {
         std::iter::successors(self.nodes.get(first.0 as usize), |node| self.nodes.get(node.next.0 as usize))
     }
 
+    #[inline]
+    pub fn next_sibling(&self, node: &Node) -> Option<&Node> {
+        self.nodes.get(node.next.0 as usize)
+    }
+
+    /// A span of the source.
+    #[inline]
+    pub fn written(&self, span: Span) -> &'s str {
+        part(self.source, span.range())
+    }
+
+    /// The value of a [`NodeKind::Str`].
+    #[inline]
+    pub fn literal(&self, text: Span) -> &str {
+        part(&self.text, text.range())
+    }
+
     pub fn items(&self, list: List) -> impl Iterator<Item = &Node> + Clone {
         self.siblings(list.first)
     }
 
     #[inline]
-    pub(super) fn add(&mut self, kind: Kind, start: u32, end: u32) -> NodeId {
+    pub(super) fn add(&mut self, kind: NodeKind, start: u32, end: u32) -> NodeId {
         self.nodes.push(Node { kind, span: Span { start, end }, link: Link::None, next: NodeId::NONE });
         NodeId(self.nodes.len() as u32 - 1)
     }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use logos::Logos;
 
-use super::strings::{Braces, Quotes, Stop};
+use super::strings::{Braces, Quotes, Stop, plain_length};
 use super::token::{Spanned, Token};
 use crate::error::{Error, Result, Span, error, without_bom};
 use crate::limits::{SOURCE_NESTING, source_too_deep};
@@ -18,6 +18,13 @@ const FIELD_NESTING: u8 = 3;
 pub(super) enum Margin {
     None,
     OfFirstLine,
+}
+
+/// Whether `vars['path']` is one token. That parses sooner, but a refusal is worded from Python's own tokens.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Subscripts {
+    Whole,
+    Apart,
 }
 
 /// Something that is open.
@@ -44,6 +51,11 @@ pub(super) struct Lexer<'s> {
     blocks: Vec<Indentation>,
     dedents_due: usize,
     at_line_start: bool,
+    /// Whether the next token is simply the next from logos: no indentation is due, and no text of an f-string.
+    is_in_code: bool,
+    subscripts: Subscripts,
+    /// Why the last token was [`Token::Invalid`].
+    pub failure: Option<Error>,
 }
 
 #[cold]
@@ -52,14 +64,35 @@ fn syntax_error(message: impl std::fmt::Display, start: usize, end: usize) -> Er
 }
 
 impl<'s> Lexer<'s> {
-    pub fn new(source: &'s str, margin: Margin) -> Self {
+    #[inline]
+    pub fn new(source: &'s str, margin: Margin, subscripts: Subscripts) -> Self {
+        // Most code starts with its first token, and has no line to measure.
+        let is_in_code = matches!(source.as_bytes(), [first @ b'!'..=b'~', ..] if !matches!(first, b'#' | b'\\'));
         let (code, margin) = match margin {
+            _ if is_in_code => (source, Some((0, 0))),
             Margin::None => (without_bom(source).trim_start_matches(is_space), Some((0, 0))),
             Margin::OfFirstLine => (without_bom(source), None),
         };
         let mut tokens = Token::lexer(source);
         tokens.bump(source.len() - code.len());
-        Self { source, tokens, modes: Vec::new(), margin, blocks: Vec::new(), dedents_due: 0, at_line_start: true }
+        let (modes, blocks, at_line_start) = (Vec::new(), Vec::new(), !is_in_code);
+        Self {
+            source,
+            tokens,
+            modes,
+            margin,
+            blocks,
+            dedents_due: 0,
+            at_line_start,
+            is_in_code,
+            subscripts,
+            failure: None,
+        }
+    }
+
+    /// The tokens before the first that is invalid.
+    pub fn valid_tokens(self) -> impl Iterator<Item = Spanned> {
+        self.take_while(|token| token.1 != Token::Invalid)
     }
 
     #[inline]
@@ -73,17 +106,23 @@ impl<'s> Lexer<'s> {
     }
 
     /// The next `len` bytes, as a token.
-    fn take(&mut self, token: Token, len: usize) -> Spanned {
+    #[inline]
+    fn next_bytes(&mut self, token: Token, len: usize) -> Spanned {
         let start = self.at();
         self.tokens.bump(len);
         (start as u32, token, (start + len) as u32)
     }
 
+    #[inline]
     fn open(&mut self, mode: Mode, start: usize) -> Result<()> {
+        if self.modes.capacity() == 0 {
+            self.modes = Vec::with_capacity(8);
+        }
         self.modes.push((mode, start as u32));
         self.check_nesting(start)
     }
 
+    #[inline]
     fn check_nesting(&self, at: usize) -> Result<()> {
         if self.modes.len() + self.blocks.len() > SOURCE_NESTING {
             return Err(source_too_deep().at(Span::new(at, at)));
@@ -126,7 +165,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// Gives an indent, if the next line opens a block, and counts the blocks that it closes.
-    #[inline(never)]
+    #[inline]
     fn start_line(&mut self) -> Result<Option<Spanned>> {
         let Some(line) = self.measure_line() else {
             self.dedents_due += self.blocks.drain(..).len();
@@ -141,7 +180,7 @@ impl<'s> Lexer<'s> {
             (Ordering::Equal, Ordering::Equal) => Ok(None),
             (Ordering::Greater, Ordering::Greater) if self.dedents_due == 0 => {
                 self.blocks.push(line);
-                self.check_nesting(at).map(|()| Some(self.take(Token::Indent, 0)))
+                self.check_nesting(at).map(|()| Some(self.next_bytes(Token::Indent, 0)))
             }
             (wide, narrow) if wide == narrow => {
                 Err(syntax_error("this line's indentation matches no outer block", at, at))
@@ -150,45 +189,122 @@ impl<'s> Lexer<'s> {
         }
     }
 
-    #[inline]
-    fn advance(&mut self) -> Result<Option<Spanned>> {
+    /// Takes note of what the slower ways to a token have left open, and of their failure.
+    #[inline(always)]
+    fn settle(&mut self, outcome: Result<Spanned>) -> Spanned {
+        let is_in_text =
+            matches!(self.modes.last(), Some((Mode::Format(_) | Mode::Spec(..) | Mode::BrokenSpec(..), _)));
+        self.is_in_code = !self.at_line_start && self.dedents_due == 0 && !is_in_text;
+        outcome.unwrap_or_else(|error| self.fail(error))
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) -> Spanned {
+        self.failure = Some(error);
+        (0, Token::Invalid, 0)
+    }
+
+    /// The next token, at the start of a line or in the text of an f-string.
+    #[inline(never)]
+    fn outside_code(&mut self) -> Option<Spanned> {
         if self.at_line_start
-            && let Some(indent) = self.start_line()?
+            && let Some(indent) = self.start_line().transpose()
         {
-            return Ok(Some(indent));
+            return Some(self.settle(indent));
         }
-        if self.dedents_due > 0 {
-            self.dedents_due -= 1;
-            return Ok(Some(self.take(Token::Dedent, 0)));
+        let outcome = match self.modes.last() {
+            _ if self.dedents_due > 0 => {
+                self.dedents_due -= 1;
+                Ok(self.next_bytes(Token::Dedent, 0))
+            }
+            Some(&(Mode::Format(quotes), _)) => self.format_text(quotes, 0),
+            Some(&(Mode::Spec(quotes, fields), _)) => self.format_text(quotes, fields),
+            Some((Mode::BrokenSpec(..), _)) => self.after_broken_spec(),
+            _ if self.at_line_start => return None,
+            _ => {
+                self.is_in_code = true;
+                return Some(self.code());
+            }
+        };
+        Some(self.settle(outcome))
+    }
+
+    #[cold]
+    fn after_broken_spec(&mut self) -> Result<Spanned> {
+        let token = self.tokens.next();
+        self.special(token)
+    }
+
+    /// The next token of an expression or a statement. Those that change little are dealt with here.
+    #[inline(always)]
+    fn code(&mut self) -> Spanned {
+        use Token::{
+            And, Assign, Augmenter, CloseBracket, CloseParen, Comma, Comparer, Dot, Elif, Else, False, Float, If, In,
+            Integer, Is,
+        };
+        use Token::{Minus, Name, Not, OpenBracket, OpenParen, Operator, Or, Plus, Power, Star, True, Vars};
+        // Logos is slow to start over after skipping, and most tokens follow one space.
+        if self.source.as_bytes().get(self.at()) == Some(&b' ') {
+            self.tokens.bump(1);
         }
-        match self.modes.last() {
-            Some(&(Mode::Format(quotes), _)) => self.format_text(quotes, 0).map(Some),
-            Some(&(Mode::Spec(quotes, fields), _)) => self.format_text(quotes, fields).map(Some),
-            _ if self.at_line_start => Ok(None),
-            _ => self.code().map(Some),
+        let (found, start) = (self.tokens.next(), self.tokens.span().start);
+        let Some(Ok(token)) = found else { return self.special_code(found) };
+        let token = match token {
+            Name | Float | If | Elif | Else | And | Or | Not | In | Is | True | False | Token::None => token,
+            Comma | Dot | Assign | Plus | Minus | Star | Power | Operator(_) | Comparer(_) | Augmenter(_) => token,
+            Integer if self.source.as_bytes()[start] != b'0' => token,
+            Vars => self.vars(start),
+            OpenParen | OpenBracket => self.open_bracket(token, start),
+            CloseParen | CloseBracket => self.close_bracket(token),
+            Token::String => self.plain_string(start),
+            _ => return self.special_code(found),
+        };
+        (start as u32, token, self.at() as u32)
+    }
+
+    /// Reads on from `vars`, if a plain literal follows in brackets.
+    #[inline(never)]
+    fn vars(&mut self, start: usize) -> Token {
+        if let [b'[', quote @ (b'\'' | b'"'), ref rest @ ..] = self.source.as_bytes()[start + "vars".len()..]
+            && let len = plain_length(rest)
+            && rest[len..].starts_with(&[quote, b']'])
+            && self.subscripts == Subscripts::Whole
+            && self.modes.len() + self.blocks.len() < SOURCE_NESTING
+        {
+            self.tokens.bump(len + "['']".len());
+            return Token::Path;
+        }
+        Token::Vars
+    }
+
+    #[inline(never)]
+    fn open_bracket(&mut self, token: Token, start: usize) -> Token {
+        match self.open(Mode::Bracket(self.source.as_bytes()[start]), start) {
+            Ok(()) => token,
+            Err(error) => self.fail(error).1,
         }
     }
 
+    /// The parser rejects a closer that does not fit.
     #[inline]
-    fn code(&mut self) -> Result<Spanned> {
-        use Token::{Assign, Comma, Comparer, Integer, Minus, Name, Operator, Plus, Star, Vars};
-        // Logos is slow to start over after skipping, and most tokens follow one space.
-        if let [b' ', ..] = self.rest() {
-            self.tokens.bump(1);
-        }
-        let (token, start) = (self.tokens.next(), self.tokens.span().start);
-        match token {
-            _ if matches!(self.modes.last(), Some((Mode::BrokenSpec(..), _))) => self.special(token),
-            Some(Ok(Integer)) if self.source.as_bytes()[start] == b'0' => self.special(token),
-            Some(Ok(
-                plain @ (Name | Integer | Vars | Comma | Assign | Plus | Minus | Star | Operator(_) | Comparer(_)),
-            )) => Ok((start as u32, plain, self.at() as u32)),
-            _ => self.special(token),
-        }
+    fn close_bracket(&mut self, token: Token) -> Token {
+        self.modes.pop_if(|(mode, _)| matches!(mode, Mode::Bracket(_)));
+        token
+    }
+
+    #[inline(never)]
+    fn plain_string(&mut self, start: usize) -> Token {
+        self.string(Token::String, start).unwrap_or_else(|error| self.fail(error).1)
+    }
+
+    #[inline(never)]
+    fn special_code(&mut self, found: Option<Result<Token, ()>>) -> Spanned {
+        let outcome = self.special(found);
+        self.settle(outcome)
     }
 
     /// Goes on from a token that may be skipped, change the mode, or be longer than logos saw.
-    #[inline(never)]
+    #[inline(always)]
     fn special(&mut self, first: Option<Result<Token, ()>>) -> Result<Spanned> {
         let mut first = Some(first);
         loop {
@@ -224,11 +340,7 @@ impl<'s> Lexer<'s> {
                     self.open(Mode::Bracket(self.source.as_bytes()[start]), start)?;
                     token
                 }
-                (token @ (Token::CloseParen | Token::CloseBracket | Token::CloseBrace), _) => {
-                    // The parser rejects a closer that does not fit.
-                    self.modes.pop_if(|(mode, _)| matches!(mode, Mode::Bracket(_)));
-                    token
-                }
+                (token @ (Token::CloseParen | Token::CloseBracket | Token::CloseBrace), _) => self.close_bracket(token),
                 (token @ (Token::String | Token::Bytes | Token::FormatStart), _) => self.string(token, start)?,
                 (Token::WideName, _) => self.wide_name(start)?,
                 (Token::Integer, _) if self.source.as_bytes()[start..].starts_with(b"0or") => {
@@ -248,7 +360,7 @@ impl<'s> Lexer<'s> {
 
     fn end_of_source(&mut self) -> Result<Spanned> {
         self.at_line_start = true;
-        if self.modes.is_empty() { Ok(self.take(Token::Newline, 0)) } else { Err(self.unclosed()) }
+        if self.modes.is_empty() { Ok(self.next_bytes(Token::Newline, 0)) } else { Err(self.unclosed()) }
     }
 
     #[cold]
@@ -300,6 +412,7 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    #[inline]
     fn string(&mut self, token: Token, start: usize) -> Result<Token> {
         let (quotes, opening) = Quotes::opening(&self.source.as_bytes()[start..]);
         self.tokens.bump(start + opening - self.at());
@@ -315,16 +428,18 @@ impl<'s> Lexer<'s> {
     }
 
     /// The next token in an f-string's text, or in the spec of the innermost of its open `fields`.
-    #[inline(never)]
+    #[inline]
     fn format_text(&mut self, quotes: Quotes, fields: u8) -> Result<Spanned> {
         let (len, stop) = quotes.scan(self.rest(), if fields == 0 { Braces::Single } else { Braces::All });
         if len > 0 {
             // Python 3.12 reads the escapes of a spec even in a raw string.
-            return Ok(self.take(if quotes.raw && fields == 0 { Token::FormatRawText } else { Token::FormatText }, len));
+            return Ok(
+                self.next_bytes(if quotes.raw && fields == 0 { Token::FormatRawText } else { Token::FormatText }, len)
+            );
         }
         let at = self.at();
         let (token, len) = match (stop, fields) {
-            (Stop::OpenBrace, _) => return self.open_field(quotes, fields, at).map(|token| self.take(token, 1)),
+            (Stop::OpenBrace, _) => return self.open_field(quotes, fields, at).map(|token| self.next_bytes(token, 1)),
             (Stop::Quotes, 0) => (Token::FormatEnd, quotes.len),
             (Stop::CloseBrace, 0) => {
                 return Err(
@@ -334,12 +449,12 @@ impl<'s> Lexer<'s> {
             (Stop::CloseBrace, _) => (Token::FieldEnd, 1),
             (Stop::Unclosed, 1..) => {
                 self.switch_mode(Mode::BrokenSpec(quotes, fields));
-                return self.code();
+                return self.after_broken_spec();
             }
             _ => return Err(self.unclosed()),
         };
         self.modes.pop();
-        Ok(self.take(token, len))
+        Ok(self.next_bytes(token, len))
     }
 
     fn open_field(&mut self, quotes: Quotes, fields: u8, at: usize) -> Result<Token> {
@@ -365,10 +480,10 @@ impl<'s> Lexer<'s> {
 }
 
 impl Iterator for Lexer<'_> {
-    type Item = Result<Spanned>;
+    type Item = Spanned;
 
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        self.advance().transpose()
+    #[inline(always)]
+    fn next(&mut self) -> Option<Spanned> {
+        if self.is_in_code { Some(self.code()) } else { self.outside_code() }
     }
 }

@@ -1,21 +1,36 @@
 //! The values of literals, as the grammar's actions add them to the tree.
 
-use super::ast::{Ast, Kind, List, NodeId};
-use super::lexer::{Lexer, Margin};
+use super::ast::{Ast, List, NodeId, NodeKind};
+use super::lexer::{Lexer, Margin, Subscripts};
 use super::strings::Quotes;
 use crate::error::{Error, ErrorKind, Result, Span, error};
 use crate::limits::Limits;
 use crate::meter::Meter;
-use crate::semantics::numerals::parse_int;
+use crate::semantics::numerals::{parse_int, parse_small_int};
 use crate::semantics::operators::Conversion;
 
 impl Ast<'_> {
+    #[inline]
+    pub(super) fn path(&mut self, start: u32, end: u32) -> NodeId {
+        let path = Span { start: start + "vars['".len() as u32, end: end - "']".len() as u32 };
+        self.path_count += 1;
+        self.path_bytes += path.len();
+        self.add(NodeKind::Path(path), start, end)
+    }
+
+    #[inline]
     pub(super) fn integer(&mut self, start: u32, end: u32) -> Result<NodeId> {
-        let span = Span { start, end };
-        let text = &self.source[span.range()];
-        if let Some(small) = text.parse().ok().filter(|&small| small == 0 || !text.starts_with('0')) {
-            return Ok(self.add(Kind::Int(small), start, end));
+        let digits = &self.source.as_bytes()[Span { start, end }.range()];
+        match parse_small_int(digits) {
+            Some(small) if small == 0 || digits[0] != b'0' => Ok(self.add(NodeKind::Int(small), start, end)),
+            _ => self.any_integer(start, end),
         }
+    }
+
+    #[inline(never)]
+    fn any_integer(&mut self, start: u32, end: u32) -> Result<NodeId> {
+        let span = Span { start, end };
+        let text = self.written(span);
         // The source was paid for by its length.
         let number = match parse_int(text, 0, &mut Meter::new(&Limits::HIGHEST)) {
             Ok(Some(number)) => Ok(number),
@@ -26,9 +41,9 @@ impl Ast<'_> {
             Err(error) => Err(error),
         };
         let number = number.map_err(|error| error.at(span))?;
-        let kind = i64::try_from(&number).map(Kind::Int).unwrap_or_else(|_| {
+        let kind = i64::try_from(&number).map(NodeKind::Int).unwrap_or_else(|_| {
             self.bigs.push(number);
-            Kind::Big(self.bigs.len() - 1)
+            NodeKind::Big(self.bigs.len() - 1)
         });
         Ok(self.add(kind, start, end))
     }
@@ -36,31 +51,31 @@ impl Ast<'_> {
     pub(super) fn float(&mut self, start: u32, end: u32) -> NodeId {
         let text = &self.source[Span { start, end }.range()];
         let number = text.parse().or_else(|_| text.replace('_', "").parse()).unwrap_or_default();
-        self.add(Kind::Float(number), start, end)
+        self.add(NodeKind::Float(number), start, end)
     }
 
     pub(super) fn string(&mut self, start: u32, end: u32) -> Result<NodeId> {
         let (quotes, opening) = Quotes::opening(&self.source.as_bytes()[start as usize..]);
         let text = self.decode(Span::new(start as usize + opening, end as usize - quotes.len), quotes.raw, false)?;
-        Ok(self.add(Kind::Str(text), start, end))
+        Ok(self.add(NodeKind::Str(text), start, end))
     }
 
     pub(super) fn format_text(&mut self, raw: bool, start: u32, end: u32) -> Result<NodeId> {
         let text = self.decode(Span { start, end }, raw, true)?;
-        Ok(self.add(Kind::Str(text), start, end))
+        Ok(self.add(NodeKind::Str(text), start, end))
     }
 
     /// Literals that stand side by side. If all are plain, so is the whole: their values are adjacent in `text`.
     #[inline]
     pub(super) fn joined(&mut self, pieces: List, start: u32, end: u32) -> NodeId {
-        if let Some(only) = pieces.only().filter(|&only| matches!(self[only].kind, Kind::Str(_))) {
+        if let Some(only) = pieces.only().filter(|&only| matches!(self[only].kind, NodeKind::Str(_))) {
             return self.widen(only, start, end);
         }
         let whole = self.items(pieces).try_fold(None, |whole: Option<Span>, piece| match piece.kind {
-            Kind::Str(text) => Some(Some(whole.unwrap_or(text).to(text))),
+            NodeKind::Str(text) => Some(Some(whole.unwrap_or(text).to(text))),
             _ => None,
         });
-        self.add(whole.map_or(Kind::Joined(pieces), |text| Kind::Str(text.unwrap_or_default())), start, end)
+        self.add(whole.map_or(NodeKind::Joined(pieces), |text| NodeKind::Str(text.unwrap_or_default())), start, end)
     }
 
     /// `{x = }`, which shows its own source, without comments, before its value.
@@ -81,7 +96,7 @@ impl Ast<'_> {
         }
         let (mut echo, mut copied) = (String::new(), 1);
         // Only the lexer can tell a comment from a `#` in a string. With its brace, the field lexes as a dict would.
-        let tokens = Lexer::new(typed, Margin::None).skip(1).map_while(Result::ok);
+        let tokens = Lexer::new(typed, Margin::None, Subscripts::Apart).valid_tokens().skip(1);
         let spans = tokens.map(|(start, _, end)| (start as usize, end as usize));
         for (start, end) in
             spans.take(if typed.contains('#') { usize::MAX } else { 0 }).chain([(typed.len(), typed.len())])
@@ -95,20 +110,27 @@ impl Ast<'_> {
         }
         let text_start = self.text.len();
         self.text.push_str(&echo.replace("\r\n", "\n").replace('\r', "\n"));
-        let echo = self.add(Kind::Str(Span::new(text_start, self.text.len())), start, echo_end);
+        let echo = self.add(NodeKind::Str(Span::new(text_start, self.text.len())), start, echo_end);
         let conversion = conversion.map(|(_, conversion)| conversion).or(spec.is_none().then_some(Conversion::Repr));
-        let field = self.add(Kind::Field { value, conversion, spec }, start, end);
+        let field = self.add(NodeKind::Field { value, conversion, spec }, start, end);
         let pieces = self.push(List::of(echo), field);
-        Ok(self.add(Kind::Joined(pieces), start, end))
+        Ok(self.add(NodeKind::Joined(pieces), start, end))
     }
 
     /// Appends the value of a literal's body to `text`.
     fn decode(&mut self, body: Span, raw: bool, doubled_braces: bool) -> Result<Span> {
-        if self.text.capacity() == 0 {
-            self.text.reserve((self.source.len() - body.start as usize).min(512));
-        }
-        let (start, mut rest) = (self.text.len(), &self.source[body.range()]);
-        let is_special = |byte| byte == b'\r' || byte == b'\\' && !raw || matches!(byte, b'{' | b'}') && doubled_braces;
+        const ALWAYS: u8 = 1;
+        const UNLESS_RAW: u8 = 2;
+        const IF_DOUBLED: u8 = 4;
+        static SPECIAL: [u8; 256] = {
+            let mut table = [0; 256];
+            (table[b'\r' as usize], table[b'\\' as usize]) = (ALWAYS, UNLESS_RAW);
+            (table[b'{' as usize], table[b'}' as usize]) = (IF_DOUBLED, IF_DOUBLED);
+            table
+        };
+        let (start, mut rest) = (self.text.len(), self.written(body));
+        let wanted = ALWAYS | if raw { 0 } else { UNLESS_RAW } | if doubled_braces { IF_DOUBLED } else { 0 };
+        let is_special = |byte| SPECIAL[usize::from(byte)] & wanted != 0;
         while let Some(at) = rest.bytes().position(is_special) {
             self.text.push_str(&rest[..at]);
             rest = &rest[at..];

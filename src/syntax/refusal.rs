@@ -52,7 +52,7 @@ pub(super) fn explain(lexer: Lexer, bad: Option<Spanned>) -> Error {
     let source = lexer.source;
     let end = source.trim_end().len() as u32;
     let bad = bad.unwrap_or((end, Token::Dedent, end));
-    let mut tokens = lexer.map_while(Result::ok);
+    let mut tokens = lexer.valid_tokens();
     let mut context =
         Context { source, before: vec![], after: vec![], brackets: vec![], last_closed: None, previous_line_end: None };
     tokens.by_ref().take_while(|&token| token != bad).for_each(|token| context.pass(token));

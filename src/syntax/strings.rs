@@ -29,10 +29,29 @@ pub(super) enum Braces {
     All,
 }
 
+/// How many bytes start `text` that mean nothing special in any kind of literal.
+#[inline(always)]
+pub(super) fn plain_length(text: &[u8]) -> usize {
+    static IS_SPECIAL: [bool; 256] = {
+        let (mut table, special, mut at) = ([false; 256], b"\\{}\n\r'\"", 0);
+        while at < special.len() {
+            table[special[at] as usize] = true;
+            at += 1;
+        }
+        table
+    };
+    text.iter().position(|&byte| IS_SPECIAL[usize::from(byte)]).unwrap_or(text.len())
+}
+
 impl Quotes {
     /// Reads the prefix and opening quotes that start `literal`. Also gives their length.
     #[inline]
     pub fn opening(literal: &[u8]) -> (Self, usize) {
+        if let [mark @ (b'\'' | b'"'), next, ..] = *literal
+            && next != mark
+        {
+            return (Self { mark, len: 1, raw: false }, 1);
+        }
         let prefix = literal.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
         let mark = literal[prefix];
         let len = if literal[prefix..].starts_with(&[mark; 3]) { 3 } else { 1 };
@@ -43,7 +62,9 @@ impl Quotes {
     #[inline]
     pub fn scan(self, rest: &[u8], braces: Braces) -> (usize, Stop) {
         let mut at = 0;
-        while let Some(&byte) = rest.get(at) {
+        loop {
+            at += plain_length(rest.get(at..).unwrap_or_default());
+            let Some(&byte) = rest.get(at) else { break };
             at += match byte {
                 b'\\' => match rest[at + 1..] {
                     [b'\r', b'\n', ..] => 3,

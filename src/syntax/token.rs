@@ -31,6 +31,10 @@ pub(crate) enum Token {
 
     // The lexer makes these itself.
     Indent, Dedent,
+    /// All of `vars['path']`, where the literal has no prefix and no escape.
+    Path,
+    /// Stands where the lexer failed.
+    Invalid,
     FormatText, FormatRawText, FormatEnd, FieldStart, FieldEnd, ConvertStr, ConvertRepr, ConvertAscii,
 
     #[token("if")] If,

@@ -3,8 +3,9 @@
 //! `%` formatting describes its conversions with the same [`Spec`].
 
 mod number;
+pub(crate) mod percent;
 
-pub(crate) use number::{write_float, write_integer};
+pub(crate) use number::{write_float, write_integer, write_small_integer};
 
 use super::text::{self, decimal_value};
 use crate::error::{Error, Quoted, Result, error, fail};
@@ -27,6 +28,7 @@ pub(crate) struct Spec {
 }
 
 /// Takes the next character if it is one of `choices`.
+#[inline]
 pub(crate) fn take(rest: &mut &str, choices: &[char]) -> Option<char> {
     let next = rest.chars().next().filter(|next| choices.contains(next))?;
     *rest = &rest[next.len_utf8()..];
@@ -34,6 +36,7 @@ pub(crate) fn take(rest: &mut &str, choices: &[char]) -> Option<char> {
 }
 
 /// Takes a width or a precision, whose digits `value_of` knows.
+#[inline]
 pub(crate) fn take_count(rest: &mut &str, value_of: fn(char) -> Option<u32>) -> Result<Option<usize>> {
     let mut count: Option<i64> = None;
     while let Some((next, digit)) = rest.chars().next().and_then(|next| Some((next, value_of(next)?))) {
@@ -81,11 +84,13 @@ impl Spec {
         Ok(spec)
     }
 
+    #[inline]
     fn fill(&self) -> char {
         self.fill.unwrap_or(if self.zero { '0' } else { ' ' })
     }
 
     /// How much fill goes before and after something `length` characters long.
+    #[inline]
     fn padding(&self, align: char, length: usize) -> (usize, usize) {
         let spare = self.width.saturating_sub(length);
         match align {
@@ -116,6 +121,9 @@ pub(crate) fn write_text(out: &mut Writer, text: &str, spec: &Spec) -> Result<()
     }
     out.meter.charge_scan(spec.precision.unwrap_or(0).min(text.len()))?;
     let text = spec.precision.map_or(text, |count| text::prefix(text, count));
+    if spec.width == 0 {
+        return out.push_str(text);
+    }
     let (before, after) = spec.padding(spec.align.unwrap_or('<'), text::length(text, out.meter)?);
     out.repeat(spec.fill(), before)?;
     out.push_str(text)?;

@@ -19,9 +19,26 @@ struct Pieces<'a> {
     /// The whole part, which is grouped, and the fewest digits that it is to have.
     digits: &'a str,
     least_digits: usize,
+    has_point: bool,
+    /// The zeros that the fraction starts with, the rest of it, and the zeros that it ends with.
+    leading_zeros: usize,
     fraction: &'a str,
     trailing_zeros: usize,
     suffix: &'a str,
+}
+
+/// As [`write_integer`], and without a big integer for the codes that are common.
+pub(crate) fn write_small_integer(out: &mut Writer, n: i64, spec: &Spec, least_digits: usize) -> Result<()> {
+    match spec.kind.unwrap_or('d') {
+        'd' | 'n' if spec.precision.is_none() && !spec.no_negative_zero => {
+            out.meter.charge(2)?;
+            let mut buffer = itoa::Buffer::new();
+            let digits = buffer.format(n.unsigned_abs());
+            write_pieces(out, &Pieces { negative: n < 0, digits, least_digits, ..Pieces::default() }, spec)
+        }
+        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => write_float(out, n as f64, spec),
+        _ => write_integer(out, &n.into(), spec, least_digits),
+    }
 }
 
 /// `format(n, spec)`. `least_digits` is the precision of `%d`, which a format spec has no way to say.
@@ -69,6 +86,35 @@ pub(crate) fn write_float(out: &mut Writer, x: f64, spec: &Spec) -> Result<()> {
     }
     let x = if spec.kind == Some('%') { x * 100.0 } else { x };
     let precision = spec.precision.unwrap_or(6);
+    if matches!(spec.kind, Some('f' | 'F' | '%'))
+        && let Some(units) = float::scaled(x, precision)
+    {
+        return write_units(out, x, units, precision, spec);
+    }
+    write_any_float(out, x, precision, spec)
+}
+
+/// Writes `x`, whose size is `units / 10 ** places`.
+#[inline]
+fn write_units(out: &mut Writer, x: f64, units: u64, places: usize, spec: &Spec) -> Result<()> {
+    out.meter.charge(4)?;
+    let mut buffer = itoa::Buffer::new();
+    let all = buffer.format(units);
+    let (whole, fraction) = all.split_at(all.len().saturating_sub(places));
+    let number = Pieces {
+        negative: x.is_sign_negative() && !(spec.no_negative_zero && units == 0),
+        digits: if whole.is_empty() { "0" } else { whole },
+        has_point: places > 0 || spec.alternate,
+        leading_zeros: places - fraction.len(),
+        fraction,
+        suffix: if spec.kind == Some('%') { "%" } else { "" },
+        ..Pieces::default()
+    };
+    write_pieces(out, &number, spec)
+}
+
+#[inline(never)]
+fn write_any_float(out: &mut Writer, x: f64, precision: usize, spec: &Spec) -> Result<()> {
     out.meter.charge(2 * float::digits_price(x, precision.min(MOST_DIGITS)))?;
     let (mut text, trailing_zeros) = match spec.kind {
         _ if !x.is_finite() => (float::repr(x.abs()).to_owned(), 0),
@@ -84,11 +130,12 @@ pub(crate) fn write_float(out: &mut Writer, x: f64, spec: &Spec) -> Result<()> {
         text.push('%');
     }
     let (mantissa, suffix) = text.split_at(mantissa_end);
-    let (digits, fraction) = mantissa.split_at(mantissa.find('.').unwrap_or(mantissa.len()));
-    let fraction = if fraction.is_empty() && spec.alternate && x.is_finite() { "." } else { fraction };
+    let (digits, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let has_point = digits.len() < mantissa.len() || spec.alternate && x.is_finite();
     let shows_zero = x.is_finite() && mantissa.trim_matches(['0', '.']).is_empty();
     let negative = x.is_sign_negative() && !x.is_nan() && !(spec.no_negative_zero && shows_zero);
-    write_pieces(out, &Pieces { negative, digits, fraction, trailing_zeros, suffix, ..Pieces::default() }, spec)
+    let number = Pieces { negative, digits, has_point, fraction, trailing_zeros, suffix, ..Pieces::default() };
+    write_pieces(out, &number, spec)
 }
 
 /// The text, and how many zeros its fraction lacks.
@@ -127,10 +174,44 @@ fn general(x: f64, significant: usize, spec: &Spec) -> (String, usize) {
     (text, 0)
 }
 
+impl Pieces<'_> {
+    #[inline(always)]
+    fn write_sign(&self, out: &mut Writer, sign: Option<char>) -> Result<()> {
+        if let Some(sign) = sign {
+            out.push(sign)?;
+        }
+        out.push_if_any(self.prefix)
+    }
+
+    /// Writes all that follows the whole part.
+    #[inline(always)]
+    fn write_tail(&self, out: &mut Writer) -> Result<()> {
+        if self.has_point {
+            out.push_str(".")?;
+        }
+        out.repeat('0', self.leading_zeros)?;
+        out.push_if_any(self.fraction)?;
+        out.repeat('0', self.trailing_zeros)?;
+        out.push_if_any(self.suffix)
+    }
+}
+
+#[inline(always)]
 fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Result<()> {
     let sign = if number.negative { Some('-') } else { spec.sign.filter(|&sign| sign != '-') };
+    if spec.width > 0 || spec.grouping.is_some() || number.least_digits > 0 {
+        return write_padded(out, sign, number, spec);
+    }
+    number.write_sign(out, sign)?;
+    out.push_str(number.digits)?;
+    number.write_tail(out)
+}
+
+#[inline(never)]
+fn write_padded(out: &mut Writer, sign: Option<char>, number: &Pieces, spec: &Spec) -> Result<()> {
     let align = spec.align.unwrap_or(if spec.zero { '=' } else { '>' });
-    let tail = number.fraction.len() + number.trailing_zeros + number.suffix.chars().count();
+    let fraction = number.leading_zeros + number.fraction.len() + number.trailing_zeros;
+    let tail = usize::from(number.has_point) + fraction + number.suffix.chars().count();
     let others = usize::from(sign.is_some()) + number.prefix.len() + tail;
     let group = if matches!(spec.kind, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 };
     let separator = spec.grouping.filter(|_| !number.digits.is_empty());
@@ -144,24 +225,24 @@ fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Result<()> {
     let (before, after) = spec.padding(align, others + count + separators);
 
     out.repeat(spec.fill(), if align == '=' { 0 } else { before })?;
-    sign.map_or(Ok(()), |sign| out.push(sign))?;
-    out.push_str(number.prefix)?;
+    number.write_sign(out, sign)?;
     out.repeat(spec.fill(), if align == '=' { before } else { 0 })?;
     let zeros = count - number.digits.len();
     if let Some(separator) = separator {
         out.meter.borrow(count)?;
-        for (at, digit) in std::iter::repeat_n('0', zeros).chain(number.digits.chars()).enumerate() {
-            if at > 0 && (count - at).is_multiple_of(group) {
+        let mut left_in_group = count - separators * group;
+        for at in 0..count {
+            if left_in_group == 0 {
                 out.push(separator)?;
+                left_in_group = group;
             }
-            out.push(digit)?;
+            out.push(if at < zeros { '0' } else { number.digits.as_bytes()[at - zeros].into() })?;
+            left_in_group -= 1;
         }
     } else {
         out.repeat('0', zeros)?;
         out.push_str(number.digits)?;
     }
-    out.push_str(number.fraction)?;
-    out.repeat('0', number.trailing_zeros)?;
-    out.push_str(number.suffix)?;
+    number.write_tail(out)?;
     out.repeat(spec.fill(), after)
 }

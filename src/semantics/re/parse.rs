@@ -2,7 +2,7 @@
 
 use super::class::{CATEGORIES, Class, ClassBuilder};
 use super::cursor::{Cursor, GroupName};
-use super::tree::{Anchor, Appetite, Case, Names, Node, Tree, UNBOUNDED};
+use super::tree::{Anchor, Case, Greediness, Names, Node, Tree, UNBOUNDED};
 use crate::error::{Quoted, Result, error, fail};
 use crate::limits::SOURCE_NESTING;
 use crate::meter::Meter;
@@ -133,11 +133,11 @@ impl Parser<'_, '_> {
                 Some(body) => Ok(Box::new(body)),
             };
             let body = body.map_err(|message| self.cursor.error_at(start, message))?;
-            let marked = [("?", Appetite::Lazy), ("+", Appetite::Possessive)]
+            let marked = [("?", Greediness::Lazy), ("+", Greediness::Possessive)]
                 .into_iter()
                 .find(|(mark, _)| self.cursor.eat(mark));
-            let appetite = marked.map_or(Appetite::Greedy, |(_, appetite)| appetite);
-            items.push(Tree::new(Node::Repeat { body, min, max, appetite }));
+            let greediness = marked.map_or(Greediness::Greedy, |(_, greediness)| greediness);
+            items.push(Tree::new(Node::Repeat { body, min, max, greediness }));
             return Ok(());
         }
         let anchor = |anchor| Tree::new(Node::Anchor(anchor));

@@ -4,7 +4,7 @@
 //! than an instruction and a position, which is what lets it remember where it has failed.
 
 use super::class::Class;
-use super::tree::{Anchor, Appetite, Case, Node, Tree, UNBOUNDED};
+use super::tree::{Anchor, Case, Greediness, Node, Tree, UNBOUNDED};
 use crate::error::Result;
 use crate::meter::Meter;
 
@@ -151,7 +151,7 @@ impl Compiler<'_, '_> {
                 self.tree(body)?;
                 self.emit(Op::Save(group * 2 + 1)).map(drop)
             }
-            &Node::Repeat { ref body, min, max, appetite } => self.repeat(body.unwrapped(), min, max, appetite),
+            &Node::Repeat { ref body, min, max, greediness } => self.repeat(body.unwrapped(), min, max, greediness),
             &Node::Look { ref body, behind, wanted } => {
                 self.apart(Op::Look { behind, wanted, end: 0 }, |this| this.tree(body))
             }
@@ -192,27 +192,27 @@ impl Compiler<'_, '_> {
         Ok(())
     }
 
-    fn repeat(&mut self, body: &Tree, min: u32, max: u32, appetite: Appetite) -> Result<()> {
-        let class = match (&body.node, appetite) {
-            (Node::Class(class), Appetite::Greedy | Appetite::Possessive) => *class,
-            (Node::Char(c), Appetite::Greedy | Appetite::Possessive) => {
+    fn repeat(&mut self, body: &Tree, min: u32, max: u32, greediness: Greediness) -> Result<()> {
+        let class = match (&body.node, greediness) {
+            (Node::Class(class), Greediness::Greedy | Greediness::Possessive) => *class,
+            (Node::Char(c), Greediness::Greedy | Greediness::Possessive) => {
                 self.meter.allocate_items::<Class>(2)?;
                 self.program.classes.push(Class::of_char(*c));
                 self.program.classes.len() as u32 - 1
             }
-            (_, Appetite::Possessive) => {
-                return self.apart(Op::Atomic { end: 0 }, |this| this.rounds(body, min, max, appetite));
+            (_, Greediness::Possessive) => {
+                return self.apart(Op::Atomic { end: 0 }, |this| this.rounds(body, min, max, greediness));
             }
-            _ => return self.rounds(body, min, max, appetite),
+            _ => return self.rounds(body, min, max, greediness),
         };
-        let retreats = appetite == Appetite::Greedy;
+        let retreats = greediness == Greediness::Greedy;
         let row = if retreats { self.row() } else { NO_ROW };
         self.emit(Op::Run { class, min, max, row, retreats }).map(drop)
     }
 
-    fn rounds(&mut self, body: &Tree, min: u32, max: u32, appetite: Appetite) -> Result<()> {
-        let round = |this: &mut Self| match appetite {
-            Appetite::Possessive => this.apart(Op::Atomic { end: 0 }, |this| this.tree(body)),
+    fn rounds(&mut self, body: &Tree, min: u32, max: u32, greediness: Greediness) -> Result<()> {
+        let round = |this: &mut Self| match greediness {
+            Greediness::Possessive => this.apart(Op::Atomic { end: 0 }, |this| this.tree(body)),
             _ => this.tree(body),
         };
         for _ in 0..min {
@@ -220,7 +220,7 @@ impl Compiler<'_, '_> {
         }
         let (start, mut exits) = (self.here(), Vec::new());
         for _ in 0..if max == UNBOUNDED { 1 } else { max - min } {
-            exits.push(self.split(appetite == Appetite::Lazy)?);
+            exits.push(self.split(greediness == Greediness::Lazy)?);
             if body.width.0 > 0 {
                 round(self)?;
                 continue;

@@ -19,7 +19,7 @@ pub(super) enum Anchor {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Appetite {
+pub(super) enum Greediness {
     Greedy,
     Lazy,
     Possessive,
@@ -44,7 +44,7 @@ pub(super) enum Node {
         body: Box<Tree>,
         min: u32,
         max: u32,
-        appetite: Appetite,
+        greediness: Greediness,
     },
     /// A lookahead has nothing `behind`.
     Look {

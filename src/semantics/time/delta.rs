@@ -17,7 +17,9 @@ pub(crate) struct Delta(pub(super) i128);
 impl Delta {
     pub fn new(micros: impl TryInto<i128>) -> Result<Self> {
         match micros.try_into() {
-            Ok(micros) if micros.div_euclid(DAY.into()).abs() <= MOST_DAYS => Ok(Self(micros)),
+            Ok(micros) if (-MOST_DAYS * DAY as i128..(MOST_DAYS + 1) * DAY as i128).contains(&micros) => {
+                Ok(Self(micros))
+            }
             _ => fail!(Overflow, "a timedelta holds at most {MOST_DAYS} days"),
         }
     }
@@ -28,11 +30,20 @@ impl Delta {
 
     /// The days, seconds and microseconds. Only the days can be negative.
     pub fn fields(self) -> [i64; 3] {
-        let rest = self.0.rem_euclid(DAY.into()) as i64;
-        [self.0.div_euclid(DAY.into()) as i64, rest / SECOND, rest % SECOND]
+        // Dividing two words is a call, and any gap between two dates fits one.
+        let (days, rest) = match i64::try_from(self.0) {
+            Ok(micros) => (micros.div_euclid(DAY), micros.rem_euclid(DAY)),
+            Err(_) => (self.0.div_euclid(DAY.into()) as i64, self.0.rem_euclid(DAY.into()) as i64),
+        };
+        [days, rest / SECOND, rest % SECOND]
     }
 
     pub fn total_seconds(self) -> f64 {
+        if let Ok(micros) = i64::try_from(self.0)
+            && int::is_exact_float(micros)
+        {
+            return micros as f64 / SECOND as f64;
+        }
         // Reading the decimal text rounds once, where dividing two floats could round twice.
         format!("{}e-6", self.0).parse().unwrap_or_default()
     }

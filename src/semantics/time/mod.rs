@@ -13,6 +13,7 @@ pub(crate) use delta::Delta;
 pub(crate) use strftime::strftime;
 pub(crate) use strptime::strptime;
 
+use super::short_text::ShortText;
 use crate::error::{Result, error, fail};
 
 const SECOND: i64 = 1_000_000;
@@ -78,9 +79,14 @@ impl Date {
         DateTime(self.0 * DAY * 2 + time.0)
     }
 
-    pub fn iso(self) -> String {
-        let date = self.calendar();
-        format!("{:04}-{:02}-{:02}", date.year(), date.month(), date.day())
+    pub fn iso(self) -> ShortText {
+        let (date, mut text) = (self.calendar(), ShortText::default());
+        text.push_digits::<4>(date.year() as u32);
+        text.push_str("-");
+        text.push_digits::<2>(date.month());
+        text.push_str("-");
+        text.push_digits::<2>(date.day());
+        text
     }
 
     /// The arguments that would make this date, as `repr` shows them.
@@ -116,13 +122,18 @@ impl Time {
         [seconds / 3600, seconds / 60 % 60, seconds % 60, self.micros() % SECOND]
     }
 
-    pub fn iso(self) -> String {
+    pub fn iso(self) -> ShortText {
         self.iso_with("auto").unwrap_or_default()
     }
 
-    pub fn iso_with(self, timespec: &str) -> Result<String> {
+    pub fn iso_with(self, timespec: &str) -> Result<ShortText> {
         let [hour, minute, second, micro] = self.fields();
-        let mut text = format!("{hour:02}:{minute:02}:{second:02}.{micro:06}");
+        let mut text = ShortText::default();
+        for (field, after) in [(hour, ":"), (minute, ":"), (second, ".")] {
+            text.push_digits::<2>(field as u32);
+            text.push_str(after);
+        }
+        text.push_digits::<6>(micro as u32);
         text.truncate(match timespec {
             "hours" => 2,
             "minutes" => 5,
@@ -176,7 +187,14 @@ impl DateTime {
         Delta((self.micros() - earlier.micros()).into())
     }
 
-    pub fn iso(self, separator: char) -> String {
-        format!("{}{separator}{}", self.date().iso(), self.time().iso())
+    pub fn iso(self, separator: char) -> ShortText {
+        self.iso_with(separator, "auto").unwrap_or_default()
+    }
+
+    pub fn iso_with(self, separator: char, timespec: &str) -> Result<ShortText> {
+        let mut text = self.date().iso();
+        text.push_str(separator.encode_utf8(&mut [0; 4]));
+        text.push_str(&self.time().iso_with(timespec)?);
+        Ok(text)
     }
 }

@@ -1,6 +1,6 @@
 //! `strftime` in the C locale, as CPython 3.12 on Linux does it. An unknown directive stays as typed.
 
-use chrono::Datelike;
+use chrono::{Datelike, NaiveDate};
 
 use super::{DateTime, MONTHS, WEEKDAYS};
 use crate::error::Result;
@@ -15,9 +15,9 @@ enum Field {
 }
 
 pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str) -> Result<()> {
-    let mut rest = layout;
-    while let Some(start) = rest.find('%') {
-        out.push_str(&rest[..start])?;
+    let (mut rest, date) = (layout, moment.date().calendar());
+    while let Some(start) = memchr::memchr(b'%', rest.as_bytes()) {
+        out.push_if_any(&rest[..start])?;
         out.meter.charge(4)?;
         let directive = &rest[start..];
         rest = &directive[1..];
@@ -27,8 +27,10 @@ pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str) -> Resu
         }
         let flag = take(&mut rest, &['-', '_', '0']);
         let mut chars = rest.chars();
-        let field =
-            chars.next().filter(|&letter| letter != 'f' || flag.is_none()).and_then(|letter| field(moment, letter));
+        let field = chars
+            .next()
+            .filter(|&letter| letter != 'f' || flag.is_none())
+            .and_then(|letter| field(moment, date, letter));
         rest = chars.as_str();
         match field {
             Some(Field::Number(value, width, padding)) => {
@@ -46,9 +48,10 @@ pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str) -> Resu
     out.push_str(rest)
 }
 
-fn field(moment: DateTime, letter: char) -> Option<Field> {
+#[inline(always)]
+fn field(moment: DateTime, date: NaiveDate, letter: char) -> Option<Field> {
     use Field::{Layout, Number, Text};
-    let (date, weekday) = (moment.date().calendar(), moment.date().weekday());
+    let weekday = moment.date().weekday();
     let [hour, minute, second, micro] = moment.time().fields();
     let week = |days_into_week: i64| Number((i64::from(date.ordinal0()) + 7 - days_into_week) / 7, 2, '0');
     Some(match letter {

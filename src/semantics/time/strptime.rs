@@ -100,7 +100,7 @@ fn read<'a>(
     for (at, &piece) in pieces.iter().enumerate() {
         meter.charge(2)?;
         let rest = match piece {
-            Piece::Literal(c) => text.strip_prefix(|next: char| next.to_lowercase().eq(c.to_lowercase())),
+            Piece::Literal(c) => text.strip_prefix(|next: char| next == c || next.to_lowercase().eq(c.to_lowercase())),
             Piece::Space => Some(text.trim_start_matches(is_space)).filter(|rest| rest.len() < text.len()),
             Piece::Field(letter) => {
                 for (value, rest) in readings(letter, text) {
@@ -123,7 +123,7 @@ fn read<'a>(
 pub(crate) fn strptime(text: &str, layout: &str, meter: &mut Meter) -> Result<DateTime> {
     meter.charge(32 + layout.len())?;
     meter.borrow(layout.len() * size_of::<Piece>())?;
-    let (mut pieces, mut found) = (Vec::new(), Vec::new());
+    let (mut pieces, mut found) = (Vec::with_capacity(16), Vec::with_capacity(8));
     parse_layout(layout, &mut pieces, meter)?;
     match read(&pieces, text, &mut found, meter)? {
         Some("") => assemble(&found),

@@ -1,0 +1,105 @@
+//! Looking for one text in another, in linear time.
+
+use memchr::memmem::Finder;
+
+use super::text::is_found;
+use crate::error::Result;
+use crate::meter::Meter;
+
+/// In a text up to this long, trying each place that has one of the needle's bytes beats building a [`Finder`].
+const SHORT_TEXT: usize = 256;
+
+/// `needle in text`.
+#[inline]
+pub(crate) fn contains(text: &str, needle: &str, meter: &mut Meter) -> Result<bool> {
+    if text.len() <= SHORT_TEXT {
+        return Ok(find_in_short(text.as_bytes(), needle.as_bytes(), meter)?.is_some());
+    }
+    meter.charge_scan(needle.len())?;
+    is_found(&Finder::new(needle), text, meter)
+}
+
+/// The places of a needle in a text, from the left and without overlap.
+pub(crate) struct Occurrences<'t> {
+    text: &'t [u8],
+    needle: &'t [u8],
+    /// Only for a long text.
+    finder: Option<Box<Finder<'t>>>,
+    from: usize,
+}
+
+impl<'t> Occurrences<'t> {
+    #[inline]
+    pub fn new(text: &'t str, needle: &'t str, meter: &mut Meter) -> Result<Self> {
+        let mut finder = None;
+        if text.len() > SHORT_TEXT {
+            meter.charge(4 + needle.len())?;
+            finder = Some(Box::new(Finder::new(needle)));
+        }
+        Ok(Self { text: text.as_bytes(), needle: needle.as_bytes(), finder, from: 0 })
+    }
+
+    /// Where the next one starts. An empty needle is found at the start every time.
+    #[inline]
+    pub fn next(&mut self, meter: &mut Meter) -> Result<Option<usize>> {
+        let rest = &self.text[self.from..];
+        let found = match &self.finder {
+            Some(finder) => find_in_long(rest, finder, meter)?,
+            None => find_in_short(rest, self.needle, meter)?,
+        };
+        let Some(start) = found.map(|at| self.from + at) else { return Ok(None) };
+        self.from = start + self.needle.len();
+        Ok(Some(start))
+    }
+}
+
+fn find_in_short(text: &[u8], needle: &[u8], meter: &mut Meter) -> Result<Option<usize>> {
+    // Spaces are everywhere, and so is the first byte of a script's characters.
+    let (offset, byte) = match *needle {
+        [] => return Ok(Some(0)),
+        [first @ b'!'..=b'~', ..] => (0, first),
+        [.., last] => (needle.len() - 1, last),
+    };
+    let mut start = 0;
+    while start + needle.len() <= text.len() {
+        meter.charge(1 + needle.len() / 32)?;
+        let Some(skipped) = find_byte(&text[start + offset..], byte) else { break };
+        start += skipped;
+        if needle.len() == 1 || text[start..].starts_with(needle) {
+            return Ok(Some(start));
+        }
+        start += 1;
+    }
+    Ok(None)
+}
+
+/// Looks at a word at a time, which for a near byte costs less than a call of `memchr`.
+#[inline(always)]
+fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
+    const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
+    let (words, rest) = text.as_chunks();
+    for (at, &word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(word) ^ (LOW_BITS * u64::from(byte));
+        // The lowest bit that is set is in the first byte that is zero.
+        let zeros = differences.wrapping_sub(LOW_BITS) & !differences & LOW_BITS << 7;
+        if zeros != 0 {
+            return Some(8 * at + zeros.trailing_zeros() as usize / 8);
+        }
+    }
+    rest.iter().position(|&other| other == byte).map(|at| 8 * words.len() + at)
+}
+
+/// Stretches grow, so that a near match costs little.
+fn find_in_long(text: &[u8], finder: &Finder, meter: &mut Meter) -> Result<Option<usize>> {
+    let (needle, mut from, mut reach) = (finder.needle().len(), 0, 64);
+    loop {
+        let stretch = &text[from..text.len().min(from + reach + 2 * needle)];
+        meter.charge(2 + stretch.len() / 16)?;
+        match finder.find(stretch) {
+            None if from + stretch.len() < text.len() => {
+                (from, reach) = (from + stretch.len() - needle, (2 * reach).min(1 << 20))
+            }
+            found => return Ok(found.map(|at| from + at)),
+        }
+    }
+}
