@@ -2,14 +2,25 @@
 
 use std::path::PathBuf;
 
+/// What lalrpop has no setting for: the loop that runs its tables, and inlining into that loop. These change only the
+/// speed, so the parser still works should lalrpop come to use other names.
+const TUNING: [(&str, &str); 5] = [
+    ("__state_machine::Parser::drive(", "crate::syntax::driver::drive("),
+    ("fn __reduce<", "#[inline(always)] fn __reduce<"),
+    ("fn __goto(", "#[inline(always)] fn __goto("),
+    ("fn __token_to_integer<", "#[inline(always)] fn __token_to_integer<"),
+    ("fn __pop_Variant", "#[inline(always)] fn __pop_Variant"),
+];
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=grammar");
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     lalrpop::Configuration::new().set_in_dir("grammar").set_out_dir(&out).process()?;
 
-    // lalrpop has no setting for the loop that runs its tables. Should it come to call that loop by another name, the
-    // parser still works, with the library's own.
     let path = out.join("python.rs");
-    let parser = std::fs::read_to_string(&path)?;
-    Ok(std::fs::write(&path, parser.replace("__state_machine::Parser::drive(", "crate::syntax::driver::drive("))?)
+    let mut parser = std::fs::read_to_string(&path)?;
+    for (generated, tuned) in TUNING {
+        parser = parser.replace(generated, tuned);
+    }
+    Ok(std::fs::write(&path, parser)?)
 }

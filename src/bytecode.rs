@@ -34,6 +34,10 @@ pub(crate) enum Instruction {
     GetPath,
     SetPath,
     HasPath,
+    /// These two stand before the code for a path that is a literal, a value and perhaps a `]`. If the literal path from
+    /// the code leads to a container that has the top value as a key or an index, they jump with what is there.
+    TryKey(u16, u32),
+    TryIndex(u16, u32),
 
     Pop,
     Duplicate,
@@ -100,6 +104,8 @@ pub(crate) enum Instruction {
     LoadMethod(u16),
     /// Calls what `LoadMethod` left, with this many positional arguments.
     CallMethod(u32),
+    /// Both in one, where the arguments cannot fail, and so may come before the owner's check.
+    CallAttribute(u16, u32),
     /// Calls the value that is below its arguments.
     Call(u32),
 
@@ -140,6 +146,7 @@ impl Instruction {
         match self {
             Jump(to) | JumpIfFalse(to) | KeepIfFalse(to) | KeepIfTrue(to) => Some(to),
             CompareAndGoOn(_, to) | JumpUnless(_, to) | JumpUnlessInt(_, _, to) => Some(to),
+            TryKey(_, to) | TryIndex(_, to) => Some(to),
             _ => None,
         }
     }
@@ -199,7 +206,8 @@ impl Code {
             Store(_) | SetVariable(_) | Pop | Binary(_) | Add | Subtract | Multiply | Divide | Augment(_) => -1,
             Compare(_) | CompareAndGoOn(..) | JumpIfFalse(_) | JumpUnlessInt(..) | KeepIfFalse(_) | KeepIfTrue(_) => -1,
             Merge | Format(_) | ModuloLayout(_) | Return => -1,
-            Among(_, count) => -(count as isize),
+            TryKey(..) | TryIndex(..) => 0,
+            Among(_, count) | CallAttribute(_, count) => -(count as isize),
             CallMethod(count) => -1 - count as isize,
             FillLayout(layout) => -(self.layouts[layout as usize].conversions as isize),
             SetPath | JumpUnless(..) => -2,

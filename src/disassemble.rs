@@ -67,7 +67,10 @@ fn operands(code: &Code, instruction: Instruction) -> String {
         FillLayout(at) | ModuloLayout(at) => code.layouts[at as usize].conversions.to_string(),
         Format(Some(conversion)) | Convert(conversion) => format!("{conversion:?}").to_lowercase(),
         Attribute(entry) | LoadMethod(entry) => name_of(Id::new(entry.into())).into(),
-        CallBuiltin(entry, count) => format!("{}, {count}", name_of(Id::new(entry.into()))),
+        TryKey(at, target) | TryIndex(at, target) => format!("{}, to {target}", Quoted(code.path(at.into()).text())),
+        CallBuiltin(entry, count) | CallAttribute(entry, count) => {
+            format!("{}, {count}", name_of(Id::new(entry.into())))
+        }
         Call(site) => {
             let site = &code.calls[site as usize];
             site.keywords.iter().fold(site.count.to_string(), |text, keyword| format!("{text}, {keyword}="))

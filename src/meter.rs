@@ -272,10 +272,32 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.push_str(piece).map(|()| change(&mut self.text[start..]))
     }
 
-    /// For a piece that is often empty.
+    /// For a piece that is often empty, or a byte or two.
     #[inline(always)]
     pub fn push_if_any(&mut self, piece: &str) -> Result<()> {
-        if piece.is_empty() { Ok(()) } else { self.push_str(piece) }
+        match *piece.as_bytes() {
+            [] => Ok(()),
+            // Copying a piece of unknown length takes a call.
+            [byte @ ..0x80] => self.meter.hold(1).map(|()| self.text.push(byte.into())),
+            [_, _] => self.push_str(&piece[..2]),
+            _ => self.push_str(piece),
+        }
+    }
+
+    /// Appends a short `piece` between single quotes.
+    #[inline(always)]
+    pub fn push_quoted(&mut self, piece: &str) -> Result<()> {
+        self.meter.allocate(piece.len() + 2)?;
+        self.text.push('\'');
+        self.text.push_str(piece);
+        self.text.push('\'');
+        Ok(())
+    }
+
+    /// Changes all from `start` on, where it is.
+    #[inline]
+    pub fn change_from(&mut self, start: usize, change: impl FnOnce(&mut str)) {
+        change(&mut self.text[start..]);
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use crate::builtins;
 use crate::bytecode::{Code, Instruction, Placed};
 use crate::data::{Id, Text, Val};
 use crate::error::{Error, Quoted, Result, Span, error};
+use crate::path::{Path, position};
 use crate::runtime::Runtime;
 use crate::semantics::operators::{Binary, Comparison, Unary};
 
@@ -127,6 +128,14 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             Instruction::Store(slot) => stack.values[slot as usize] = stack.pop(),
             Instruction::GetVariable(at) => stack.push(attempt!(runtime.get(code.path(at)))),
             Instruction::SetVariable(at) => attempt!(runtime.set(code.path(at), stack.pop())),
+            Instruction::TryKey(parent, target) | Instruction::TryIndex(parent, target) => {
+                let is_key = matches!(instruction, Instruction::TryKey(..));
+                if let Some(child) = attempt!(child(runtime, code.path(parent.into()), stack.top, is_key)) {
+                    stack.under();
+                    stack.top = child;
+                    jump!(target);
+                }
+            }
             Instruction::Pop => _ = stack.pop(),
 
             Instruction::Unary(Unary::Not) => stack.top = (!runtime.heap.is_true(stack.top)).into(),
@@ -190,6 +199,10 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             Instruction::CallMethod(count) => {
                 stack.top = attempt!(call_method(runtime, stack.operands(count as usize + 2)))
             }
+            Instruction::CallAttribute(like, count) => {
+                let values = stack.operands(count as usize + 1);
+                stack.top = attempt!(builtins::call_attribute(runtime, values[0], Id::new(like.into()), &values[1..]));
+            }
 
             Instruction::Return => break,
             Instruction::ReturnLocal(slot) => return Ok(stack.values[slot as usize]),
@@ -202,6 +215,26 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
         }
     }
     Ok(stack.top)
+}
+
+/// What is one step below `parent`, if the step is a plain key or an index, and finding it takes only a look.
+#[inline(never)]
+fn child(runtime: &mut Runtime, parent: Path, step: Val, is_key: bool) -> Result<Option<Val>> {
+    /// A longer key is not worth a look through, which is not paid for.
+    const MOST_BYTES: usize = 64;
+    let parent = runtime.peek(parent);
+    let Runtime { heap, meter, .. } = runtime;
+    match (parent, step) {
+        (Val::Dict(dict), Val::Str(key)) if is_key && (1..=MOST_BYTES).contains(&key.len()) => {
+            let has_steps = heap.bytes(key).iter().any(|byte| matches!(byte, b'.' | b'['));
+            if has_steps { Ok(None) } else { heap.look_up(dict, step, meter) }
+        }
+        (Val::List(list) | Val::Tuple(list), Val::Int(index)) if !is_key => {
+            let items = heap.list(list);
+            Ok(position(index, items.len()).map(|at| items[at]))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// Whether the text of a value can change, or making it can fail.

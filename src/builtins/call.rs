@@ -3,7 +3,10 @@
 use super::index::namesake;
 use super::signature::MOST_PARAMETERS;
 use super::table::TABLE;
-use super::{Args, Builtin, DATE_CLASS, DATETIME_CLASS, INSTANCES, LIST, Signature, TEXT, find, name_of, owner_of};
+use super::{
+    Args, Builtin, DATE_CLASS, DATETIME_CLASS, INSTANCES, LIST, Signature, TEXT, find, instance_owner, name_of,
+    owner_of,
+};
 use crate::data::{Id, Val};
 use crate::error::{Quoted, Result, error, fail};
 use crate::runtime::Runtime;
@@ -46,13 +49,27 @@ pub(crate) fn attribute(runtime: &mut Runtime, owner: Val, like: Id) -> Result<V
 /// The method of `owner` that has the name of the entry `like`, if it has one. Calling it needs no method object.
 #[inline(always)]
 pub(crate) fn method(owner: Val, like: Id) -> Option<Id> {
-    namesake(owner_of(owner) & INSTANCES, like).filter(|id| TABLE[id.index()].signature.is_some())
+    namesake(instance_owner(owner), like).filter(|id| TABLE[id.index()].signature.is_some())
 }
 
 /// Calls a [`method`] with positional arguments.
 #[inline(always)]
 pub(crate) fn call_method(runtime: &mut Runtime, receiver: Val, method: Id, values: &[Val]) -> Result<Val> {
     run_entry(runtime, &TABLE[method.index()], receiver, values, &[])
+}
+
+/// `owner.name(*values)`, where `name` is that of the entry `like`.
+#[inline(always)]
+pub(crate) fn call_attribute(runtime: &mut Runtime, owner: Val, like: Id, values: &[Val]) -> Result<Val> {
+    #[inline(never)]
+    fn call_other(runtime: &mut Runtime, owner: Val, like: Id, values: &[Val]) -> Result<Val> {
+        let callee = attribute(runtime, owner, like)?;
+        call(runtime, callee, values, &[])
+    }
+    match method(owner, like) {
+        Some(method) => call_method(runtime, owner, method, values),
+        None => call_other(runtime, owner, like, values),
+    }
 }
 
 #[inline(always)]

@@ -3,6 +3,8 @@
 use super::{Args, call, text};
 use crate::data::{Id, Val};
 use crate::error::{Result, fail};
+use crate::heap::Heap;
+use crate::meter::Meter;
 use crate::runtime::Runtime;
 use crate::semantics::operators::{Binary, Comparison};
 
@@ -50,8 +52,20 @@ fn extreme(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) ->
     };
     let Some((&(mut best), others)) = items.split_first() else { return extreme_of_any(runtime, args, name, beats) };
     runtime.meter.charge(items.len())?;
-    for &item in others {
-        if runtime.heap.compare(beats, item, best, &mut runtime.meter)? {
+    for (at, item) in others.iter().enumerate() {
+        let (Val::Int(n), Val::Int(so_far)) = (*item, best) else {
+            return extreme_from(&runtime.heap, best, &others[at..], beats, &mut runtime.meter);
+        };
+        best = Val::Int(if beats == Comparison::Less { so_far.min(n) } else { so_far.max(n) });
+    }
+    Ok(best)
+}
+
+/// Goes on from the first two that are not both small integers.
+#[inline(never)]
+fn extreme_from(heap: &Heap, mut best: Val, items: &[Val], beats: Comparison, meter: &mut Meter) -> Result<Val> {
+    for &item in items {
+        if heap.compare(beats, item, best, meter)? {
             best = item;
         }
     }
@@ -93,20 +107,27 @@ pub(super) fn sum(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let items = runtime.heap.list(list);
     runtime.meter.charge(items.len())?;
     let Val::Int(mut exact) = start else { return sum_from(runtime, list, 0, start) };
-    for (at, &item) in items.iter().enumerate() {
-        let Some(next) = item.as_small().and_then(|n| exact.checked_add(n)) else {
-            let total = runtime.binary(Binary::Add, Val::Int(exact), item)?;
-            return sum_from(runtime, list, at + 1, total);
-        };
-        exact = next;
+    for (at, item) in items.iter().enumerate() {
+        match *item {
+            Val::Int(n) if let Some(next) = exact.checked_add(n) => exact = next,
+            _ => return sum_from(runtime, list, at, Val::Int(exact)),
+        }
     }
     Ok(Val::Int(exact))
 }
 
-/// The stages of a sum after the first, from the item `at` on.
+/// Goes on with a sum from the item `at`.
 #[inline(never)]
 fn sum_from(runtime: &mut Runtime, list: Id, mut at: usize, mut total: Val) -> Result<Val> {
     let count = runtime.heap.list(list).len();
+    if let Val::Int(mut exact) = total {
+        let items = runtime.heap.list(list);
+        while let Some(next) = items.get(at).and_then(|item| exact.checked_add(item.as_small()?)) {
+            (exact, at) = (next, at + 1);
+        }
+        let Some(&item) = items.get(at) else { return Ok(Val::Int(exact)) };
+        (total, at) = (runtime.binary(Binary::Add, Val::Int(exact), item)?, at + 1);
+    }
     if let Val::Str(_) = total {
         fail!(Type, "sum() can't sum strings");
     }

@@ -87,10 +87,9 @@ pub(super) fn index(runtime: &mut Runtime, args: &Args) -> Result<Val> {
         let (items, start, stop) =
             (runtime.heap.list(receiver(args)?), bound(runtime, args[1])?, bound(runtime, args[2])?);
         let [start, stop] = [start.unwrap_or(0), stop.unwrap_or(i64::MAX)].map(|end| from_start(end, items.len()));
-        for (at, &item) in items.iter().enumerate().take(stop).skip(start) {
-            if runtime.heap.same(item, args[0], 0, &mut runtime.meter)? {
-                return Ok(Val::Int(at as i64));
-            }
+        let window = items.get(start..stop.min(items.len())).unwrap_or_default();
+        if let Some(at) = runtime.heap.position_among(args[0], window, &mut runtime.meter)? {
+            return Ok(Val::Int((start + at) as i64));
         }
     }
     fail!(Value, "the value is not in the {}", args.receiver.type_name())

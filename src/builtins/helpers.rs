@@ -12,7 +12,7 @@ use crate::path::Path;
 use crate::runtime::Runtime;
 use crate::semantics::text::{self, is_space, stripped};
 use crate::semantics::time::{DateTime, strftime, strptime};
-use crate::semantics::{int, numerals};
+use crate::semantics::{int, numerals, titles};
 
 pub(crate) const TIME_LAYOUT: &str = "%H:%M:%S";
 pub(crate) const DATE_LAYOUT: &str = "%Y-%m-%d";
@@ -24,16 +24,46 @@ pub(super) fn setvar(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 
 // ---- Text
 
-type Mapping = fn(&mut Writer, &str) -> Result<()>;
+/// A change of case or of order.
+pub(super) struct Mapping {
+    write: fn(&mut Writer, &str) -> Result<()>,
+    /// The same for ASCII, if that can be done in place.
+    change_ascii: Option<fn(&mut str)>,
+}
 
-pub(super) const UPPER: Mapping = text::write_upper;
-pub(super) const LOWER: Mapping = text::write_lower;
-pub(super) const REVERSE: Mapping = text::write_reversed;
+pub(super) const UPPER: Mapping = Mapping { write: text::write_upper, change_ascii: Some(str::make_ascii_uppercase) };
+pub(super) const LOWER: Mapping = Mapping { write: text::write_lower, change_ascii: Some(str::make_ascii_lowercase) };
+pub(super) const TITLE: Mapping = Mapping {
+    write: |out, text| titles::write(out, text, true),
+    change_ascii: Some(|text| titles::change_ascii(text, true)),
+};
+pub(super) const CAPITALIZE: Mapping = Mapping {
+    write: |out, text| titles::write(out, text, false),
+    change_ascii: Some(|text| titles::change_ascii(text, false)),
+};
+pub(super) const REVERSE: Mapping = Mapping { write: text::write_reversed, change_ascii: None };
 
-#[inline]
+#[inline(always)]
 pub(super) fn mapped(runtime: &mut Runtime, value: Val, mapping: Mapping) -> Result<Val> {
+    /// The most that is changed in one go.
+    const SHORT: usize = 4096;
     let text = runtime.str_of(value)?;
-    runtime.build_text(|heap, out| mapping(out, heap.text(text))).map(Val::Str)
+    let Runtime { heap, meter, .. } = runtime;
+    match mapping.change_ascii {
+        Some(change) if text.len() <= SHORT && heap.bytes(text).is_ascii() => {
+            meter.charge(1 + text.len() / 16)?;
+            let start = heap.text_end();
+            heap.append(text, meter)?;
+            heap.writer(meter).change_from(start, change);
+            Ok(Val::Str(heap.text_since(start)))
+        }
+        _ => write_mapped(runtime, text, &mapping),
+    }
+}
+
+#[inline(never)]
+fn write_mapped(runtime: &mut Runtime, text: Text, mapping: &Mapping) -> Result<Val> {
+    runtime.build_text(|heap, out| (mapping.write)(out, heap.text(text))).map(Val::Str)
 }
 
 // ---- Dice

@@ -16,7 +16,7 @@ mod sorting;
 mod table;
 mod texts;
 
-pub(crate) use call::{accepts, attribute, call, call_function, call_method, method};
+pub(crate) use call::{accepts, attribute, call, call_attribute, call_function, call_method, method};
 use index::find;
 pub(crate) use signature::Effect;
 use signature::Signature;
@@ -95,6 +95,14 @@ fn owner_of(value: Val) -> Owners {
             (DATETIME_MODULE, "date") => DATE_CLASS,
             _ => 0,
         },
+        _ => instance_owner(value),
+    }
+}
+
+/// The one of [`INSTANCES`] that a value is, if any.
+#[inline(always)]
+fn instance_owner(value: Val) -> Owners {
+    match value {
         Val::Date(_) => DATE,
         Val::Time(_) => TIME,
         Val::DateTime(_) => DATETIME,

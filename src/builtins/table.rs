@@ -12,7 +12,6 @@ use super::{collections, containers, datetime, helpers, numbers, random, re, sor
 use crate::data::Val;
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::semantics::titles;
 
 type Run = fn(&mut Runtime, &Args) -> Result<Val>;
 
@@ -117,8 +116,8 @@ pub(super) static TABLE: &[Builtin] = &[
     function(EXTENDED_GLOBAL, "range", "start stop? step? /", containers::range),
     function(TEXT, "upper", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::UPPER)),
     function(TEXT, "lower", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::LOWER)),
-    function(TEXT, "title", "", |runtime, args| helpers::mapped(runtime, args.receiver, |out, text| titles::write(out, text, true))),
-    function(TEXT, "capitalize", "", |runtime, args| helpers::mapped(runtime, args.receiver, |out, text| titles::write(out, text, false))),
+    function(TEXT, "title", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::TITLE)),
+    function(TEXT, "capitalize", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::CAPITALIZE)),
     function(TEXT, "strip", "chars? /", texts::strip::<true, true>),
     function(TEXT, "lstrip", "chars? /", texts::strip::<true, false>),
     function(TEXT, "rstrip", "chars? /", texts::strip::<false, true>),

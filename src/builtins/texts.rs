@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::{Args, bound, from_start, integer, text};
 use crate::data::{Text, Val};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, error, fail};
 use crate::meter::Meter;
 use crate::runtime::Runtime;
 use crate::semantics::search::Occurrences;
 use crate::semantics::text::{self as rules, is_space, length, part, prefix};
 
+#[inline]
 fn receiver(args: &Args) -> Result<Text> {
     text(args.receiver, "the receiver")
 }
@@ -28,6 +29,10 @@ fn leading(
 pub(super) fn strip<const START: bool, const END: bool>(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (whole, Runtime { heap, meter, .. }) = (receiver(args)?, runtime);
     if let Val::Absent | Val::None = args[0] {
+        if let Some(kept) = kept_of_short::<START, END>(heap.bytes(whole)) {
+            meter.charge(1 + (whole.len() - kept.len()) / 8)?;
+            return Ok(Val::Str(whole.slice(kept)));
+        }
         return kept::<START, END>(heap.text(whole), 1, meter, is_space).map(|kept| Val::Str(whole.slice(kept)));
     }
     let set = heap.text(text(args[0], "the characters to strip")?);
@@ -35,8 +40,19 @@ pub(super) fn strip<const START: bool, const END: bool>(runtime: &mut Runtime, a
     kept::<START, END>(heap.text(whole), price, meter, |c| set.contains(c)).map(|kept| Val::Str(whole.slice(kept)))
 }
 
+/// What is left of `text` without its blanks, if those are few, and end at a character that is ASCII.
+#[inline(always)]
+fn kept_of_short<const START: bool, const END: bool>(text: &[u8]) -> Option<Range<usize>> {
+    const MOST_BLANKS: usize = 16;
+    let is_kept = |&byte: &u8| !matches!(byte, b'\t'..=b'\r' | 0x1c..=b' ');
+    let start = if START { text.iter().take(MOST_BLANKS).position(is_kept)? } else { 0 };
+    let cut = if END { text.iter().rev().take(MOST_BLANKS).position(is_kept)? } else { 0 };
+    let kept = start..text.len() - cut;
+    ((!START || text[kept.start].is_ascii()) && (!END || text[kept.end - 1].is_ascii())).then_some(kept)
+}
+
 /// What is left of `text` without the characters at its ends that pass `test`. Each test costs `price`.
-#[inline]
+#[inline(never)]
 fn kept<const START: bool, const END: bool>(
     text: &str,
     price: usize,
@@ -50,6 +66,7 @@ fn kept<const START: bool, const END: bool>(
 }
 
 /// A count of times, where a negative one is no limit.
+#[inline]
 fn times(value: Val) -> Result<usize> {
     integer::<i64>(value.or(Val::Int(-1))).map(|count| usize::try_from(count).unwrap_or(usize::MAX))
 }
@@ -89,19 +106,23 @@ pub(super) fn split(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 pub(super) fn join(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (separator, list) = (receiver(args)?, runtime.items(args[0])?);
     let joined = runtime.build_text(|heap, out| {
-        let separator = heap.text(separator);
-        heap.list(list).iter().enumerate().try_for_each(|(at, &item)| {
-            let Val::Str(item) = item else {
-                fail!(Type, "sequence item {at}: expected str instance, {} found", item.type_name())
-            };
+        let (separator, items) = (heap.text(separator), heap.list(list));
+        for (at, &item) in items.iter().enumerate() {
+            let Val::Str(item) = item else { return Err(not_text(at, item)) };
             out.meter.charge(1)?;
             if at > 0 {
                 out.push_if_any(separator)?;
             }
-            out.push_str(heap.text(item))
-        })
+            out.push_str(heap.text(item))?;
+        }
+        Ok(())
     });
     joined.map(Val::Str)
+}
+
+#[cold]
+fn not_text(at: usize, item: Val) -> Error {
+    error!(Type, "sequence item {at}: expected str instance, {} found", item.type_name())
 }
 
 pub(super) fn replace(runtime: &mut Runtime, args: &Args) -> Result<Val> {

@@ -15,6 +15,10 @@ fn saying_if_extended(refusal: Error, is_extended: bool) -> Error {
     if is_extended { refusal.reworded(message) } else { refusal }
 }
 
+fn is_literal(node: &Node) -> bool {
+    matches!(node.kind, NodeKind::None | NodeKind::Bool(_) | NodeKind::Int(_) | NodeKind::Float(_) | NodeKind::Str(_))
+}
+
 impl<'c> Compiler<'c> {
     /// The builtin, or the function of a module or class, that `node` is sure to be.
     fn known(&self, node: &Node, dots: usize) -> Option<Val> {
@@ -83,9 +87,14 @@ impl<'c> Compiler<'c> {
             (None, NodeKind::Attribute(owner, name)) => {
                 self.nested(&self.ast[owner])?;
                 let entry = self.attribute_entry(&self.ast[owner], name)?;
-                self.out.emit(Instruction::LoadMethod(entry), callee.span);
+                let can_fail = !self.ast.items(arguments).all(is_literal);
+                if can_fail {
+                    self.out.emit(Instruction::LoadMethod(entry), callee.span);
+                }
                 let count = self.each(arguments)?;
-                self.out.emit(Instruction::CallMethod(count), node.span);
+                let call =
+                    if can_fail { Instruction::CallMethod(count) } else { Instruction::CallAttribute(entry, count) };
+                self.out.emit(call, node.span);
                 Ok(())
             }
             _ => self.general_call(node, callee, arguments),
@@ -96,9 +105,7 @@ impl<'c> Compiler<'c> {
     #[inline(always)]
     fn call_builtin(&mut self, function: Id, arguments: List, span: Span) -> Result<()> {
         match builtins::effect(function) {
-            Effect::Reads => {
-                self.access(&self.ast[arguments.first], Instruction::GetVariable, Instruction::GetPath, span)?
-            }
+            Effect::Reads => self.read(&self.ast[arguments.first], span)?,
             Effect::Writes if self.write_to_literal(arguments, span)? => self.out.text("", span),
             _ => {
                 let count = self.each(arguments)?;
@@ -125,8 +132,7 @@ impl<'c> Compiler<'c> {
         let first = &self.ast[arguments.first];
         let (NodeKind::Str(path), Some(value)) = (first.kind, self.ast.next_sibling(first)) else { return Ok(false) };
         self.expression(value)?;
-        let path = self.path(self.ast.literal(path))?;
-        self.out.emit(Instruction::SetVariable(path), span);
+        self.write_literal(self.ast.literal(path), span)?;
         Ok(true)
     }
 

@@ -15,16 +15,9 @@ impl Compiler<'_> {
         match node.kind {
             NodeKind::Int(n) if let Ok(small) = n.try_into() => self.out.emit(Instruction::Int(small), node.span),
             NodeKind::Str(text) => self.text(text, node.span),
-            NodeKind::Path(path) => return self.read_path(path, node.span),
+            NodeKind::Path(path) => return self.read_literal(self.ast.written(path), node.span),
             _ => return self.compound(node),
         }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn read_path(&mut self, path: Span, span: Span) -> Result<()> {
-        let path = self.path(self.ast.written(path))?;
-        self.out.emit(Instruction::GetVariable(path), span);
         Ok(())
     }
 
@@ -32,7 +25,7 @@ impl Compiler<'_> {
     fn compound(&mut self, node: &Node) -> Result<()> {
         let (ast, span) = (self.ast, node.span);
         match node.kind {
-            NodeKind::Variable(path) => self.access(&ast[path], Instruction::GetVariable, Instruction::GetPath, span),
+            NodeKind::Variable(path) => self.read(&ast[path], span),
             NodeKind::Chain(operands) => self.comparisons(operands),
             NodeKind::Logic(operands) => self.logic(operands),
             NodeKind::Conditional { .. } => self.conditional(node),
@@ -90,22 +83,6 @@ impl Compiler<'_> {
             count += 1;
         }
         Ok(count)
-    }
-
-    /// Reads or writes a variable, by one instruction if its path is a literal and by the other if not.
-    pub(super) fn access(
-        &mut self,
-        path: &Node,
-        literal: fn(u32) -> Instruction,
-        computed: Instruction,
-        span: Span,
-    ) -> Result<()> {
-        let instruction = match path.kind {
-            NodeKind::Str(text) => literal(self.path(self.ast.literal(text))?),
-            _ => self.expression(path).map(|()| computed)?,
-        };
-        self.out.emit(instruction, span);
-        Ok(())
     }
 
     fn conditional(&mut self, whole: &Node) -> Result<()> {

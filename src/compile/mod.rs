@@ -7,6 +7,7 @@ mod expressions;
 mod formats;
 mod locals;
 mod operators;
+mod paths;
 #[cfg(feature = "session")]
 pub(crate) mod session;
 mod statements;
@@ -14,16 +15,15 @@ mod statements;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use self::emitter::{Emitter, add_to};
+use self::emitter::Emitter;
 use self::locals::Locals;
 use crate::builtins;
 use crate::bytecode::{Code, Instruction};
 use crate::cache::Cache;
 use crate::data::Val;
 use crate::error::{Result, Span, error, fail};
-use crate::limits::{Limits, how_to_raise};
+use crate::limits::how_to_raise;
 use crate::meter::Meter;
-use crate::path::Paths;
 use crate::syntax::ast::{Ast, Node, NodeKind};
 use crate::syntax::{self, normalised};
 use crate::vocabulary::Vocabulary;
@@ -111,19 +111,6 @@ impl<'c> Compiler<'c> {
             self.out.code.text = String::with_capacity(self.ast.text.len() - text.start as usize);
         }
         self.out.text(self.ast.literal(text), span);
-    }
-
-    /// Adds a literal path to the code, and gives its index.
-    fn path(&mut self, path: &str) -> Result<u32> {
-        let code = &mut self.out.code;
-        code.price += Paths::price(path.len());
-        if code.path_ids.is_empty() {
-            code.paths.reserve(self.ast.path_bytes + self.ast.text.len());
-            code.path_ids = Vec::with_capacity(self.ast.path_count.clamp(4, 1024));
-        }
-        // The source was paid for by its length.
-        let id = code.paths.add(path, &mut Meter::new(&Limits::HIGHEST))?;
-        Ok(add_to(&mut code.path_ids, id))
     }
 
     #[inline]

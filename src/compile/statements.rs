@@ -82,13 +82,8 @@ impl Compiler<'_> {
                 let slot = self.slot(self.name(name)?);
                 self.out.emit(Instruction::Store(slot), name);
             }
-            NodeKind::Path(path) => {
-                let path = self.path(self.ast.written(path))?;
-                self.out.emit(Instruction::SetVariable(path), target.span);
-            }
-            NodeKind::Variable(path) => {
-                self.access(&self.ast[path], Instruction::SetVariable, Instruction::SetPath, target.span)?
-            }
+            NodeKind::Path(path) => self.write_literal(self.ast.written(path), target.span)?,
+            NodeKind::Variable(path) => self.write(&self.ast[path], target.span)?,
             NodeKind::Tuple(targets) | NodeKind::List(targets) => {
                 self.out.emit(Instruction::Unpack(self.ast.items(targets).count() as u32), target.span);
                 self.ast.items(targets).try_for_each(|target| self.assign(target))?;

@@ -68,11 +68,8 @@ impl Heap<'_> {
     fn equal_texts(&self, a: Text, b: Text, meter: &mut Meter) -> Result<bool> {
         #[inline(never)]
         fn equal_bytes(heap: &Heap, a: Text, b: Text, meter: &mut Meter) -> Result<bool> {
-            let (a, b) = (heap.bytes(a), heap.bytes(b));
-            if a.first() != b.first() {
-                return Ok(false);
-            }
-            meter.charge_bulk(a.len()).map(|()| a == b)
+            meter.charge_bulk(a.len())?;
+            Ok(search::is_same(heap.bytes(a), heap.bytes(b)))
         }
         if a.len() == b.len() { equal_bytes(self, a, b, meter) } else { Ok(false) }
     }
@@ -123,12 +120,33 @@ impl Heap<'_> {
     /// `item in items`.
     #[inline(never)]
     pub fn is_among(&self, item: Val, items: &[Val], meter: &mut Meter) -> Result<bool> {
-        for &held in items {
+        Ok(self.position_among(item, items, meter)?.is_some())
+    }
+
+    /// `items.index(item)`.
+    #[inline(always)]
+    pub fn position_among(&self, item: Val, items: &[Val], meter: &mut Meter) -> Result<Option<usize>> {
+        if let Val::Str(text) = item {
+            let text = self.bytes(text);
+            for (at, held) in items.iter().enumerate() {
+                meter.charge(1)?;
+                if let Val::Str(held) = *held
+                    && held.len() == text.len()
+                {
+                    meter.charge_bulk(text.len())?;
+                    if search::is_same(text, self.bytes(held)) {
+                        return Ok(Some(at));
+                    }
+                }
+            }
+            return Ok(None);
+        }
+        for (at, &held) in items.iter().enumerate() {
             if self.same(held, item, 0, meter)? {
-                return Ok(true);
+                return Ok(Some(at));
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     fn equal(&self, a: Val, b: Val, depth: usize, meter: &mut Meter) -> Result<bool> {
@@ -226,9 +244,14 @@ impl Heap<'_> {
     }
 
     #[inline(never)]
+    fn contains_text(&self, whole: Text, part: Text, meter: &mut Meter) -> Result<bool> {
+        search::contains(self.text(whole), self.text(part), meter)
+    }
+
+    #[inline(never)]
     fn contains(&self, container: Val, item: Val, meter: &mut Meter) -> Result<bool> {
         match (container, item) {
-            (Val::Str(whole), Val::Str(part)) => search::contains(self.text(whole), self.text(part), meter),
+            (Val::Str(whole), Val::Str(part)) => self.contains_text(whole, part, meter),
             (Val::Str(_), _) => fail!(Type, "'in <string>' requires string as left operand, not {}", item.type_name()),
             (Val::List(id) | Val::Tuple(id), _) => self.is_among(item, self.list(id), meter),
             (Val::Dict(id), _) => Ok(self.look_up(id, item, meter)?.is_some()),
@@ -295,7 +318,17 @@ impl Heap<'_> {
     }
 
     /// `dict.get(key)`.
+    #[inline(never)]
     pub fn look_up(&self, dict: Id, key: Val, meter: &mut Meter) -> Result<Option<Val>> {
+        let Val::Str(key) = key else { return self.look_up_other(dict, key, meter) };
+        meter.charge(2 + key.len() / 16)?;
+        let key = self.text(key);
+        let is_key = |held| matches!(held, Val::Str(held) if held.len() == key.len() && search::is_same(key.as_bytes(), self.bytes(held)));
+        Ok(self.dict(dict).find(hash_text(key), is_key).map(|(_, entry)| entry.value))
+    }
+
+    #[inline(never)]
+    fn look_up_other(&self, dict: Id, key: Val, meter: &mut Meter) -> Result<Option<Val>> {
         let at = self.find_key(dict, self.hash(key, 0, meter)?, key, meter)?;
         Ok(at.map(|at| self.dict(dict).entries[at].value))
     }

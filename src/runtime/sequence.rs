@@ -11,6 +11,7 @@ impl Runtime<'_> {
     #[inline(always)]
     pub fn length(&mut self, value: Val) -> Result<Option<usize>> {
         Ok(Some(match value {
+            Val::Str(held) if held.len() < text::SHORT_LENGTH => text::short_length(self.heap.bytes(held)),
             Val::Str(held) => text::length(self.heap.text(held), &mut self.meter)?,
             Val::List(id) | Val::Tuple(id) => self.heap.list(id).len(),
             Val::Dict(id) => self.heap.dict(id).entries.len(),

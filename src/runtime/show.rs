@@ -49,12 +49,16 @@ impl Heap<'_> {
 
     #[inline(always)]
     fn write_repr(&self, out: &mut Writer, value: Val, ascii: bool, outer: Option<&Open>) -> Result<()> {
-        if value.is_container() {
-            return self.write_container(out, value, ascii, outer);
+        match value {
+            Val::Int(n) => out.meter.charge(1).and_then(|()| out.push_if_any(itoa::Buffer::new().format(n))),
+            Val::Str(held) => text::write_repr(out, self.text(held), ascii),
+            Val::List(_) | Val::Tuple(_) | Val::Dict(_) => self.write_container(out, value, ascii, outer),
+            Val::Keys(id) | Val::Values(id) | Val::Items(id) => self.write_view(out, (value, id), ascii, outer),
+            _ => self.write_leaf(out, value, ascii),
         }
-        self.write_leaf(out, value, ascii, outer)
     }
 
+    #[inline(never)]
     fn write_container(&self, out: &mut Writer, value: Val, ascii: bool, outer: Option<&Open>) -> Result<()> {
         let (opener, closer) = match value {
             Val::List(_) => ('[', ']'),
@@ -118,20 +122,10 @@ impl Heap<'_> {
     }
 
     #[inline(never)]
-    fn write_leaf(&self, out: &mut Writer, value: Val, ascii: bool, outer: Option<&Open>) -> Result<()> {
+    fn write_leaf(&self, out: &mut Writer, value: Val, ascii: bool) -> Result<()> {
         out.meter.charge(1)?;
         match value {
-            Val::Int(n) => out.push_str(itoa::Buffer::new().format(n)),
-            Val::Str(held) => text::write_repr(out, self.text(held), ascii),
             Val::Float(x) => float::write_repr(out, x.get()),
-            Val::Keys(id) | Val::Values(id) | Val::Items(id) => self.write_view(out, (value, id), ascii, outer),
-            _ => self.write_rare_leaf(out, value, ascii),
-        }
-    }
-
-    #[inline(never)]
-    fn write_rare_leaf(&self, out: &mut Writer, value: Val, ascii: bool) -> Result<()> {
-        match value {
             Val::Absent | Val::None => out.push_str("None"),
             Val::False => out.push_str("False"),
             Val::True => out.push_str("True"),
@@ -280,6 +274,12 @@ impl Runtime<'_> {
     fn result_of_other(&mut self, value: Val) -> Result<String> {
         // Room for a float or a date, or for a small container, so that most are written without growing.
         let mut text = String::with_capacity(if value.is_container() { 120 } else { 32 });
-        self.heap.write_other(&mut Writer::new(&mut text, &mut self.meter), value).map(|()| text)
+        let out = &mut Writer::new(&mut text, &mut self.meter);
+        match value {
+            Val::Float(x) => float::write_repr(out, x.get())?,
+            Val::List(_) | Val::Tuple(_) | Val::Dict(_) => self.heap.write_container(out, value, false, None)?,
+            _ => self.heap.write_other(out, value)?,
+        }
+        Ok(text)
     }
 }

@@ -10,13 +10,17 @@ use crate::meter::Meter;
 const SHORT_TEXT: usize = 256;
 
 /// `needle in text`.
-#[inline]
+#[inline(always)]
 pub(crate) fn contains(text: &str, needle: &str, meter: &mut Meter) -> Result<bool> {
-    if text.len() <= SHORT_TEXT {
-        return Ok(find_in_short(text.as_bytes(), needle.as_bytes(), meter)?.is_some());
+    #[inline(never)]
+    fn contains_in_long(text: &str, needle: &str, meter: &mut Meter) -> Result<bool> {
+        meter.charge_scan(needle.len())?;
+        is_found(&Finder::new(needle), text, meter)
     }
-    meter.charge_scan(needle.len())?;
-    is_found(&Finder::new(needle), text, meter)
+    if text.len() > SHORT_TEXT {
+        return contains_in_long(text, needle, meter);
+    }
+    Ok(find_in_short(text.as_bytes(), needle.as_bytes(), meter)?.is_some())
 }
 
 /// The places of a needle in a text, from the left and without overlap.
@@ -29,18 +33,18 @@ pub(crate) struct Occurrences<'t> {
 }
 
 impl<'t> Occurrences<'t> {
-    #[inline]
+    #[inline(always)]
     pub fn new(text: &'t str, needle: &'t str, meter: &mut Meter) -> Result<Self> {
         let mut finder = None;
         if text.len() > SHORT_TEXT {
             meter.charge(4 + needle.len())?;
-            finder = Some(Box::new(Finder::new(needle)));
+            finder = Some(boxed_finder(needle));
         }
         Ok(Self { text: text.as_bytes(), needle: needle.as_bytes(), finder, from: 0 })
     }
 
     /// Where the next one starts. An empty needle is found at the start every time.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, meter: &mut Meter) -> Result<Option<usize>> {
         let rest = &self.text[self.from..];
         let found = match &self.finder {
@@ -53,10 +57,17 @@ impl<'t> Occurrences<'t> {
     }
 }
 
+#[inline(never)]
+fn boxed_finder(needle: &str) -> Box<Finder<'_>> {
+    Box::new(Finder::new(needle))
+}
+
+#[inline(always)]
 fn find_in_short(text: &[u8], needle: &[u8], meter: &mut Meter) -> Result<Option<usize>> {
     // Spaces are everywhere, and so is the first byte of a script's characters.
     let (offset, byte) = match *needle {
         [] => return Ok(Some(0)),
+        [only] => return meter.charge(1).map(|()| find_byte(text, only)),
         [first @ b'!'..=b'~', ..] => (0, first),
         [.., last] => (needle.len() - 1, last),
     };
@@ -65,12 +76,27 @@ fn find_in_short(text: &[u8], needle: &[u8], meter: &mut Meter) -> Result<Option
         meter.charge(1 + needle.len() / 32)?;
         let Some(skipped) = find_byte(&text[start + offset..], byte) else { break };
         start += skipped;
-        if needle.len() == 1 || text[start..].starts_with(needle) {
+        if text.len() - start >= needle.len() && is_same(&text[start..][..needle.len()], needle) {
             return Ok(Some(start));
         }
         start += 1;
     }
     Ok(None)
+}
+
+/// Whether two texts of one length are equal. Two pieces that overlap cover a short one, and cost less than a call.
+#[inline(always)]
+pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn has_same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    match a.len() {
+        8..=16 => has_same_ends::<8>(a, b),
+        4..8 => has_same_ends::<4>(a, b),
+        2..4 => has_same_ends::<2>(a, b),
+        _ => a == b,
+    }
 }
 
 /// Looks at a word at a time, which for a near byte costs less than a call of `memchr`.
@@ -90,6 +116,7 @@ fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
 }
 
 /// Stretches grow, so that a near match costs little.
+#[inline(never)]
 fn find_in_long(text: &[u8], finder: &Finder, meter: &mut Meter) -> Result<Option<usize>> {
     let (needle, mut from, mut reach) = (finder.needle().len(), 0, 64);
     loop {

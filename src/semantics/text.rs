@@ -99,20 +99,37 @@ fn is_printable(c: char) -> bool {
 #[inline]
 pub(crate) fn length(text: &str, meter: &mut Meter) -> Result<usize> {
     meter.charge_bulk(text.len())?;
-    Ok(if text.len() < 128 { short_length(text.as_bytes()) } else { text.chars().count() })
+    Ok(if text.len() < SHORT_LENGTH { short_length(text.as_bytes()) } else { text.chars().count() })
 }
 
+/// A text shorter than this is measured by [`short_length`], in less time than an instruction stands for.
+pub(crate) const SHORT_LENGTH: usize = 128;
+
 /// Leaves out the bytes that continue a character, a word at a time. The standard library is slow to start.
-#[inline]
-fn short_length(text: &[u8]) -> usize {
+#[inline(always)]
+pub(crate) fn short_length(text: &[u8]) -> usize {
     const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
     let continuations_in = |word: u64| word >> 7 & !(word >> 6) & LOW_BITS;
     let (words, rest) = text.as_chunks();
-    let mut counts = continuations_in(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+    let mut counts = continuations_in(last_word(text, rest));
     for &word in words {
         counts += continuations_in(u64::from_ne_bytes(word));
     }
     text.len() - (counts.wrapping_mul(LOW_BITS) >> 56) as usize
+}
+
+/// The under 8 bytes that end `text`, as the low bytes of a word.
+#[inline(always)]
+fn last_word(text: &[u8], rest: &[u8]) -> u64 {
+    if let Some(&last) = text.last_chunk() {
+        return u64::from_le_bytes(last) >> 8 >> (56 - 8 * rest.len());
+    }
+    match (rest.first_chunk(), rest.last_chunk()) {
+        (Some(&first), Some(&last)) => {
+            u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (rest.len() - 4))
+        }
+        _ => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
 
 /// The first `count` characters.
@@ -135,7 +152,7 @@ pub(crate) fn is_found(finder: &Finder, text: &str, meter: &mut Meter) -> Result
 }
 
 /// `repr(text)`, or `ascii(text)`.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
     /// The most that is looked through in one go.
     const SHORT: usize = 4096;
@@ -150,9 +167,7 @@ pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Resu
     if text.len() <= SHORT {
         out.meter.charge(1 + text.len() / 16)?;
         if text.bytes().all(|byte| STANDS_FOR_ITSELF[usize::from(byte)]) {
-            out.push_str("'")?;
-            out.push_str(text)?;
-            return out.push_str("'");
+            return out.push_quoted(text);
         }
     }
     write_escaped(out, text, ascii_only)

@@ -8,12 +8,6 @@ use crate::meter::Writer;
 
 /// Puts the first character in title case, and with `each_word` all that follow one without case. The rest is lowered.
 pub(crate) fn write(out: &mut Writer, text: &str, each_word: bool) -> Result<()> {
-    /// The most that is changed in one go.
-    const SHORT: usize = 4096;
-    if text.len() <= SHORT && text.is_ascii() {
-        out.meter.charge_scan(text.len())?;
-        return out.push_changed(text, |copy| change_ascii(copy, each_word));
-    }
     // A sigma is lowered by what stands around it, so the whole is lowered at once and read alongside.
     let mut lowered = String::new();
     write_lower(&mut Writer::new(&mut lowered, out.meter), text)?;
@@ -39,7 +33,8 @@ pub(crate) fn write(out: &mut Writer, text: &str, each_word: bool) -> Result<()>
     Ok(())
 }
 
-fn change_ascii(text: &mut str, each_word: bool) {
+/// The same for ASCII, in place.
+pub(crate) fn change_ascii(text: &mut str, each_word: bool) {
     text.make_ascii_lowercase();
     let mut starts_word = true;
     for at in 0..if each_word { text.len() } else { text.len().min(1) } {

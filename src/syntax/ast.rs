@@ -191,7 +191,7 @@ impl<'s> Ast<'s> {
         self.siblings(list.first)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, kind: NodeKind, start: u32, end: u32) -> NodeId {
         self.nodes.push(Node { kind, span: Span { start, end }, link: Link::None, next: NodeId::NONE });
         NodeId(self.nodes.len() as u32 - 1)

@@ -8,6 +8,7 @@ use lalrpop_util::state_machine::{ParseResult, ParserAction, ParserDefinition, T
 /// Room for the stacks of everyday code, and little enough for the allocator's fast path.
 const USUAL_DEPTH: usize = 32;
 
+/// Refusals are worded from the token alone, so an error has no list of what was expected.
 #[inline]
 pub(super) fn drive<D: ParserDefinition>(
     mut grammar: D,
@@ -17,46 +18,35 @@ pub(super) fn drive<D: ParserDefinition>(
     let mut state = grammar.start_state();
     states.push(state);
     loop {
-        let ahead = tokens.next().transpose()?;
-        let column = match &ahead {
-            Some((_, token, _)) => match grammar.token_to_index(token) {
-                None => return Err(refused::<D>(&grammar, ahead)),
-                column => column,
-            },
-            None => None,
+        // The parts are kept apart, so that they stay in registers. Without a token, the source has ended.
+        let (start, token, end) = match tokens.next().transpose()? {
+            Some((start, token, end)) => (start, Some(token), end),
+            None => (grammar.start_location(), None, grammar.start_location()),
         };
-        loop {
+        let column = token.as_ref().and_then(|token| grammar.token_to_index(token));
+        let shifted = loop {
             let action = match column {
                 Some(column) => grammar.action(state, column),
-                None => grammar.eof_action(state),
+                None if token.is_none() => grammar.eof_action(state),
+                None => break None,
             };
-            if let Some(next) = action.as_shift() {
-                let (Some((start, token, end)), Some(column)) = (ahead, column) else {
-                    return Err(refused::<D>(&grammar, None));
-                };
-                symbols.push((start, grammar.token_to_symbol(column, token), end));
-                states.push(next);
-                state = next;
-                break;
-            }
-            let Some(rule) = action.as_reduce() else { return Err(refused::<D>(&grammar, ahead)) };
-            match grammar.reduce(rule, ahead.as_ref().map(|token| &token.0), &mut states, &mut symbols) {
-                Some(Ok(_)) if ahead.is_some() => return Err(refused::<D>(&grammar, ahead)),
+            let Some(rule) = action.as_reduce() else { break action.as_shift() };
+            match grammar.reduce(rule, column.map(|_| &start), &mut states, &mut symbols) {
+                Some(Ok(_)) if token.is_some() => break None,
                 Some(outcome) => return outcome,
                 None => state = states[states.len() - 1],
             }
+        };
+        match (shifted, token, column) {
+            (Some(next), Some(token), Some(column)) => {
+                symbols.push((start, grammar.token_to_symbol(column, token), end));
+                states.push(next);
+                state = next;
+            }
+            (_, Some(token), _) => {
+                return Err(ParseError::UnrecognizedToken { token: (start, token, end), expected: Vec::new() });
+            }
+            _ => return Err(ParseError::UnrecognizedEof { location: start, expected: Vec::new() }),
         }
-    }
-}
-
-/// `None` is the end of the source. Refusals are worded without the list of what was expected.
-#[cold]
-fn refused<D: ParserDefinition>(
-    grammar: &D,
-    token: Option<TokenTriple<D>>,
-) -> ParseError<D::Location, D::Token, D::Error> {
-    match token {
-        Some(token) => ParseError::UnrecognizedToken { token, expected: Vec::new() },
-        None => ParseError::UnrecognizedEof { location: grammar.start_location(), expected: Vec::new() },
     }
 }

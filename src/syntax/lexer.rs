@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use logos::Logos;
 
-use super::strings::{Braces, Quotes, Stop, plain_length};
+use super::strings::{Braces, Quotes, Stop, plain_literal_length};
 use super::token::{Spanned, Token};
 use crate::error::{Error, Result, Span, error, without_bom};
 use crate::limits::{SOURCE_NESTING, source_too_deep};
@@ -63,11 +63,17 @@ fn syntax_error(message: impl std::fmt::Display, start: usize, end: usize) -> Er
     error!(Syntax, "{message}").at(Span::new(start, end))
 }
 
+/// Whether `text` is sure to start with no blank, comment or continuation.
+#[inline]
+fn starts_with_token(text: &[u8]) -> bool {
+    matches!(text, [first @ b'!'..=b'~', ..] if !matches!(first, b'#' | b'\\'))
+}
+
 impl<'s> Lexer<'s> {
     #[inline]
     pub fn new(source: &'s str, margin: Margin, subscripts: Subscripts) -> Self {
         // Most code starts with its first token, and has no line to measure.
-        let is_in_code = matches!(source.as_bytes(), [first @ b'!'..=b'~', ..] if !matches!(first, b'#' | b'\\'));
+        let is_in_code = starts_with_token(source.as_bytes());
         let (code, margin) = match margin {
             _ if is_in_code => (source, Some((0, 0))),
             Margin::None => (without_bom(source).trim_start_matches(is_space), Some((0, 0))),
@@ -137,6 +143,11 @@ impl<'s> Lexer<'s> {
 
     /// Skips blank lines, and measures the indentation of the next one. `None` at the end of the source.
     fn measure_line(&mut self) -> Option<Indentation> {
+        let spaces = self.rest().iter().take_while(|&&byte| byte == b' ').count();
+        if starts_with_token(&self.rest()[spaces..]) {
+            self.tokens.bump(spaces);
+            return Some((spaces as u32, spaces as u32));
+        }
         let (mut measured, mut before_continuation): (Indentation, _) = ((0, 0), None);
         loop {
             let rest = self.rest();
@@ -242,18 +253,27 @@ impl<'s> Lexer<'s> {
             And, Assign, Augmenter, CloseBracket, CloseParen, Comma, Comparer, Dot, Elif, Else, False, Float, If, In,
             Integer, Is,
         };
-        use Token::{Minus, Name, Not, OpenBracket, OpenParen, Operator, Or, Plus, Power, Star, True, Vars};
+        use Token::{Minus, Name, Not, OpenBracket, OpenParen, Operator, Or, Plus, Power, Star, True};
         // Logos is slow to start over after skipping, and most tokens follow one space.
-        if self.source.as_bytes().get(self.at()) == Some(&b' ') {
-            self.tokens.bump(1);
+        let start = self.at() + usize::from(self.source.as_bytes().get(self.at()) == Some(&b' '));
+        if let Some(rest) = self.source.as_bytes()[start..].strip_prefix(b"vars[")
+            && let Some(len) = self.literal_subscript(rest)
+        {
+            self.tokens.bump(start - self.at() + "vars[".len() + len);
+            return (start as u32, Token::Path, self.at() as u32);
         }
+        self.tokens.bump(start - self.at());
         let (found, start) = (self.tokens.next(), self.tokens.span().start);
         let Some(Ok(token)) = found else { return self.special_code(found) };
         let token = match token {
             Name | Float | If | Elif | Else | And | Or | Not | In | Is | True | False | Token::None => token,
             Comma | Dot | Assign | Plus | Minus | Star | Power | Operator(_) | Comparer(_) | Augmenter(_) => token,
             Integer if self.source.as_bytes()[start] != b'0' => token,
-            Vars => self.vars(start),
+            Token::Colon if self.modes.is_empty() => token,
+            Token::Newline if self.modes.is_empty() => {
+                (self.at_line_start, self.is_in_code) = (true, false);
+                token
+            }
             OpenParen | OpenBracket => self.open_bracket(token, start),
             CloseParen | CloseBracket => self.close_bracket(token),
             Token::String => self.plain_string(start),
@@ -262,19 +282,12 @@ impl<'s> Lexer<'s> {
         (start as u32, token, self.at() as u32)
     }
 
-    /// Reads on from `vars`, if a plain literal follows in brackets.
-    #[inline(never)]
-    fn vars(&mut self, start: usize) -> Token {
-        if let [b'[', quote @ (b'\'' | b'"'), ref rest @ ..] = self.source.as_bytes()[start + "vars".len()..]
-            && let len = plain_length(rest)
-            && rest[len..].starts_with(&[quote, b']'])
-            && self.subscripts == Subscripts::Whole
-            && self.modes.len() + self.blocks.len() < SOURCE_NESTING
-        {
-            self.tokens.bump(len + "['']".len());
-            return Token::Path;
-        }
-        Token::Vars
+    /// The length of the plain literal and the `]` that start `rest`, if they are to be one token with `vars[`.
+    #[inline(always)]
+    fn literal_subscript(&self, rest: &[u8]) -> Option<usize> {
+        let len = plain_literal_length(rest)?;
+        let has_room = self.modes.len() + self.blocks.len() < SOURCE_NESTING;
+        (rest.get(len) == Some(&b']') && has_room && self.subscripts == Subscripts::Whole).then_some(len + 1)
     }
 
     #[inline(never)]
@@ -294,6 +307,15 @@ impl<'s> Lexer<'s> {
 
     #[inline(never)]
     fn plain_string(&mut self, start: usize) -> Token {
+        match plain_literal_length(&self.source.as_bytes()[start..]) {
+            Some(len) => self.tokens.bump(len - 1),
+            None => return self.any_string(start),
+        }
+        Token::String
+    }
+
+    #[inline(never)]
+    fn any_string(&mut self, start: usize) -> Token {
         self.string(Token::String, start).unwrap_or_else(|error| self.fail(error).1)
     }
 

@@ -2,7 +2,7 @@
 
 use super::ast::{Ast, List, NodeId, NodeKind};
 use super::lexer::{Lexer, Margin, Subscripts};
-use super::strings::Quotes;
+use super::strings::{Quotes, plain_literal_length};
 use crate::error::{Error, ErrorKind, Result, Span, error};
 use crate::limits::Limits;
 use crate::meter::Meter;
@@ -55,6 +55,11 @@ impl Ast<'_> {
     }
 
     pub(super) fn string(&mut self, start: u32, end: u32) -> Result<NodeId> {
+        if plain_literal_length(&self.source.as_bytes()[start as usize..]).is_some() {
+            let (value, at) = (self.written(Span { start: start + 1, end: end - 1 }), self.text.len());
+            self.text.push_str(value);
+            return Ok(self.add(NodeKind::Str(Span::new(at, at + value.len())), start, end));
+        }
         let (quotes, opening) = Quotes::opening(&self.source.as_bytes()[start as usize..]);
         let text = self.decode(Span::new(start as usize + opening, end as usize - quotes.len), quotes.raw, false)?;
         Ok(self.add(NodeKind::Str(text), start, end))

@@ -31,7 +31,7 @@ pub(super) enum Braces {
 
 /// How many bytes start `text` that mean nothing special in any kind of literal.
 #[inline(always)]
-pub(super) fn plain_length(text: &[u8]) -> usize {
+fn plain_length(text: &[u8]) -> usize {
     static IS_SPECIAL: [bool; 256] = {
         let (mut table, special, mut at) = ([false; 256], b"\\{}\n\r'\"", 0);
         while at < special.len() {
@@ -41,6 +41,14 @@ pub(super) fn plain_length(text: &[u8]) -> usize {
         table
     };
     text.iter().position(|&byte| IS_SPECIAL[usize::from(byte)]).unwrap_or(text.len())
+}
+
+/// The length of the literal that starts `text`, if it has no prefix, is not empty, and holds nothing special.
+#[inline(always)]
+pub(super) fn plain_literal_length(text: &[u8]) -> Option<usize> {
+    let [quote @ (b'\'' | b'"'), rest @ ..] = text else { return None };
+    let len = plain_length(rest);
+    (len > 0 && rest.get(len) == Some(quote)).then_some(len + 2)
 }
 
 impl Quotes {

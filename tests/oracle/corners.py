@@ -229,6 +229,41 @@ def paths():
     return {"code": f"setvar({path()}, {value}); vars[{path()}] = 8; result = vars[{path()}], {path()} in vars", "variables": VARIABLES}
 
 
+def last_steps():
+    parent = soup("l ¦ o ¦ o ¦ .k ¦ . ¦ [1] ¦ [ ¦ ] ¦ ['k'] ¦ n", 2)
+    step = one("'k' ¦ 'z' ¦ 'k.z' ¦ 'k[z]' ¦ '' ¦ ' k' ¦ 'k]' ¦ '0' ¦ 0 ¦ 1 ¦ -1 ¦ 7 ¦ True ¦ 1.0 ¦ None ¦ [1] ¦ 2 ** 70")
+    path = one(f'"{parent}." + x ¦ f"{parent}.{{x}}" ¦ f"{parent}[{{x}}]" ¦ f"{parent}[{{x}}" ¦ f"{parent}.{{x}}]" ¦ f"{parent}.{{x!r}}" ¦ "{parent}." + x * 1')
+    before = maybe("vars['o.k'] = {'0': 5}; ¦ vars['l'] += [4]; ¦ vars['l'] = (8, 9); ¦ vars['o'] = {0: 1, 'k': None};")
+    return {"code": f"{before}x = {step}; result = {one(f'vars[{path}] ¦ getvar({path})')}", "variables": VARIABLES}
+
+
+def fusions():
+    """Shapes for which the compiler joins instructions, beside ones that only look like them."""
+
+    def value():
+        return one("1 ¦ 0 ¦ 1.0 ¦ 'a' ¦ '' ¦ None ¦ [1] ¦ (1,) ¦ vars['n'] ¦ vars['s'] ¦ setvar('n', 0) ¦ 1 // 0 ¦ nothing")
+
+    def display():
+        items = "".join(value() + ", " for _ in range(R.randint(0, 3)))
+        return one(f"({items}) ¦ [{items}] ¦ (({items}) if {value()} else ({value()},)) ¦ ({value()} or ({items}))")
+
+    def test():
+        compared = f"{value()} {one('< ¦ == ¦ != ¦ >=')} {value()}"
+        path = one("'n' ¦ 'o.k' ¦ 'x' ¦ '' ¦ 'o' + '.k'")
+        return R.choice([value(), compared, f"{value()} {one('in ¦ not in')} {display()}", f"{path} {one('in ¦ not in')} vars"])
+
+    layout, before = one("'%s' ¦ '%s%%%r' ¦ '%d' ¦ 'a'"), maybe("2 * ¦ '%s' + ¦ '%s' % ")
+    owner = one("re.match('a', 'a') ¦ datetime.date(2024, 1, 2) ¦ vars['s'] ¦ math")
+    code = R.choice(
+        [
+            f"'y' if {test()}{''.join(one(' and  ¦  and  ¦  or ') + test() for _ in range(R.randint(0, 2)))} else 'n'",
+            f"{before}{layout} % {R.choice([value, display])()}{maybe(' * 2 ¦  % 1')}",
+            f"{owner}.{one('group ¦ strftime ¦ year ¦ sqrt')}({value()})",
+        ]
+    )
+    return {"code": code, "variables": VARIABLES}
+
+
 def macros():
     marks = "{{ ¦ {{ ¦ }} ¦ }} ¦ << ¦ >> ¦ { ¦ } ¦ < ¦ > ¦ user ¦ noop ¦ upper: ¦ reverse: ¦ // ¦ x ¦   ¦ {{user}} ¦ {{noop}} ¦ <<noop>>"
     marks += " ¦ {{getvar:open}} ¦ {{getvar:shut}} ¦ <<getvar:brace>> ¦ {{getvar:angle}}"
@@ -278,7 +313,7 @@ def extended():
 
 
 KINDS = [operators, calls, numerals, specs, percent, dates, matching, pattern_syntax]
-KINDS += [source, precedence, strings, indentation, paths, macros]
+KINDS += [source, precedence, strings, indentation, paths, last_steps, fusions, macros]
 
 
 def cases(makers, count):

@@ -9,6 +9,7 @@ mod confine;
 mod counting;
 #[cfg(feature = "extract")]
 mod extract;
+mod fast_paths;
 mod files;
 mod library;
 mod limits;

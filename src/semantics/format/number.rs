@@ -203,7 +203,7 @@ fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Result<()> {
         return write_padded(out, sign, number, spec);
     }
     number.write_sign(out, sign)?;
-    out.push_str(number.digits)?;
+    out.push_if_any(number.digits)?;
     number.write_tail(out)
 }
 
@@ -230,14 +230,14 @@ fn write_padded(out: &mut Writer, sign: Option<char>, number: &Pieces, spec: &Sp
     let zeros = count - number.digits.len();
     if let Some(separator) = separator {
         out.meter.borrow(count)?;
-        let mut left_in_group = count - separators * group;
-        for at in 0..count {
-            if left_in_group == 0 {
+        let (mut start, mut end) = (0, count - separators * group);
+        while start < count {
+            if start > 0 {
                 out.push(separator)?;
-                left_in_group = group;
             }
-            out.push(if at < zeros { '0' } else { number.digits.as_bytes()[at - zeros].into() })?;
-            left_in_group -= 1;
+            out.repeat('0', zeros.min(end).saturating_sub(start))?;
+            out.push_if_any(&number.digits[start.saturating_sub(zeros)..end.saturating_sub(zeros)])?;
+            (start, end) = (end, end + group);
         }
     } else {
         out.repeat('0', zeros)?;
