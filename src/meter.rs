@@ -287,10 +287,12 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// Appends a short `piece` between single quotes.
     #[inline(always)]
     pub fn push_quoted(&mut self, piece: &str) -> Result<()> {
+        // Unlike a character, a text of known length is appended without a call.
+        const QUOTE: &str = "'";
         self.meter.allocate(piece.len() + 2)?;
-        self.text.push('\'');
+        self.text.push_str(QUOTE);
         self.text.push_str(piece);
-        self.text.push('\'');
+        self.text.push_str(QUOTE);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use crate::error::{Error, Quoted, Result, Span, error};
 use crate::path::{Path, position};
 use crate::runtime::Runtime;
 use crate::semantics::operators::{Binary, Comparison, Unary};
+use crate::semantics::search::find_byte;
 
 /// The values that a thread's own stack holds. It is not charged for.
 const SMALL_STACK: usize = 256;
@@ -226,7 +227,7 @@ fn child(runtime: &mut Runtime, parent: Path, step: Val, is_key: bool) -> Result
     let Runtime { heap, meter, .. } = runtime;
     match (parent, step) {
         (Val::Dict(dict), Val::Str(key)) if is_key && (1..=MOST_BYTES).contains(&key.len()) => {
-            let has_steps = heap.bytes(key).iter().any(|byte| matches!(byte, b'.' | b'['));
+            let has_steps = find_byte(heap.bytes(key), b'.').is_some() || find_byte(heap.bytes(key), b'[').is_some();
             if has_steps { Ok(None) } else { heap.look_up(dict, step, meter) }
         }
         (Val::List(list) | Val::Tuple(list), Val::Int(index)) if !is_key => {

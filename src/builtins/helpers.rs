@@ -27,7 +27,7 @@ pub(super) fn setvar(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 /// A change of case or of order.
 pub(super) struct Mapping {
     write: fn(&mut Writer, &str) -> Result<()>,
-    /// The same for ASCII, if that can be done in place.
+    /// The same for text whose only letters with a case are ASCII, if that can be done in place.
     change_ascii: Option<fn(&mut str)>,
 }
 
@@ -45,13 +45,11 @@ pub(super) const REVERSE: Mapping = Mapping { write: text::write_reversed, chang
 
 #[inline(always)]
 pub(super) fn mapped(runtime: &mut Runtime, value: Val, mapping: Mapping) -> Result<Val> {
-    /// The most that is changed in one go.
-    const SHORT: usize = 4096;
     let text = runtime.str_of(value)?;
     let Runtime { heap, meter, .. } = runtime;
+    meter.charge(1 + text.len().min(text::SHORT) / 16)?;
     match mapping.change_ascii {
-        Some(change) if text.len() <= SHORT && heap.bytes(text).is_ascii() => {
-            meter.charge(1 + text.len() / 16)?;
+        Some(change) if text.len() <= text::SHORT && text::has_only_ascii_case(heap.text(text)) => {
             let start = heap.text_end();
             heap.append(text, meter)?;
             heap.writer(meter).change_from(start, change);

@@ -92,6 +92,8 @@ struct Compiler<'c> {
     vocabulary: &'c Vocabulary,
     out: Emitter,
     locals: Locals<'c>,
+    /// Whether the source is all ASCII, so that no name needs normalising.
+    is_ascii: bool,
     /// Prefix operators and attributes around the current node. The lexer counts brackets and blocks.
     depth: usize,
 }
@@ -102,7 +104,7 @@ impl<'c> Compiler<'c> {
         let mut out = Emitter::default();
         out.code.source = ast.source.into();
         out.code.instructions = Vec::with_capacity(ast.len() + 2);
-        Self { ast, vocabulary, out, locals: Locals::default(), depth: 0 }
+        Self { ast, vocabulary, out, locals: Locals::default(), is_ascii: ast.source.is_ascii(), depth: 0 }
     }
 
     /// Pushes a part of the tree's text.
@@ -115,7 +117,8 @@ impl<'c> Compiler<'c> {
 
     #[inline]
     fn word(&self, span: Span) -> Cow<'c, str> {
-        normalised(self.ast.written(span))
+        let word = self.ast.written(span);
+        if self.is_ascii { Cow::Borrowed(word) } else { normalised(word) }
     }
 
     /// The name of a local or a builtin.

@@ -103,7 +103,6 @@ pub(crate) fn parse_decimal(text: &str, underscores: bool, meter: &mut Meter) ->
 #[inline]
 pub(crate) fn parse_small_int(text: &[u8]) -> Option<i64> {
     const MOST_BYTES: usize = 32;
-    const MOST_DIGITS: usize = 18;
     if text.len() > MOST_BYTES {
         return None;
     }
@@ -111,6 +110,13 @@ pub(crate) fn parse_small_int(text: &[u8]) -> Option<i64> {
         [b'-', digits @ ..] => (-1, digits),
         [b'+', digits @ ..] | digits => (1, digits),
     };
+    Some(sign * value_of_digits(digits)?)
+}
+
+/// The value of ASCII digits that are too few to overflow.
+#[inline]
+pub(crate) fn value_of_digits(digits: &[u8]) -> Option<i64> {
+    const MOST_DIGITS: usize = 18;
     if !(1..=MOST_DIGITS).contains(&digits.len()) {
         return None;
     }
@@ -121,7 +127,7 @@ pub(crate) fn parse_small_int(text: &[u8]) -> Option<i64> {
         }
         number = number * 10 + i64::from(digit - b'0');
     }
-    Some(sign * number)
+    Some(number)
 }
 
 /// `int(text, base)`, or `None` if it is no number. `base` is 0, which goes by the prefix, or 2 to 36.

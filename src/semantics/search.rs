@@ -99,20 +99,28 @@ pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
     }
 }
 
+/// Not zero if `word` has `byte`. The lowest bit that is set is then in the first such byte.
+#[inline(always)]
+fn marks_of(word: [u8; 8], byte: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
+    let differences = u64::from_le_bytes(word) ^ (LOW_BITS * u64::from(byte));
+    differences.wrapping_sub(LOW_BITS) & !differences & LOW_BITS << 7
+}
+
 /// Looks at a word at a time, which for a near byte costs less than a call of `memchr`.
 #[inline(always)]
-fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
-    const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
-    let (words, rest) = text.as_chunks();
-    for (at, &word) in words.iter().enumerate() {
-        let differences = u64::from_le_bytes(word) ^ (LOW_BITS * u64::from(byte));
-        // The lowest bit that is set is in the first byte that is zero.
-        let zeros = differences.wrapping_sub(LOW_BITS) & !differences & LOW_BITS << 7;
-        if zeros != 0 {
-            return Some(8 * at + zeros.trailing_zeros() as usize / 8);
+pub(crate) fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
+    let Some(&last) = text.last_chunk() else { return text.iter().position(|&other| other == byte) };
+    let first_in = |word, start: usize| match marks_of(word, byte) {
+        0 => None,
+        marks => Some(start + marks.trailing_zeros() as usize / 8),
+    };
+    for (at, &word) in text.as_chunks().0.iter().enumerate() {
+        if let Some(found) = first_in(word, 8 * at) {
+            return Some(found);
         }
     }
-    rest.iter().position(|&other| other == byte).map(|at| 8 * words.len() + at)
+    first_in(last, text.len() - 8)
 }
 
 /// Stretches grow, so that a near match costs little.

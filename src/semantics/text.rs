@@ -8,6 +8,9 @@ use unicode_general_category::{GeneralCategory as Category, get_general_category
 use crate::error::Result;
 use crate::meter::{Meter, Writer};
 
+/// The most text that is looked through in one go, with no look at the clock.
+pub(crate) const SHORT: usize = 4096;
+
 /// `str.isspace`, which unlike Rust's counts the four separator controls.
 #[inline]
 pub(crate) fn is_space(c: char) -> bool {
@@ -84,6 +87,7 @@ pub(crate) fn invalid_in_identifier(text: &str) -> Option<(usize, char)> {
     text.char_indices().find(|&(at, c)| !fits(at, c))
 }
 
+#[inline]
 fn is_printable(c: char) -> bool {
     use Category::*;
     if c.is_ascii() {
@@ -154,8 +158,6 @@ pub(crate) fn is_found(finder: &Finder, text: &str, meter: &mut Meter) -> Result
 /// `repr(text)`, or `ascii(text)`.
 #[inline(always)]
 pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
-    /// The most that is looked through in one go.
-    const SHORT: usize = 4096;
     static STANDS_FOR_ITSELF: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], b' ');
         while byte <= b'~' {
@@ -175,6 +177,12 @@ pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Resu
 
 #[inline(never)]
 fn write_escaped(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
+    if text.len() <= SHORT && !ascii_only {
+        out.meter.charge_scan(text.len())?;
+        if text.chars().all(|c| c != '\'' && c != '\\' && is_printable(c)) {
+            return out.push_quoted(text);
+        }
+    }
     out.meter.charge_bulk(text.len())?;
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     out.push(quote)?;
@@ -224,6 +232,17 @@ fn write_in_pieces(
         text = rest;
     }
     write(out, text)
+}
+
+/// Whether `text` is sure to have no character with a case but those of ASCII. East Asian text usually has none.
+#[inline]
+pub(crate) fn has_only_ascii_case(text: &str) -> bool {
+    #[inline(never)]
+    fn is_rest_without_case(text: &str) -> bool {
+        text.chars()
+            .all(|c| matches!(c as u32, ..0x80 | 0x2000..0x2070 | 0x3000..0xa000 | 0xac00..0xd7a4 | 0xff01..0xff21))
+    }
+    text.is_ascii() || is_rest_without_case(text)
 }
 
 pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {

@@ -33,7 +33,7 @@ pub(crate) fn write(out: &mut Writer, text: &str, each_word: bool) -> Result<()>
     Ok(())
 }
 
-/// The same for ASCII, in place.
+/// The same in place, for text whose only letters with a case are ASCII.
 pub(crate) fn change_ascii(text: &mut str, each_word: bool) {
     text.make_ascii_lowercase();
     let mut starts_word = true;

@@ -6,7 +6,7 @@ use super::strings::{Quotes, plain_literal_length};
 use crate::error::{Error, ErrorKind, Result, Span, error};
 use crate::limits::Limits;
 use crate::meter::Meter;
-use crate::semantics::numerals::{parse_int, parse_small_int};
+use crate::semantics::numerals::{parse_int, value_of_digits};
 use crate::semantics::operators::Conversion;
 
 impl Ast<'_> {
@@ -21,7 +21,7 @@ impl Ast<'_> {
     #[inline]
     pub(super) fn integer(&mut self, start: u32, end: u32) -> Result<NodeId> {
         let digits = &self.source.as_bytes()[Span { start, end }.range()];
-        match parse_small_int(digits) {
+        match value_of_digits(digits) {
             Some(small) if small == 0 || digits[0] != b'0' => Ok(self.add(NodeKind::Int(small), start, end)),
             _ => self.any_integer(start, end),
         }

@@ -39,6 +39,16 @@ proptest! {
     }
 
     #[test]
+    fn general_precision_drops_only_zeros(x in floats(), digits in 1..18_usize, kind in select(&["g", ""][..])) {
+        // `#` keeps the zeros, and always goes the general way.
+        let padded = eval(&format!("f'{{{x:?}:#.{digits}{kind}}}'")).unwrap();
+        let (mantissa, exponent) = padded.split_at(padded.find('e').unwrap_or(padded.len()));
+        let mantissa = mantissa.trim_end_matches('0').trim_end_matches('.');
+        let point = if kind.is_empty() && exponent.is_empty() && !mantissa.contains('.') { ".0" } else { "" };
+        prop_assert_eq!(eval(&format!("f'{{{x:?}:.{digits}{kind}}}'")), Ok(format!("{mantissa}{point}{exponent}")));
+    }
+
+    #[test]
     fn a_float_is_written_in_its_shortest_form(x in floats()) {
         let (ours, shortest) = (eval(&format!("{x:?}")).unwrap(), format!("{x:?}"));
         prop_assert_eq!(ours.parse::<f64>().unwrap().to_bits(), x.to_bits());
@@ -53,10 +63,13 @@ proptest! {
     }
 
     #[test]
-    fn a_small_integer_is_written_as_any_other(n in any::<i64>(), shift in 0..64, width in 1..24_usize) {
-        let n = n >> shift;
+    fn a_small_integer_is_written_as_any_other(n in any::<i64>(), shift in 0..64_u32, width in 1..24_usize) {
+        let n: i64 = n >> shift;
         let written = eval(&format!("n = {n}; result = f'{{n:+}} {{n:0{width}d}} {{n:^{width}}} ' + '%-{width}d' % n"));
         prop_assert_eq!(written, Ok(format!("{n:+} {n:0width$} {n:^width$} {n:<width$}")));
+        let (sign, size) = (if n < 0 { "-" } else { "" }, n.unsigned_abs());
+        let in_bits = eval(&format!("n = {n}; result = f'{{n:b}} {{n:#o}} {{n:#x}} {{n:X}}'"));
+        prop_assert_eq!(in_bits, Ok(format!("{sign}{size:b} {sign}{size:#o} {sign}{size:#x} {sign}{size:X}")));
         let grouped = eval(&format!("f'{{{n}:,}}'")).unwrap();
         prop_assert_eq!(grouped.replace(',', ""), n.to_string());
         prop_assert!(grouped.split(',').skip(1).all(|group| group.len() == 3));
@@ -106,6 +119,18 @@ fn a_computed_last_step_is_tainted_only_by_its_own_path() {
         Request::text("<<python:k = 'chat'; result = vars['o.' + k]>> <<python:k = 'card'; result = vars[f'o.{k}']>>");
     let engine = Engine::builder().verbatim("o.chat").build();
     assert_eq!(engine.respond(&request.variables(&table)).text(), "{{noop}}a b");
+}
+
+#[test]
+fn text_without_case_is_changed_as_any_other() {
+    let characters: Vec<_> = ('\u{1f00}'..='\u{ffff}').collect();
+    let engine = Engine::builder().extended(true).build();
+    // An accented letter sends the same text the general way.
+    let program = engine.compile("t = vars['t']; result = ('é' + t).upper() == 'É' + t.upper() and ('é ' + t).title() == 'É ' + t.title() and ('é ' + t).lower() == 'é ' + t.lower()").unwrap();
+    for run in characters.chunks(8) {
+        let text: String = run.iter().flat_map(|&c| [c, 'a', 'B']).collect();
+        assert_eq!(program.eval(&Variables::new().with("t", &*text).unwrap()).unwrap(), "True", "{text}");
+    }
 }
 
 #[test]

@@ -30,28 +30,55 @@ struct Pieces<'a> {
 /// As [`write_integer`], and without a big integer for the codes that are common.
 pub(crate) fn write_small_integer(out: &mut Writer, n: i64, spec: &Spec, least_digits: usize) -> Result<()> {
     match spec.kind.unwrap_or('d') {
-        'd' | 'n' if spec.precision.is_none() && !spec.no_negative_zero => {
+        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => write_float(out, n as f64, spec),
+        _ if spec.precision.is_some() || spec.no_negative_zero => write_integer(out, &n.into(), spec, least_digits),
+        'd' | 'n' => {
             out.meter.charge(2)?;
             let mut buffer = itoa::Buffer::new();
             let digits = buffer.format(n.unsigned_abs());
             write_pieces(out, &Pieces { negative: n < 0, digits, least_digits, ..Pieces::default() }, spec)
         }
-        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => write_float(out, n as f64, spec),
+        kind @ ('b' | 'o' | 'x' | 'X') => write_bits(out, n, kind, spec, least_digits),
         _ => write_integer(out, &n.into(), spec, least_digits),
     }
 }
 
-/// `format(n, spec)`. `least_digits` is the precision of `%d`, which a format spec has no way to say.
-pub(crate) fn write_integer(out: &mut Writer, n: &BigInt, spec: &Spec, least_digits: usize) -> Result<()> {
-    let (radix, prefix) = match spec.kind.unwrap_or('d') {
-        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => return write_float(out, int::to_float(n)?, spec),
+/// The radix of an integer's code, and what `#` puts before it.
+fn radix_of(kind: char) -> Option<(u32, &'static str)> {
+    Some(match kind {
         'd' | 'n' | 'c' => (10, ""),
         'b' => (2, "0b"),
         'o' => (8, "0o"),
         'x' => (16, "0x"),
         'X' => (16, "0X"),
-        _ => return Err(spec.unknown_kind("int")),
-    };
+        _ => return None,
+    })
+}
+
+/// A small integer in a radix that is a power of two.
+#[inline(never)]
+fn write_bits(out: &mut Writer, n: i64, kind: char, spec: &Spec, least_digits: usize) -> Result<()> {
+    out.meter.charge(6)?;
+    let Some((radix, prefix)) = radix_of(kind) else { return Err(spec.unknown_kind("int")) };
+    let alphabet = if kind == 'X' { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
+    let (mut buffer, mut start, mut rest) = ([0; 64], 64, n.unsigned_abs());
+    while rest > 0 || start == buffer.len() {
+        start -= 1;
+        buffer[start] = alphabet[(rest & u64::from(radix - 1)) as usize];
+        rest >>= radix.ilog2();
+    }
+    let (digits, prefix) =
+        (str::from_utf8(&buffer[start..]).unwrap_or_default(), if spec.alternate { prefix } else { "" });
+    write_pieces(out, &Pieces { negative: n < 0, prefix, digits, least_digits, ..Pieces::default() }, spec)
+}
+
+/// `format(n, spec)`. `least_digits` is the precision of `%d`, which a format spec has no way to say.
+pub(crate) fn write_integer(out: &mut Writer, n: &BigInt, spec: &Spec, least_digits: usize) -> Result<()> {
+    let kind = spec.kind.unwrap_or('d');
+    if matches!(kind, 'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%') {
+        return write_float(out, int::to_float(n)?, spec);
+    }
+    let Some((radix, prefix)) = radix_of(kind) else { return Err(spec.unknown_kind("int")) };
     if spec.precision.is_some() || spec.no_negative_zero {
         fail!(Value, "a precision and 'z' are not allowed in an integer's format specifier");
     }
@@ -94,6 +121,27 @@ pub(crate) fn write_float(out: &mut Writer, x: f64, spec: &Spec) -> Result<()> {
     write_any_float(out, x, precision, spec)
 }
 
+/// The units and places that [`general`] shows, if it shows no exponent and machine arithmetic can tell.
+fn general_units(x: f64, significant: usize, spec: &Spec) -> Option<(u64, usize)> {
+    // The powers below 1 are not exact. With up to 15 digits, what lies between one and its true value rounds to it.
+    const POWERS: [f64; 20] =
+        [1e-4, 1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    if significant > 15 || spec.alternate {
+        return None;
+    }
+    let above = POWERS.iter().position(|&power| x.abs() < power).filter(|&above| above > 0)?;
+    let mut places = (significant + 4).checked_sub(above)?;
+    let mut units = float::scaled(x, places)?;
+    if units == 10_u64.pow(significant as u32) {
+        (units, places) = (units / 10, places.checked_sub(1)?);
+    }
+    let least_places = usize::from(spec.kind.is_none());
+    while places > least_places && units % 10 == 0 {
+        (units, places) = (units / 10, places - 1);
+    }
+    (places >= least_places).then_some((units, places))
+}
+
 /// Writes `x`, whose size is `units / 10 ** places`.
 #[inline]
 fn write_units(out: &mut Writer, x: f64, units: u64, places: usize, spec: &Spec) -> Result<()> {
@@ -115,6 +163,10 @@ fn write_units(out: &mut Writer, x: f64, units: u64, places: usize, spec: &Spec)
 
 #[inline(never)]
 fn write_any_float(out: &mut Writer, x: f64, precision: usize, spec: &Spec) -> Result<()> {
+    let is_general = spec.kind.map_or(spec.precision.is_some(), |kind| matches!(kind, 'g' | 'G' | 'n'));
+    if is_general && let Some((units, places)) = general_units(x, precision.max(1), spec) {
+        return write_units(out, x, units, places, spec);
+    }
     out.meter.charge(2 * float::digits_price(x, precision.min(MOST_DIGITS)))?;
     let (mut text, trailing_zeros) = match spec.kind {
         _ if !x.is_finite() => (float::repr(x.abs()).to_owned(), 0),

@@ -203,11 +203,7 @@ impl Matcher {
                 Op::Class(class) => program.classes[class as usize].step(text, at),
                 Op::Run { class, min, max, row, retreats } => 'run: {
                     let class = &program.classes[class as usize];
-                    let (shortest, taken) = match min {
-                        0 => (at, 0),
-                        1 => class.step(text, at).map_or((at, 0), |next| (next, 1)),
-                        _ => take_run(class, text, at, min, meter, |_| true)?,
-                    };
+                    let (shortest, taken) = take_run(class, text, at, min, meter, |_| true)?;
                     let empty_rounds = if min == 0 { empty_rounds } else { 0 };
                     if taken < min || self.revisits(program, row, empty_rounds, shortest) {
                         break 'run None;
@@ -215,8 +211,6 @@ impl Matcher {
                     // With no maximum, each longer run is the same state at a later position.
                     let (end, _) = if max == UNBOUNDED && !self.failed.is_empty() {
                         take_run(class, text, shortest, max, meter, |next| !self.revisits(program, row, 0, next))?
-                    } else if max == UNBOUNDED {
-                        (take_all(class, text, shortest, meter)?, 0)
                     } else {
                         take_run(class, text, shortest, max - min, meter, |_| true)?
                     };
@@ -348,25 +342,6 @@ fn take_run(
     Ok((at, taken))
 }
 
-/// Takes every character of `class` that follows, and gives the end.
-#[inline(always)]
-fn take_all(class: &Class, text: &str, mut at: usize, meter: &mut Meter) -> Result<usize> {
-    loop {
-        let stretch = &text.as_bytes()[at..text.len().min(at + STRIDE)];
-        let taken = stretch.iter().take_while(|&&byte| byte.is_ascii() && class.has_ascii(byte)).count();
-        meter.charge(taken / 8)?;
-        at += taken;
-        if stretch.get(taken).is_some_and(u8::is_ascii) {
-            return Ok(at);
-        }
-        let (next, count) = take_run(class, text, at, 64, meter, |_| true)?;
-        if count < 64 {
-            return Ok(next);
-        }
-        at = next;
-    }
-}
-
 /// The first position, at or after `from`, at which a match could start.
 #[inline]
 fn next_start(start: &Start, text: &str, mut from: usize, meter: &mut Meter) -> Result<Option<usize>> {
@@ -390,10 +365,6 @@ fn next_start(start: &Start, text: &str, mut from: usize, meter: &mut Meter) -> 
 #[inline]
 fn first_of(wanted: &[bool; 256], text: &[u8]) -> Option<usize> {
     let is_wanted = |byte: &u8| wanted[usize::from(*byte)];
-    // Matches often follow one another closely.
-    if let Some(near) = text.iter().take(2).position(is_wanted) {
-        return Some(near);
-    }
     let has_none = |block: &&[u8; 8]| !block.iter().fold(false, |found, byte| found | is_wanted(byte));
     let skipped = 8 * text.as_chunks().0.iter().take_while(has_none).count();
     text[skipped..].iter().position(is_wanted).map(|at| skipped + at)

@@ -1,17 +1,15 @@
 //! What logos cannot do alone: indentation, brackets that join lines, and the modes of an f-string.
 
-use std::cmp::Ordering;
+mod lines;
+mod literals;
 
 use logos::Logos;
 
-use super::strings::{Braces, Quotes, Stop, plain_literal_length};
+use super::strings::{Quotes, plain_literal_length};
 use super::token::{Spanned, Token};
 use crate::error::{Error, Result, Span, error, without_bom};
 use crate::limits::{SOURCE_NESTING, source_too_deep};
 use crate::semantics::text::{invalid_in_identifier, is_space};
-
-/// How many fields may be open in one f-string, through their format specs. Python's limit.
-const FIELD_NESTING: u8 = 3;
 
 /// What counts as no indentation.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,70 +134,6 @@ impl<'s> Lexer<'s> {
         Ok(())
     }
 
-    fn skip_comment(&mut self) {
-        let rest = self.rest();
-        self.tokens.bump(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
-    }
-
-    /// Skips blank lines, and measures the indentation of the next one. `None` at the end of the source.
-    fn measure_line(&mut self) -> Option<Indentation> {
-        let spaces = self.rest().iter().take_while(|&&byte| byte == b' ').count();
-        if starts_with_token(&self.rest()[spaces..]) {
-            self.tokens.bump(spaces);
-            return Some((spaces as u32, spaces as u32));
-        }
-        let (mut measured, mut before_continuation): (Indentation, _) = ((0, 0), None);
-        loop {
-            let rest = self.rest();
-            match rest {
-                [] => return None,
-                [b' ', ..] => {
-                    let spaces = rest.iter().take_while(|&&byte| byte == b' ').count();
-                    measured = (measured.0 + spaces as u32, measured.1 + spaces as u32);
-                    self.tokens.bump(spaces - 1);
-                }
-                [b'\t', ..] => measured = ((measured.0 / 8 + 1).saturating_mul(8).min(1 << 31), measured.1 + 1),
-                [b'\x0c', ..] => measured = (0, 0),
-                [b'\n' | b'\r', ..] => (measured, before_continuation) = ((0, 0), None),
-                [b'#', ..] => {
-                    self.skip_comment();
-                    continue;
-                }
-                [b'\\', b'\n' | b'\r', _, ..] if rest != b"\\\r\n" => {
-                    before_continuation = before_continuation.or((measured.0 > 0).then_some((measured.0, measured.0)));
-                    self.tokens.bump(if rest.starts_with(b"\\\r\n") { 2 } else { 1 });
-                }
-                _ => return Some(before_continuation.unwrap_or(measured)),
-            }
-            self.tokens.bump(1);
-        }
-    }
-
-    /// Gives an indent, if the next line opens a block, and counts the blocks that it closes.
-    #[inline]
-    fn start_line(&mut self) -> Result<Option<Spanned>> {
-        let Some(line) = self.measure_line() else {
-            self.dedents_due += self.blocks.drain(..).len();
-            return Ok(None);
-        };
-        self.at_line_start = false;
-        let (margin, at, open) = (*self.margin.get_or_insert(line), self.at(), self.blocks.len());
-        while self.blocks.pop_if(|block| line.0 < block.0).is_some() {}
-        self.dedents_due = open - self.blocks.len();
-        let block = self.blocks.last().unwrap_or(&margin);
-        match (line.0.cmp(&block.0), line.1.cmp(&block.1)) {
-            (Ordering::Equal, Ordering::Equal) => Ok(None),
-            (Ordering::Greater, Ordering::Greater) if self.dedents_due == 0 => {
-                self.blocks.push(line);
-                self.check_nesting(at).map(|()| Some(self.next_bytes(Token::Indent, 0)))
-            }
-            (wide, narrow) if wide == narrow => {
-                Err(syntax_error("this line's indentation matches no outer block", at, at))
-            }
-            _ => Err(syntax_error("tabs and spaces are mixed in the indentation", at, at)),
-        }
-    }
-
     /// Takes note of what the slower ways to a token have left open, and of their failure.
     #[inline(always)]
     fn settle(&mut self, outcome: Result<Spanned>) -> Spanned {
@@ -240,12 +174,6 @@ impl<'s> Lexer<'s> {
         Some(self.settle(outcome))
     }
 
-    #[cold]
-    fn after_broken_spec(&mut self) -> Result<Spanned> {
-        let token = self.tokens.next();
-        self.special(token)
-    }
-
     /// The next token of an expression or a statement. Those that change little are dealt with here.
     #[inline(always)]
     fn code(&mut self) -> Spanned {
@@ -262,7 +190,9 @@ impl<'s> Lexer<'s> {
             self.tokens.bump(start - self.at() + "vars[".len() + len);
             return (start as u32, Token::Path, self.at() as u32);
         }
-        self.tokens.bump(start - self.at());
+        if start > self.at() {
+            self.tokens.bump(1);
+        }
         let (found, start) = (self.tokens.next(), self.tokens.span().start);
         let Some(Ok(token)) = found else { return self.special_code(found) };
         let token = match token {
@@ -303,20 +233,6 @@ impl<'s> Lexer<'s> {
     fn close_bracket(&mut self, token: Token) -> Token {
         self.modes.pop_if(|(mode, _)| matches!(mode, Mode::Bracket(_)));
         token
-    }
-
-    #[inline(never)]
-    fn plain_string(&mut self, start: usize) -> Token {
-        match plain_literal_length(&self.source.as_bytes()[start..]) {
-            Some(len) => self.tokens.bump(len - 1),
-            None => return self.any_string(start),
-        }
-        Token::String
-    }
-
-    #[inline(never)]
-    fn any_string(&mut self, start: usize) -> Token {
-        self.string(Token::String, start).unwrap_or_else(|error| self.fail(error).1)
     }
 
     #[inline(never)]
@@ -432,72 +348,6 @@ impl<'s> Lexer<'s> {
                 _ => Token::Name,
             }),
         }
-    }
-
-    #[inline]
-    fn string(&mut self, token: Token, start: usize) -> Result<Token> {
-        let (quotes, opening) = Quotes::opening(&self.source.as_bytes()[start..]);
-        self.tokens.bump(start + opening - self.at());
-        if token == Token::FormatStart {
-            return self.open(Mode::Format(quotes), start).map(|()| token);
-        }
-        match quotes.scan(self.rest(), Braces::None) {
-            (len, Stop::Quotes) => self.tokens.bump(len + quotes.len),
-            _ if matches!(self.modes.last(), Some((Mode::Field(..), _))) => return Err(self.unclosed()),
-            _ => return Err(syntax_error("this string is never closed", start, start + opening)),
-        }
-        Ok(token)
-    }
-
-    /// The next token in an f-string's text, or in the spec of the innermost of its open `fields`.
-    #[inline]
-    fn format_text(&mut self, quotes: Quotes, fields: u8) -> Result<Spanned> {
-        let (len, stop) = quotes.scan(self.rest(), if fields == 0 { Braces::Single } else { Braces::All });
-        if len > 0 {
-            // Python 3.12 reads the escapes of a spec even in a raw string.
-            return Ok(
-                self.next_bytes(if quotes.raw && fields == 0 { Token::FormatRawText } else { Token::FormatText }, len)
-            );
-        }
-        let at = self.at();
-        let (token, len) = match (stop, fields) {
-            (Stop::OpenBrace, _) => return self.open_field(quotes, fields, at).map(|token| self.next_bytes(token, 1)),
-            (Stop::Quotes, 0) => (Token::FormatEnd, quotes.len),
-            (Stop::CloseBrace, 0) => {
-                return Err(
-                    syntax_error("a single '}' in an f-string", at, at + 1).with_help("write }} for a plain brace")
-                );
-            }
-            (Stop::CloseBrace, _) => (Token::FieldEnd, 1),
-            (Stop::Unclosed, 1..) => {
-                self.switch_mode(Mode::BrokenSpec(quotes, fields));
-                return self.after_broken_spec();
-            }
-            _ => return Err(self.unclosed()),
-        };
-        self.modes.pop();
-        Ok(self.next_bytes(token, len))
-    }
-
-    fn open_field(&mut self, quotes: Quotes, fields: u8, at: usize) -> Result<Token> {
-        if fields == FIELD_NESTING {
-            return Err(syntax_error("format specs are nested too deeply", at, at + 1));
-        }
-        if fields > 0 {
-            self.switch_mode(Mode::Spec(quotes, fields));
-        }
-        self.open(Mode::Field(quotes, fields + 1), at).map(|()| Token::FieldStart)
-    }
-
-    fn conversion(&mut self, start: usize) -> Result<Token> {
-        let token = match self.rest() {
-            [b's', ..] => Token::ConvertStr,
-            [b'r', ..] => Token::ConvertRepr,
-            [b'a', ..] => Token::ConvertAscii,
-            _ => return Err(syntax_error("a conversion in an f-string is !s, !r or !a", start, start + 1)),
-        };
-        self.tokens.bump(1);
-        Ok(token)
     }
 }
 
