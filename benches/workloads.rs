@@ -40,3 +40,10 @@ fn workloads(criterion: &mut Criterion) {
         });
     }
 }
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default().warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_millis(800)).nresamples(5000);
+    targets = workloads
+}
+criterion_main!(benches);

@@ -91,6 +91,9 @@ pub(super) fn round(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     match (args[0], clamped(runtime, args[1])?) {
         (Val::Float(x), places) => semantics::float::round(x.get(), places, &mut runtime.meter).map(Val::from),
         (number, 0..) => runtime.unary(Unary::Plus, number),
+        (Val::Int(n), places) if let Some(rounded) = semantics::int::round_small_to_tens(n, places.unsigned_abs()) => {
+            Ok(Val::Int(rounded))
+        }
         (number, places) => {
             let number = runtime.heap.integer(number).unwrap_or_default();
             let rounded = semantics::int::round_to_tens(&number, places.unsigned_abs(), &mut runtime.meter)?;

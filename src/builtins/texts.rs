@@ -128,6 +128,15 @@ fn not_text(at: usize, item: Val) -> Error {
 pub(super) fn replace(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (whole, old, new, most) =
         (receiver(args)?, text(args[0], "the old text")?, text(args[1], "the new text")?, times(args[2])?);
+    // The standard library swaps one byte for another with vector instructions.
+    if let (&[old], [_]) = (runtime.heap.bytes(old), runtime.heap.bytes(new))
+        && whole.len() <= most.min(rules::SHORT)
+    {
+        runtime.meter.charge(2 + whole.len() / 16)?;
+        runtime.meter.borrow(whole.len())?;
+        let swapped = runtime.heap.text(whole).replace(char::from(old), runtime.heap.text(new));
+        return runtime.new_text(&swapped);
+    }
     let replaced = runtime.build_text(|heap, out| {
         let (all, new, mut done) = (heap.text(whole), heap.text(new), 0);
         let mut places = Occurrences::new(all, heap.text(old), out.meter)?;

@@ -134,6 +134,14 @@ pub(crate) fn divide_to_nearest(a: &BigInt, b: &BigInt) -> BigInt {
     }
 }
 
+/// As [`round_to_tens`], where all of it fits a word.
+pub(crate) fn round_small_to_tens(n: i64, places: u64) -> Option<i64> {
+    let unit = 10_i64.checked_pow(places.try_into().ok()?)?;
+    let (units, rest) = (n.div_euclid(unit), n.rem_euclid(unit));
+    let goes_up = rest > unit - rest || rest == unit - rest && units % 2 != 0;
+    (units + i64::from(goes_up)).checked_mul(unit)
+}
+
 /// `round(n, -places)`.
 pub(crate) fn round_to_tens(n: &BigInt, places: u64, meter: &mut Meter) -> Result<BigInt> {
     if places > n.bits() / 3 + 1 {

@@ -245,6 +245,28 @@ pub(crate) fn has_only_ascii_case(text: &str) -> bool {
     text.is_ascii() || is_rest_without_case(text)
 }
 
+/// The capital of a character of ASCII, or a letter of Latin-1 or basic Cyrillic, found without a search of Unicode's table.
+#[inline]
+fn simple_upper(c: char) -> Option<char> {
+    match c {
+        'a'..='z' | 'à'..='ö' | 'ø'..='þ' | 'а'..='я' => char::from_u32(c as u32 - 0x20),
+        'ѐ'..='џ' => char::from_u32(c as u32 - 0x50),
+        '\0'..='\x7f' | 'À'..='Þ' | 'Ѐ'..='Я' => Some(c),
+        _ => None,
+    }
+}
+
+/// The same, for the small letter.
+#[inline]
+fn simple_lower(c: char) -> Option<char> {
+    match c {
+        'A'..='Z' | 'À'..='Ö' | 'Ø'..='Þ' | 'А'..='Я' => char::from_u32(c as u32 + 0x20),
+        'Ѐ'..='Џ' => char::from_u32(c as u32 + 0x50),
+        '\0'..='ÿ' | 'а'..='џ' => Some(c),
+        _ => None,
+    }
+}
+
 pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
     write_in_pieces(
         out,
@@ -252,7 +274,10 @@ pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
         |_| true,
         |out, piece| match piece.is_ascii() {
             true => out.push_changed(piece, str::make_ascii_uppercase),
-            false => piece.chars().flat_map(char::to_uppercase).try_for_each(|c| out.push(c)),
+            false => piece.chars().try_for_each(|c| match simple_upper(c) {
+                Some(upper) => out.push(upper),
+                None => c.to_uppercase().try_for_each(|upper| out.push(upper)),
+            }),
         },
     )
 }
@@ -263,6 +288,9 @@ pub(crate) fn write_lower(out: &mut Writer, text: &str) -> Result<()> {
     write_in_pieces(out, text, can_end, |out, piece| {
         if piece.is_ascii() {
             return out.push_changed(piece, str::make_ascii_lowercase);
+        }
+        if piece.chars().all(|c| simple_lower(c).is_some()) {
+            return piece.chars().try_for_each(|c| out.push(simple_lower(c).unwrap_or(c)));
         }
         out.meter.charge(piece.len())?;
         out.meter.borrow(piece.len() * 2)?;

@@ -76,6 +76,11 @@ proptest! {
     }
 
     #[test]
+    fn a_small_integer_is_rounded_as_any_other(n in prop_oneof![any::<i64>(), -999..999_i64], places in prop_oneof![1..3, 1..21]) {
+        prop_assert_eq!(eval(&format!("round({n}, -{places})")), eval(&format!("round({n} + 10 ** 30, -{places}) - 10 ** 30")));
+    }
+
+    #[test]
     fn a_literal_format_agrees_with_a_computed_one(
         spec in soup("<¦^¦=¦+¦z¦#¦0¦7¦,¦.2¦.0¦d¦f¦%¦s¦x", 4),
         layout in soup("%s¦%d¦%5.1f¦%r¦%%¦%¦%(¦%*d¦%-4s¦港", 4),
@@ -126,10 +131,24 @@ fn text_without_case_is_changed_as_any_other() {
     let characters: Vec<_> = ('\u{1f00}'..='\u{ffff}').collect();
     let engine = Engine::builder().extended(true).build();
     // An accented letter sends the same text the general way.
-    let program = engine.compile("t = vars['t']; result = ('é' + t).upper() == 'É' + t.upper() and ('é ' + t).title() == 'É ' + t.title() and ('é ' + t).lower() == 'é ' + t.lower()").unwrap();
+    let program = engine
+        .compile(
+            "t = vars['t']; result = \
+        ('é' + t).upper() == 'É' + t.upper() and ('é ' + t).title() == 'É ' + t.title() \
+        and ('é ' + t).lower() == 'é ' + t.lower()",
+        )
+        .unwrap();
     for run in characters.chunks(8) {
         let text: String = run.iter().flat_map(|&c| [c, 'a', 'B']).collect();
         assert_eq!(program.eval(&Variables::new().with("t", &*text).unwrap()).unwrap(), "True", "{text}");
+    }
+}
+
+#[test]
+fn latin_and_cyrillic_change_case_as_unicode_says() {
+    for c in '\u{80}'..'\u{500}' {
+        let changed = eval(&format!("t = 'aB{c}'; result = t.upper() + t.lower()"));
+        assert_eq!(changed, Ok(format!("AB{}{}", c.to_uppercase(), format!("aB{c}").to_lowercase())));
     }
 }
 
