@@ -137,12 +137,15 @@ impl<'a> Meter<'a> {
     }
 
     /// Does a long step that has been paid for in stretches of `0..len`, with a look at the clock between them.
+    #[inline]
     pub fn in_stretches(&mut self, len: usize, mut step: impl FnMut(Range<usize>)) -> Result<()> {
-        for start in (0..len).step_by(STRETCH) {
+        let mut start = 0;
+        while start < len {
             if start > 0 {
                 self.check_time()?;
             }
             step(start..len.min(start + STRETCH));
+            start += STRETCH;
         }
         Ok(())
     }
@@ -302,10 +305,10 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.meter.in_stretches(piece.len(), |stretch| self.text.push_str(&piece[whole_characters(piece, stretch)]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, c: char) -> Result<()> {
         self.meter.charge(1)?;
-        self.meter.allocate(c.len_utf8())?;
+        self.meter.hold(c.len_utf8())?;
         self.text.push(c);
         Ok(())
     }
@@ -317,10 +320,47 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.push_str(piece).map(|()| change(&mut self.text[start..]))
     }
 
+    /// For a piece that is often empty, or a byte or two.
+    #[inline(always)]
+    pub fn push_if_any(&mut self, piece: &str) -> Result<()> {
+        match *piece.as_bytes() {
+            [] => Ok(()),
+            // Copying a piece of unknown length takes a call.
+            [byte @ ..0x80] => self.meter.hold(1).map(|()| self.text.push(byte.into())),
+            [_, _] => self.push_str(&piece[..2]),
+            _ => self.push_str(piece),
+        }
+    }
+
+    /// Appends a short `piece` between single quotes.
+    #[inline(always)]
+    pub fn push_quoted(&mut self, piece: &str) -> Result<()> {
+        // Unlike a character, a text of known length is appended without a call.
+        const QUOTE: &str = "'";
+        self.meter.allocate(piece.len() + 2)?;
+        self.text.push_str(QUOTE);
+        self.text.push_str(piece);
+        self.text.push_str(QUOTE);
+        Ok(())
+    }
+
+    /// Changes all from `start` on, where it is.
+    #[inline]
+    pub fn change_from(&mut self, start: usize, change: impl FnOnce(&mut str)) {
+        change(&mut self.text[start..]);
+    }
+
+    #[inline(always)]
     pub fn repeat(&mut self, c: char, count: usize) -> Result<()> {
+        if count == 0 { Ok(()) } else { self.repeat_some(c, count) }
+    }
+
+    #[inline(never)]
+    fn repeat_some(&mut self, c: char, count: usize) -> Result<()> {
         self.meter.allocate(count.saturating_mul(c.len_utf8()))?;
         self.meter.charge_scan(count)?;
-        self.meter.in_stretches(count, |stretch| self.text.extend(std::iter::repeat_n(c, stretch.len())))
+        self.text.reserve(count * c.len_utf8());
+        self.meter.in_stretches(count, |stretch| stretch.for_each(|_| self.text.push(c)))
     }
 
     /// Makes `write!` work, for pieces of a small fixed size.

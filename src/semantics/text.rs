@@ -8,6 +8,9 @@ use unicode_general_category::{GeneralCategory as Category, get_general_category
 use crate::error::Result;
 use crate::meter::{Meter, Writer};
 
+/// The most text that is looked through in one go, with no look at the clock.
+pub(crate) const SHORT: usize = 4096;
+
 /// `str.isspace`, which unlike Rust's counts the four separator controls.
 #[inline]
 pub(crate) fn is_space(c: char) -> bool {
@@ -84,6 +87,7 @@ pub(crate) fn invalid_in_identifier(text: &str) -> Option<(usize, char)> {
     text.char_indices().find(|&(at, c)| !fits(at, c))
 }
 
+#[inline]
 fn is_printable(c: char) -> bool {
     use Category::*;
     if c.is_ascii() {
@@ -99,18 +103,42 @@ fn is_printable(c: char) -> bool {
 #[inline]
 pub(crate) fn length(text: &str, meter: &mut Meter) -> Result<usize> {
     meter.charge_bulk(text.len())?;
-    Ok(text.chars().count())
+    Ok(if text.len() < SHORT_LENGTH { short_length(text.as_bytes()) } else { text.chars().count() })
+}
+
+/// A text shorter than this is measured by [`short_length`], in less time than an instruction stands for.
+pub(crate) const SHORT_LENGTH: usize = 128;
+
+/// Leaves out the bytes that continue a character, a word at a time. The standard library is slow to start.
+#[inline(always)]
+pub(crate) fn short_length(text: &[u8]) -> usize {
+    const LOW_BITS: u64 = u64::from_ne_bytes([1; 8]);
+    let continuations_in = |word: u64| word >> 7 & !(word >> 6) & LOW_BITS;
+    let (words, rest) = text.as_chunks();
+    let mut counts = continuations_in(last_word(text, rest));
+    for &word in words {
+        counts += continuations_in(u64::from_ne_bytes(word));
+    }
+    text.len() - (counts.wrapping_mul(LOW_BITS) >> 56) as usize
+}
+
+/// The under 8 bytes that end `text`, as the low bytes of a word.
+#[inline(always)]
+fn last_word(text: &[u8], rest: &[u8]) -> u64 {
+    if let Some(&last) = text.last_chunk() {
+        return u64::from_le_bytes(last) >> 8 >> (56 - 8 * rest.len());
+    }
+    match (rest.first_chunk(), rest.last_chunk()) {
+        (Some(&first), Some(&last)) => {
+            u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (rest.len() - 4))
+        }
+        _ => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
 
 /// The first `count` characters.
 pub(crate) fn prefix(text: &str, count: usize) -> &str {
     text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
-}
-
-/// `needle in text`, in linear time.
-pub(crate) fn contains(text: &str, needle: &str, meter: &mut Meter) -> Result<bool> {
-    meter.charge_scan(needle.len())?;
-    if text.len() < 64 { Ok(text.contains(needle)) } else { is_found(&Finder::new(needle), text, meter) }
 }
 
 /// Searches in stretches that overlap, and pays for each.
@@ -127,23 +155,34 @@ pub(crate) fn is_found(finder: &Finder, text: &str, meter: &mut Meter) -> Result
     }
 }
 
-/// Where the first match from `from` on is. Stretches grow, so that a near one costs little.
-pub(crate) fn find(finder: &Finder, text: &str, mut from: usize, meter: &mut Meter) -> Result<Option<usize>> {
-    let (needle, mut reach) = (finder.needle().len(), 64);
-    loop {
-        let stretch = &text.as_bytes()[from..text.len().min(from + reach + 2 * needle)];
-        meter.charge(2 + stretch.len() / 16)?;
-        match finder.find(stretch) {
-            None if from + stretch.len() < text.len() => {
-                (from, reach) = (from + stretch.len() - needle, (2 * reach).min(1 << 20))
-            }
-            found => return Ok(found.map(|at| from + at)),
+/// `repr(text)`, or `ascii(text)`.
+#[inline(always)]
+pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
+    static STANDS_FOR_ITSELF: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b' ');
+        while byte <= b'~' {
+            table[byte as usize] = byte != b'\'' && byte != b'\\';
+            byte += 1;
+        }
+        table
+    };
+    if text.len() <= SHORT {
+        out.meter.charge(1 + text.len() / 16)?;
+        if text.bytes().all(|byte| STANDS_FOR_ITSELF[usize::from(byte)]) {
+            return out.push_quoted(text);
         }
     }
+    write_escaped(out, text, ascii_only)
 }
 
-/// `repr(text)`, or `ascii(text)`.
-pub(crate) fn write_repr(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
+#[inline(never)]
+fn write_escaped(out: &mut Writer, text: &str, ascii_only: bool) -> Result<()> {
+    if text.len() <= SHORT && !ascii_only {
+        out.meter.charge_scan(text.len())?;
+        if text.chars().all(|c| c != '\'' && c != '\\' && is_printable(c)) {
+            return out.push_quoted(text);
+        }
+    }
     out.meter.charge_bulk(text.len())?;
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     out.push(quote)?;
@@ -195,6 +234,39 @@ fn write_in_pieces(
     write(out, text)
 }
 
+/// Whether `text` is sure to have no character with a case but those of ASCII. East Asian text usually has none.
+#[inline]
+pub(crate) fn has_only_ascii_case(text: &str) -> bool {
+    #[inline(never)]
+    fn is_rest_without_case(text: &str) -> bool {
+        text.chars()
+            .all(|c| matches!(c as u32, ..0x80 | 0x2000..0x2070 | 0x3000..0xa000 | 0xac00..0xd7a4 | 0xff01..0xff21))
+    }
+    text.is_ascii() || is_rest_without_case(text)
+}
+
+/// The capital of a character of ASCII, or a letter of Latin-1 or basic Cyrillic, found without a search of Unicode's table.
+#[inline]
+fn simple_upper(c: char) -> Option<char> {
+    match c {
+        'a'..='z' | 'à'..='ö' | 'ø'..='þ' | 'а'..='я' => char::from_u32(c as u32 - 0x20),
+        'ѐ'..='џ' => char::from_u32(c as u32 - 0x50),
+        '\0'..='\x7f' | 'À'..='Þ' | 'Ѐ'..='Я' => Some(c),
+        _ => None,
+    }
+}
+
+/// The same, for the small letter.
+#[inline]
+fn simple_lower(c: char) -> Option<char> {
+    match c {
+        'A'..='Z' | 'À'..='Ö' | 'Ø'..='Þ' | 'А'..='Я' => char::from_u32(c as u32 + 0x20),
+        'Ѐ'..='Џ' => char::from_u32(c as u32 + 0x50),
+        '\0'..='ÿ' | 'а'..='џ' => Some(c),
+        _ => None,
+    }
+}
+
 pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
     write_in_pieces(
         out,
@@ -202,7 +274,10 @@ pub(crate) fn write_upper(out: &mut Writer, text: &str) -> Result<()> {
         |_| true,
         |out, piece| match piece.is_ascii() {
             true => out.push_changed(piece, str::make_ascii_uppercase),
-            false => piece.chars().flat_map(char::to_uppercase).try_for_each(|c| out.push(c)),
+            false => piece.chars().try_for_each(|c| match simple_upper(c) {
+                Some(upper) => out.push(upper),
+                None => c.to_uppercase().try_for_each(|upper| out.push(upper)),
+            }),
         },
     )
 }
@@ -213,6 +288,9 @@ pub(crate) fn write_lower(out: &mut Writer, text: &str) -> Result<()> {
     write_in_pieces(out, text, can_end, |out, piece| {
         if piece.is_ascii() {
             return out.push_changed(piece, str::make_ascii_lowercase);
+        }
+        if piece.chars().all(|c| simple_lower(c).is_some()) {
+            return piece.chars().try_for_each(|c| out.push(simple_lower(c).unwrap_or(c)));
         }
         out.meter.charge(piece.len())?;
         out.meter.borrow(piece.len() * 2)?;

@@ -32,3 +32,16 @@ pub(crate) fn write(out: &mut Writer, text: &str, each_word: bool) -> Result<()>
     out.meter.release(lowered.len());
     Ok(())
 }
+
+/// The same in place, for text whose only letters with a case are ASCII.
+pub(crate) fn change_ascii(text: &mut str, each_word: bool) {
+    text.make_ascii_lowercase();
+    let mut starts_word = true;
+    for at in 0..if each_word { text.len() } else { text.len().min(1) } {
+        let is_letter = text.as_bytes()[at].is_ascii_lowercase();
+        if is_letter && starts_word {
+            text[at..=at].make_ascii_uppercase();
+        }
+        starts_word = !is_letter;
+    }
+}

@@ -11,6 +11,7 @@ mod counting;
 mod doors;
 #[cfg(feature = "extract")]
 mod extract;
+mod fast_paths;
 mod files;
 mod library;
 mod limits;
