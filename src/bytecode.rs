@@ -30,6 +30,8 @@ pub(crate) enum Instruction {
     GetVariable(u32),
     SetVariable(u32),
     HasVariable(u32),
+    /// As `GetVariable`, for a plain name, which must be defined.
+    GetName(u32),
     /// These three take the path from the top of the stack.
     GetPath,
     SetPath,
@@ -98,6 +100,8 @@ pub(crate) enum Instruction {
 
     /// Reads the attribute that has the name of this entry in the table of builtins.
     Attribute(u16),
+    /// Reads a dict's key, or another value's attribute, whose name is a literal path from the code.
+    KeyOrAttribute(u32),
     /// Calls an entry in the table of builtins with this many positional arguments.
     CallBuiltin(u16, u32),
     /// As `Attribute`, but it pushes a method's function above its owner. Under any other attribute it leaves `Absent`.
@@ -182,6 +186,8 @@ pub(crate) struct Code {
     pub layouts: Vec<Layout>,
     /// What each local holds at the start: the builtin of its name, or nothing.
     pub locals: Vec<Val>,
+    /// Whether a local that is unbound reads the variable of its name.
+    pub has_names: bool,
     /// Room enough for the locals, and the values above them.
     pub stack_size: usize,
     /// What a run pays at the start: every instruction, whether or not its branch is taken.
@@ -200,13 +206,13 @@ impl Code {
         use Instruction::*;
         match instruction {
             Int(_) | Constant(_) | Text(..) | LongText(_) | Big(_) | Load(_) | GetVariable(_) | HasVariable(_) => 1,
-            Duplicate | EmptyDict | LoadMethod(_) => 1,
+            Duplicate | EmptyDict | LoadMethod(_) | GetName(_) => 1,
             GetPath | HasPath | Swap | Unary(_) | BinaryInt(..) | AddInt(_) | SubtractInt(_) | MultiplyInt(_) => 0,
             CompareInt(..) | Jump(_) | Freeze | FormatWith(_) | Convert(_) | Attribute(_) | ReturnLocal(_) => 0,
             Store(_) | SetVariable(_) | Pop | Binary(_) | Add | Subtract | Multiply | Divide | Augment(_) => -1,
             Compare(_) | CompareAndGoOn(..) | JumpIfFalse(_) | JumpUnlessInt(..) | KeepIfFalse(_) | KeepIfTrue(_) => -1,
             Merge | Format(_) | ModuloLayout(_) | Return => -1,
-            TryKey(..) | TryIndex(..) => 0,
+            TryKey(..) | TryIndex(..) | KeyOrAttribute(_) => 0,
             Among(_, count) | CallAttribute(_, count) => -(count as isize),
             CallMethod(count) => -1 - count as isize,
             FillLayout(layout) => -(self.layouts[layout as usize].conversions as isize),

@@ -48,7 +48,9 @@ fn operands(code: &Code, instruction: Instruction) -> String {
         },
         Big(at) => format!("{} bits", code.bigs[at as usize].bits()),
         Load(slot) | Store(slot) | ReturnLocal(slot) => format!("local {slot}"),
-        GetVariable(at) | SetVariable(at) | HasVariable(at) => Quoted(code.path(at).text()).to_string(),
+        GetVariable(at) | SetVariable(at) | HasVariable(at) | GetName(at) | KeyOrAttribute(at) => {
+            Quoted(code.path(at).text()).to_string()
+        }
         Unary(op) => op.symbol().into(),
         Binary(op) => op.symbol().into(),
         BinaryInt(op, n) => format!("{} {n}", op.symbol()),

@@ -12,16 +12,30 @@
 //! # Ok::<(), hognose::Error>(())
 //! ```
 //!
-//! For more, make an [`Engine`], compile once, and run from as many threads as you like:
+//! For more, make an [`Engine`], compile once, and run from as many threads as you like. This is a rule engine:
+//!
+//! ```
+//! use hognose::{Engine, Policy, Variables};
+//! use serde_json::json;
+//!
+//! let engine = Engine::builder().names(true).policy(Policy::raise()).build();
+//! let ships_free = engine.compile("order.total >= 50 and country in ('DE', 'FR')")?;
+//! let rows = [json!({"order": {"total": 72.5}, "country": "DE"}), json!({"order": {"total": 9}, "country": "FR"})];
+//! let verdict = |row| ships_free.value(&Variables::from_serialize(row)?)?.deserialize_into::<bool>();
+//! assert_eq!(rows.iter().map(verdict).collect::<Result<Vec<_>, _>>()?, [true, false]);
+//! # Ok::<(), hognose::Error>(())
+//! ```
 //!
 //! | To | Use |
 //! |---|---|
 //! | Set limits, the clock, a seed, or your own macros | [`Engine::builder`], or [`Options`] for one run |
-//! | Run code many times | [`Engine::compile`], then [`Program::eval`] |
+//! | Run code many times | [`Engine::compile`], then [`Program::value`], or [`Program::eval`] for its text |
 //! | Render a template many times | [`Engine::template`], then [`Template::render`] |
 //! | Get the variables back, or a render's diagnostics | [`Program::run`] or [`Template::run`], which give a [`Response`] |
+//! | Have a typo fail | [`Policy::raise`], [`EngineBuilder::names`], [`Options::strict`] |
+//! | Give your own data | [`Variables::from_serialize`], `collect`, or a [`Lookup`] for a table that is large |
 //! | Render a list of chat messages | [`Request::messages`] and [`Engine::respond`] |
-//! | Keep a chat message from running macros | [`EngineBuilder::verbatim`] |
+//! | Keep a chat message from running macros | [`EngineBuilder::verbatim`], [`EngineBuilder::verbatim_role`] |
 //! | Read SillyTavern's macros | [`EngineBuilder::dialect`] |
 //! | Render a preset or a character card | [`File::read`], [`Request::file`] and [`Chat`] |
 //! | Find mistakes without running anything | [`Engine::checker`] |

@@ -123,11 +123,12 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             Instruction::Text(len, start) => stack.push(Val::Str(Text::new(text_start + start as usize, len.into()))),
 
             Instruction::Load(slot) => match stack.values[slot as usize] {
-                Val::Absent => return Err(undefined_name(code, *span)),
+                Val::Absent => stack.push(attempt!(unbound(runtime, code, *span))),
                 value => stack.push(value),
             },
             Instruction::Store(slot) => stack.values[slot as usize] = stack.pop(),
             Instruction::GetVariable(at) => stack.push(attempt!(runtime.get(code.path(at)))),
+            Instruction::GetName(at) => stack.push(attempt!(builtins::read_name(runtime, code.path(at)))),
             Instruction::SetVariable(at) => attempt!(runtime.set(code.path(at), stack.pop())),
             Instruction::TryKey(parent, target) | Instruction::TryIndex(parent, target) => {
                 let is_key = matches!(instruction, Instruction::TryKey(..));
@@ -341,6 +342,7 @@ fn step(
             stack.push(builtins::attribute(runtime, owner, Id::new(like.into()))?);
         }
         Instruction::Attribute(entry) => stack.top = builtins::attribute(runtime, stack.top, Id::new(entry.into()))?,
+        Instruction::KeyOrAttribute(at) => stack.top = builtins::key_or_attribute(runtime, stack.top, code.path(at))?,
         Instruction::Call(site) => {
             let site = &code.calls[site as usize];
             let values = stack.operands(site.count + 1);
@@ -357,12 +359,15 @@ fn placed(error: Error, span: &Span) -> Error {
 }
 
 #[cold]
-fn undefined_name(code: &Code, span: Span) -> Error {
+fn unbound(runtime: &mut Runtime, code: &Code, span: Span) -> Result<Val> {
     let name = &code.source[span.range()];
+    if code.has_names {
+        return runtime.with_path(&crate::syntax::normalised(name), builtins::read_name);
+    }
     let help = match name {
         "true" | "false" | "none" => format!("write {}{}", name[..1].to_uppercase(), &name[1..]),
         "null" => "write None".into(),
         _ => format!("a variable is read with vars[{}], and a text needs quotes", Quoted(name)),
     };
-    error!(Name, "name {} is not defined", Quoted(name)).with_help(help).at(span)
+    Err(error!(Name, "name {} is not defined", Quoted(name)).with_help(help))
 }

@@ -1,4 +1,4 @@
-//! What code may name beyond the fixed whitelist: the extended one, and the host's functions.
+//! What code may name beyond the fixed whitelist: the extended one, the host's functions, and variables.
 
 use std::fmt;
 use std::sync::Arc;
@@ -55,6 +55,8 @@ pub(crate) struct HostFunction {
 #[derive(Clone, Default)]
 pub(crate) struct Vocabulary {
     pub is_extended: bool,
+    /// Whether a name that means nothing else reads a variable.
+    pub has_names: bool,
     functions: Vec<HostFunction>,
     numbers: HashMap<Box<str>, usize>,
 }

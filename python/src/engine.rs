@@ -32,6 +32,7 @@ const PRICE: u64 = 100;
 ///   as in a request.
 /// - `instructions`, `memory_bytes`, `timeout_ms`, `source_bytes`, `request_bytes`: the limits.
 /// - `extended`: turns on the extended whitelist.
+/// - `names`: lets a plain name, such as `order.total` or `{{hp}}`, read that variable.
 /// - `functions`: name to a callable that snippets may call, or to `(callable, price)`.
 /// - `macros`: name to `handler(parameters, variables)`, which gives what to print and may change that dict.
 #[pyclass(frozen, module = "hognose")]
@@ -67,6 +68,7 @@ impl Draft {
             }
             "globals" => builder.globals(&*table(Some(value))?),
             "extended" => builder.extended(value.extract()?),
+            "names" => builder.names(value.extract()?),
             "error_token" => builder.policy(Policy::token(&text()?)),
             "undefined_get" if ["error", "empty", "raise"].contains(&&*text()?) => builder,
             "undefined_get" => return Err(PyValueError::new_err(r#"it must be "error", "empty" or "raise""#)),

@@ -305,8 +305,8 @@ impl EngineBuilder {
         self
     }
 
-    /// Turns the extended whitelist on or off: the common methods of texts, dicts and lists, and `any`, `all`, `list`
-    /// and `range`. It is off by default, and no request can turn it on.
+    /// Turns the extended whitelist on or off: the common methods of texts, dicts and lists, `any`, `all`, `list`,
+    /// `range`, and more functions of numbers and dates. It is off by default, and no request can turn it on.
     ///
     /// ```
     /// let engine = hognose::Engine::builder().extended(true).build();
@@ -315,6 +315,21 @@ impl EngineBuilder {
     /// ```
     pub fn extended(mut self, on: bool) -> Self {
         Arc::make_mut(&mut self.settings.vocabulary).is_extended = on;
+        self
+    }
+
+    /// Turns plain names on or off. A name that is no local and on no whitelist then reads that variable, `order.total` is
+    /// `vars['order.total']`, and `{{hp}}` prints it where no macro has that name. An undefined one is a `NameError`.
+    ///
+    /// ```
+    /// let engine = hognose::Engine::builder().names(true).build();
+    /// let variables = hognose::Variables::new().with("order.total", 72)?;
+    /// assert_eq!(engine.render("{{order.total}}, or {{python:order.total // 2}} each", &variables)?, "72, or 36 each");
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    pub fn names(mut self, on: bool) -> Self {
+        Arc::make_mut(&mut self.settings.vocabulary).has_names = on;
+        self.hosts.has_names = on;
         self
     }
 

@@ -7,7 +7,7 @@ use crate::exec::{Job, Shared};
 impl Variables {
     /// A copy of this table with `value` written at `path`, as `setvar` would write it.
     ///
-    /// Each call copies the table, so build a large one with [`from_serialize`](Self::from_serialize).
+    /// Each call copies the table, so build a large one with [`from_serialize`](Self::from_serialize) or `collect`.
     ///
     /// ```
     /// let variables = hognose::Variables::new().with("user_name", "Mara")?.with("stats.dice[1]", 6)?;

@@ -1,11 +1,13 @@
 //! `datetime`, and the attributes of its values.
 
 use chrono::Datelike;
+use num_bigint::BigInt;
 
 use super::{Args, integer, text};
 use crate::data::Val;
 use crate::error::{Result, fail};
 use crate::runtime::{Runtime, as_moment};
+use crate::semantics::int;
 use crate::semantics::time::{self, Date, DateTime, Delta, Time};
 
 /// The arguments at `places`, as the C integers that Python reads them as. One that was left out is 0.
@@ -39,6 +41,43 @@ pub(super) fn new_datetime(_: &mut Runtime, args: &Args) -> Result<Val> {
     without_zone(Val::DateTime(Date::new(year, month, day)?.at(Time::new(time)?)), args[7])
 }
 
+/// As CPython does, it adds the whole microseconds of each argument exactly, and rounds what is left of them all once.
+pub(super) fn new_delta(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    /// The place of each argument and the microseconds in its unit, from the smallest.
+    const UNITS: [(usize, i64); 7] = [
+        (2, 1),
+        (3, 1_000),
+        (1, 1_000_000),
+        (4, 60_000_000),
+        (5, 3_600_000_000),
+        (0, 86_400_000_000),
+        (6, 604_800_000_000),
+    ];
+    let (mut micros, mut left_over) = (BigInt::ZERO, 0.0);
+    for (place, unit) in UNITS.into_iter().filter(|&(place, _)| args[place] != Val::Absent) {
+        if let Val::Float(x) = args[place] {
+            let part = x.get().fract() * unit as f64;
+            micros += int::from_float(x.get().trunc())? * unit + part as i64;
+            left_over += part.fract();
+        } else if let Some(number) = runtime.heap.integer(args[place]) {
+            micros += &*number * unit;
+        } else {
+            fail!(Type, "unsupported type for a timedelta: {}", args[place].type_name());
+        }
+        runtime.meter.charge(8 + int::words(&micros))?;
+    }
+    let odd = f64::from(u8::from(micros.bit(0)));
+    let is_tie = left_over.fract().abs() == 0.5;
+    let rounded = if is_tie { 2.0 * ((left_over + odd) / 2.0).round() - odd } else { left_over.round() };
+    runtime.heap.add_delta(Delta::new(micros + rounded as i64)?, &mut runtime.meter)
+}
+
+pub(super) fn iso_text<'r>(runtime: &'r mut Runtime, args: &Args) -> Result<&'r str> {
+    let text = text(args[0], "the argument")?;
+    runtime.meter.charge(8)?;
+    runtime.meter.charge_scan(text.len()).map(|()| runtime.heap.text(text))
+}
+
 pub(super) fn strptime(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (written, layout) = (text(args[0], "the date")?, text(args[1], "the format")?);
     time::strptime(runtime.heap.text(written), runtime.heap.text(layout), &mut runtime.meter).map(Val::DateTime)
@@ -70,7 +109,8 @@ pub(super) fn time_field<const FIELD: usize>(_: &mut Runtime, args: &Args) -> Re
 
 pub(super) fn strftime(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let layout = text(args[0], "the format")?;
-    runtime.build_text(|heap, out| time::strftime(out, moment(args), heap.text(layout))).map(Val::Str)
+    let clock = runtime.terms().clock();
+    runtime.build_text(|heap, out| time::strftime(out, moment(args), heap.text(layout), &clock)).map(Val::Str)
 }
 
 fn timespec<'r>(runtime: &'r Runtime, given: Val) -> Result<&'r str> {

@@ -139,14 +139,16 @@ fn time_by_argument(runtime: &mut Runtime, moment: Option<DateTime>, layout: Val
     match (moment, layout) {
         (Some(moment), Val::Absent) => time_text(runtime, moment, TIME_LAYOUT),
         (Some(moment), Val::Str(layout)) => {
-            runtime.build_text(|heap, out| strftime(out, moment, heap.text(layout))).map(Val::Str)
+            let clock = runtime.terms().clock();
+            runtime.build_text(|heap, out| strftime(out, moment, heap.text(layout), &clock)).map(Val::Str)
         }
         _ => Ok(Val::EMPTY_TEXT),
     }
 }
 
 pub(crate) fn time_text(runtime: &mut Runtime, moment: DateTime, layout: &str) -> Result<Val> {
-    runtime.write_text(|out| strftime(out, moment, layout))
+    let clock = runtime.terms().clock();
+    runtime.write_text(|out| strftime(out, moment, layout, &clock))
 }
 
 /// `hours` counts as 0 unless it is a whole number. `None` if the result is off the calendar.

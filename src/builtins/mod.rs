@@ -6,6 +6,8 @@ mod containers;
 mod datetime;
 pub(crate) mod helpers;
 mod index;
+mod math;
+mod names;
 mod numbers;
 #[cfg(feature = "plan")]
 pub(crate) mod plan;
@@ -18,6 +20,7 @@ mod texts;
 
 pub(crate) use call::{accepts, attribute, call, call_attribute, call_function, call_method, method};
 use index::find;
+pub(crate) use names::{key_or_attribute, read_name};
 pub(crate) use signature::Effect;
 use signature::Signature;
 use table::TABLE;
@@ -48,9 +51,12 @@ const LIST: Owners = 1 << 14;
 const TUPLE: Owners = 1 << 15;
 const RANGE: Owners = 1 << 16;
 const EXTENDED_GLOBAL: Owners = 1 << 17;
+const TIME_CLASS: Owners = 1 << 18;
 /// What plans are compiled to. No source can name these.
-const PLAN: Owners = 1 << 18;
+const PLAN: Owners = 1 << 19;
 const OWNER_COUNT: usize = PLAN.ilog2() as usize + 1;
+/// Not an owner. It marks a member of a module or a class that only the extended whitelist has.
+const IF_EXTENDED: Owners = PLAN << 1;
 /// The owners whose attributes only the extended whitelist has.
 const EXTENDED: Owners = TEXT | DICT | LIST | TUPLE | RANGE;
 /// The owners whose functions are methods.
@@ -93,6 +99,7 @@ fn owner_of(value: Val) -> Owners {
         Val::Function(id) if !id.is_in_document() => match (TABLE[id.index()].owners, name_of(id)) {
             (DATETIME_MODULE, "datetime") => DATETIME_CLASS,
             (DATETIME_MODULE, "date") => DATE_CLASS,
+            (DATETIME_MODULE, "time") => TIME_CLASS,
             _ => 0,
         },
         _ => instance_owner(value),
@@ -135,29 +142,44 @@ pub(crate) fn optional_global(name: &str, vocabulary: &Vocabulary) -> Option<Val
         .map(Val::Function)
 }
 
-/// Whether only the extended whitelist has a function, or else an attribute, of this name.
-pub(crate) fn is_extended(name: &str, is_function: bool) -> bool {
-    find(if is_function { EXTENDED_GLOBAL } else { EXTENDED }, name).is_some()
+impl Builtin {
+    fn is_in(&self, vocabulary: &Vocabulary) -> bool {
+        vocabulary.is_extended || self.owners & (EXTENDED | IF_EXTENDED) == 0
+    }
+}
+
+/// Whether only the extended whitelist has a function of this name.
+pub(crate) fn is_extended_function(name: &str) -> bool {
+    find(EXTENDED_GLOBAL, name).is_some()
+}
+
+/// Whether the extended whitelist has an attribute of this name, on the module or class `owner` if that is known.
+pub(crate) fn is_extended_attribute(owner: Option<Val>, name: &str) -> bool {
+    find(owner.map_or(EXTENDED | IF_EXTENDED, owner_of), name).is_some()
 }
 
 /// An entry that has this attribute name, on any row.
 pub(crate) fn any_attribute(name: &str, vocabulary: &Vocabulary) -> Option<Id> {
-    find(!(GLOBAL | EXTENDED_GLOBAL | PLAN | if vocabulary.is_extended { 0 } else { EXTENDED }), name)
+    find(!(GLOBAL | EXTENDED_GLOBAL | PLAN), name).filter(|id| TABLE[id.index()].is_in(vocabulary))
 }
 
 /// A function of a module or a class.
-pub(crate) fn member(owner: Val, name: &str) -> Option<Val> {
-    find(owner_of(owner) & !INSTANCES, name).map(Val::Function)
+pub(crate) fn member(owner: Val, name: &str, vocabulary: &Vocabulary) -> Option<Val> {
+    let is_function = |entry: &Builtin| entry.signature.is_some() && entry.is_in(vocabulary);
+    find(owner_of(owner) & !INSTANCES, name).filter(|id| is_function(&TABLE[id.index()])).map(Val::Function)
 }
 
 pub(crate) fn name_of(id: Id) -> &'static str {
     if id.is_in_document() { "function" } else { TABLE[id.index()].name }
 }
 
-/// The attributes of `owner`, or the global functions.
-pub(crate) fn names(owner: Option<Val>) -> impl Iterator<Item = &'static str> {
-    let owner = owner.map_or(GLOBAL, owner_of);
-    TABLE.iter().filter(move |entry| entry.owners & owner != 0).map(|entry| entry.name)
+pub(crate) fn global_names() -> impl Iterator<Item = &'static str> {
+    TABLE.iter().filter(|entry| entry.owners == GLOBAL).map(|entry| entry.name)
+}
+
+pub(crate) fn attributes(owner: Val, vocabulary: &Vocabulary) -> impl Iterator<Item = &'static str> {
+    let has = move |entry: &&Builtin| entry.owners & owner_of(owner) != 0 && entry.is_in(vocabulary);
+    TABLE.iter().filter(has).map(|entry| entry.name)
 }
 
 /// The functions that the extended whitelist adds.

@@ -77,7 +77,7 @@ pub(super) fn float_of(runtime: &mut Runtime, value: Val) -> Result<f64> {
 }
 
 #[inline]
-fn real_argument(runtime: &Runtime, value: Val) -> Result<f64> {
+pub(super) fn real_argument(runtime: &Runtime, value: Val) -> Result<f64> {
     runtime.heap.float(value)?.ok_or_else(|| error!(Type, "must be real number, not {}", value.type_name()))
 }
 

@@ -5,13 +5,14 @@ use super::{Args, Builtin, Owners, Signature};
 use super::{
     DATE, DATE_CLASS, DATETIME, DATETIME_CLASS, DATETIME_MODULE, DELTA, GLOBAL, MATCH, MATH, RANDOM, RE, TIME,
 };
-use super::{DICT, EXTENDED_GLOBAL, LIST, RANGE, TEXT, TUPLE};
+use super::{DICT, EXTENDED_GLOBAL, IF_EXTENDED, LIST, RANGE, TEXT, TIME_CLASS, TUPLE};
 #[cfg(feature = "plan")]
 use super::{PLAN, plan};
-use super::{collections, containers, datetime, helpers, numbers, random, re, sorting, texts};
+use super::{collections, containers, datetime, helpers, math, numbers, random, re, sorting, texts};
 use crate::data::Val;
 use crate::error::Result;
 use crate::runtime::Runtime;
+use crate::semantics::time::{Date, DateTime, Time};
 
 type Run = fn(&mut Runtime, &Args) -> Result<Val>;
 
@@ -114,6 +115,17 @@ pub(super) static TABLE: &[Builtin] = &[
     function(EXTENDED_GLOBAL, "all", "iterable /", |runtime, args| containers::holds(runtime, args[0], false).map(|found| (!found).into())),
     function(EXTENDED_GLOBAL, "list", "iterable? /", |runtime, args| runtime.listed(args[0].or(Val::EMPTY_TEXT)).map(Val::List)),
     function(EXTENDED_GLOBAL, "range", "start stop? step? /", containers::range),
+    function(EXTENDED_GLOBAL, "divmod", "x y /", math::divmod),
+    property(MATH | IF_EXTENDED, "pi", |_, _| Ok(std::f64::consts::PI.into())),
+    property(MATH | IF_EXTENDED, "e", |_, _| Ok(std::f64::consts::E.into())),
+    function(MATH | IF_EXTENDED, "log", "x base? /", math::log),
+    function(MATH | IF_EXTENDED, "log10", "x /", |runtime, args| math::logarithm(runtime, args[0], f64::log10).map(Val::from)),
+    function(MATH | IF_EXTENDED, "exp", "x /", math::exp),
+    function(MATH | IF_EXTENDED, "pow", "x y /", math::pow),
+    function(DATETIME_MODULE | IF_EXTENDED, "timedelta", "days? seconds? microseconds? milliseconds? minutes? hours? weeks?", datetime::new_delta),
+    function(DATE_CLASS | IF_EXTENDED, "fromisoformat", "text /", |runtime, args| Date::from_iso(datetime::iso_text(runtime, args)?).map(Val::Date)),
+    function(TIME_CLASS | IF_EXTENDED, "fromisoformat", "text /", |runtime, args| Time::from_iso(datetime::iso_text(runtime, args)?).map(Val::Time)),
+    function(DATETIME_CLASS | IF_EXTENDED, "fromisoformat", "text /", |runtime, args| DateTime::from_iso(datetime::iso_text(runtime, args)?).map(Val::DateTime)),
     function(TEXT, "upper", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::UPPER)),
     function(TEXT, "lower", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::LOWER)),
     function(TEXT, "title", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::TITLE)),

@@ -10,6 +10,7 @@ use crate::semantics::re::Pattern;
 use crate::store::Scope;
 use crate::syntax::ast::{Ast, Link, List, Node, NodeKind};
 use crate::template::survey::Access;
+use crate::vocabulary::Vocabulary;
 use crate::{compile, syntax};
 
 fn literal<'a>(ast: &'a Ast, node: Option<&Node>) -> Option<&'a str> {
@@ -17,11 +18,11 @@ fn literal<'a>(ast: &'a Ast, node: Option<&Node>) -> Option<&'a str> {
 }
 
 /// The entry of the table that a name, or a name and an attribute, stands for.
-fn builtin(ast: &Ast, callee: &Node) -> Option<Id> {
+fn builtin(ast: &Ast, callee: &Node, vocabulary: &Vocabulary) -> Option<Id> {
     let found = match callee.kind {
         NodeKind::Name(name) => builtins::global(ast.written(name)),
         NodeKind::Attribute(owner, name) if let NodeKind::Name(module) = ast[owner].kind => {
-            builtins::member(builtins::global(ast.written(module))?, ast.written(name))
+            builtins::member(builtins::global(ast.written(module))?, ast.written(name), vocabulary)
         }
         _ => None,
     };
@@ -49,7 +50,7 @@ impl Check<'_, '_> {
         };
         for &Placed { instruction, span } in &code.instructions {
             let (access, name) = match instruction {
-                Instruction::GetVariable(path) => (Access::Read, code.path(path).text()),
+                Instruction::GetVariable(path) | Instruction::GetName(path) => (Access::Read, code.path(path).text()),
                 Instruction::SetVariable(path) => (Access::Write, code.path(path).text()),
                 Instruction::SetPath => (Access::WriteAnyFrom, ""),
                 _ => continue,
@@ -58,6 +59,7 @@ impl Check<'_, '_> {
                 self.note(Scope::Local, access, name.into(), true, moved(span))?;
             }
         }
+        let vocabulary = &*self.library.vocabulary;
         let (ast, _) = syntax::parse(source, &mut self.meter)?;
         for node in ast.nodes() {
             let mut note = |access, name: Option<&str>| match name {
@@ -77,7 +79,7 @@ impl Check<'_, '_> {
                         }
                     }
                 }
-                NodeKind::Call(callee, arguments) if let Some(function) = builtin(&ast, &ast[callee]) => {
+                NodeKind::Call(callee, arguments) if let Some(function) = builtin(&ast, &ast[callee], vocabulary) => {
                     let first = argument(&ast, function, arguments, 0);
                     match builtins::effect(function) {
                         Effect::Writes => note(Access::Write, literal(&ast, first))?,

@@ -69,6 +69,9 @@ pub struct Dis {
     /// Turn on the extended whitelist
     #[arg(long)]
     pub extended: bool,
+    /// Let a plain name, such as order.total, read that variable
+    #[arg(long)]
+    pub names: bool,
 }
 
 #[derive(Args)]
@@ -277,9 +280,12 @@ pub struct Settings {
     /// A file with a JSON object of global variables, for the sillytavern dialect
     #[arg(long, value_name = "FILE", help_heading = "Variables")]
     globals: Option<PathBuf>,
-    /// Allow the common methods of texts, dicts and lists, and any, all, list and range
+    /// Allow the common methods of texts, dicts and lists, and more functions of numbers and dates
     #[arg(long)]
     extended: bool,
+    /// Let a plain name, such as order.total or {{hp}}, read that variable
+    #[arg(long)]
+    names: bool,
     /// Leave messages of this role as they are, so that their macros never run (repeatable, or with commas)
     #[arg(long, value_name = "ROLE", value_delimiter = ',')]
     verbatim_roles: Vec<String>,
@@ -338,8 +344,8 @@ impl Settings {
             Undefined::Raise => Policy::raise(),
             Undefined::Error => self.error_token.as_deref().map_or_else(Policy::default, Policy::token),
         };
-        let builder =
-            Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default()).extended(self.extended);
+        let builder = Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default());
+        let builder = builder.extended(self.extended).names(self.names);
         let builder =
             self.seed.into_iter().fold(builder.dialect(self.dialect.unwrap_or_default()), EngineBuilder::seed);
         let builder = verbatim.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim);

@@ -58,7 +58,7 @@ pub fn eval(arguments: &Eval) -> Result<(), Failure> {
 }
 
 pub fn disassemble(arguments: &Dis) -> Result<(), Failure> {
-    let engine = Engine::builder().extended(arguments.extended).build();
+    let engine = Engine::builder().extended(arguments.extended).names(arguments.names).build();
     let code = arguments.code.read(&engine.limits())?;
     Ok(print(&engine.compile(&code.text).map_err(|error| failed(&error, &code))?.disassemble(), "")?)
 }

@@ -25,7 +25,7 @@ impl<'c> Compiler<'c> {
         match node.kind {
             NodeKind::Name(name) => self.builtin(&self.word(name)),
             NodeKind::Attribute(owner, name) => {
-                builtins::member(self.known(&self.ast[owner], dots.checked_sub(1)?)?, &self.word(name))
+                builtins::member(self.known(&self.ast[owner], dots.checked_sub(1)?)?, &self.word(name), self.vocabulary)
             }
             _ => None,
         }
@@ -33,7 +33,7 @@ impl<'c> Compiler<'c> {
 
     /// `datetime.datetime.now` is the longest name that is known before the run.
     #[inline(never)]
-    fn resolved(&self, node: &Node) -> Option<Val> {
+    pub(super) fn resolved(&self, node: &Node) -> Option<Val> {
         self.known(node, 2)
     }
 
@@ -59,10 +59,11 @@ impl<'c> Compiler<'c> {
 
     #[cold]
     fn unknown_attribute(&self, owner: &Node, name: Span) -> Error {
-        let others = self.resolved(owner).map(|known| builtins::names(Some(known)).collect::<Vec<_>>());
+        let known = self.resolved(owner);
+        let others = known.map(|known| builtins::attributes(known, self.vocabulary).collect::<Vec<_>>());
         let owner = crate::semantics::text::prefix(&self.ast.source[owner.span.range()], 40);
         let others = others.filter(|others| !others.is_empty()).map(|others| (owner, others));
-        let is_extended = others.is_none() && builtins::is_extended(&self.word(name), false);
+        let is_extended = builtins::is_extended_attribute(known.filter(|_| others.is_some()), &self.word(name));
         saying_if_extended(refuse_attribute(&self.word(name), others, self.vocabulary.is_extended), is_extended)
             .at(name)
     }
@@ -139,7 +140,11 @@ impl<'c> Compiler<'c> {
     #[inline(never)]
     fn general_call(&mut self, node: &Node, callee: &Node, arguments: List) -> Result<()> {
         self.check_callee(callee)?;
-        self.expression(callee)?;
+        match callee.kind {
+            // What is called is a method, even where a plain name could be a key.
+            NodeKind::Attribute(owner, name) => self.attribute(callee, &self.ast[owner], name)?,
+            _ => self.expression(callee)?,
+        }
         for argument in self.ast.items(arguments) {
             self.expression(if let NodeKind::Keyword(_, value) = argument.kind { &self.ast[value] } else { argument })?;
         }
@@ -154,13 +159,13 @@ impl<'c> Compiler<'c> {
                 Some(Val::Function(_)) => return Ok(()),
                 _ => {
                     let extended = builtins::extended_names().filter(|_| self.vocabulary.is_extended);
-                    let allowed = builtins::names(None)
+                    let allowed = builtins::global_names()
                         .chain(extended)
                         .map(|name| -> &str { name })
                         .chain(self.vocabulary.keys());
                     saying_if_extended(
                         refuse_call(&self.word(name), allowed),
-                        builtins::is_extended(&self.word(name), true),
+                        builtins::is_extended_function(&self.word(name)),
                     )
                 }
             },

@@ -35,6 +35,9 @@ impl Compiler<'_> {
             NodeKind::Tuple(items) => self.each(items).map(|count| self.out.emit(Instruction::Tuple(count), span)),
             NodeKind::Dict(items) => self.dict(items, span),
             NodeKind::Joined(pieces) => self.f_string(pieces, span),
+            NodeKind::Attribute(owner, name) if self.vocabulary.has_names && self.resolved(&ast[owner]).is_none() => {
+                self.key_or_attribute(node, &ast[owner], name)
+            }
             NodeKind::Attribute(owner, name) => self.attribute(node, &ast[owner], name),
             NodeKind::Call(callee, arguments) => self.call(node, &ast[callee], arguments),
             _ => self.leaf(node),
@@ -51,6 +54,8 @@ impl Compiler<'_> {
                     self.out.emit(Instruction::Load(slot), span);
                 } else if let Some(builtin) = crate::builtins::global(&name) {
                     self.out.constant(builtin, span);
+                } else if self.is_variable(&name) {
+                    self.read_name(&name, span)?;
                 } else {
                     let slot = self.slot(name);
                     self.out.emit(Instruction::Load(slot), span);

@@ -6,6 +6,7 @@ pub(crate) mod emitter;
 mod expressions;
 mod formats;
 mod locals;
+mod names;
 mod operators;
 mod paths;
 #[cfg(feature = "session")]
@@ -48,7 +49,10 @@ pub(crate) fn pay(source: &str, meter: &mut Meter) -> Result<()> {
 
 /// Compiles source that has been paid for. An error carries its span.
 pub(crate) fn compile(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Code> {
-    let (ast, statements) = syntax::parse(source, meter)?;
+    let (ast, statements) = match syntax::parse(source, meter) {
+        Err(refusal) if vocabulary.has_names => return Err(names::with_path_for_a_hint(refusal, source)),
+        parsed => parsed?,
+    };
     let mut compiler = Compiler::new(&ast, vocabulary);
     match statements.only().map(|only| &ast[only]) {
         Some(&Node { kind: NodeKind::Expression(value), span, .. }) => {
@@ -73,6 +77,8 @@ struct Compiler<'c> {
     is_ascii: bool,
     /// Prefix operators and attributes around the current node. The lexer counts brackets and blocks.
     depth: usize,
+    /// Whether any name may be a local that other code has assigned.
+    has_outer_locals: bool,
 }
 
 impl<'c> Compiler<'c> {
@@ -80,8 +86,17 @@ impl<'c> Compiler<'c> {
     fn new(ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
         let mut out = Emitter::default();
         out.code.source = ast.source.into();
+        out.code.has_names = vocabulary.has_names;
         out.code.instructions = Vec::with_capacity(ast.len() + 2);
-        Self { ast, vocabulary, out, locals: Locals::default(), is_ascii: ast.source.is_ascii(), depth: 0 }
+        Self {
+            ast,
+            vocabulary,
+            out,
+            locals: Locals::default(),
+            is_ascii: ast.source.is_ascii(),
+            depth: 0,
+            has_outer_locals: false,
+        }
     }
 
     /// Pushes a part of the tree's text.

@@ -21,8 +21,9 @@ pub(crate) fn compile(
     pay(source, meter)?;
     let (ast, statements) = syntax::parse(source, meter)?;
     let (mut compiler, end) = (Compiler::new(&ast, vocabulary), Span::new(source.len(), source.len()));
+    compiler.has_outer_locals = true;
     // An earlier snippet may have taken a builtin's name for itself.
-    for name in builtins::names(None).chain(Module::ALL.map(Module::name)).filter(|name| is_bound(name)) {
+    for name in builtins::global_names().chain(Module::ALL.map(Module::name)).filter(|name| is_bound(name)) {
         compiler.slot(Cow::Borrowed(name));
     }
     compiler.statements(statements.first)?;

@@ -7,7 +7,7 @@ use crate::error::{Result, fail};
 use crate::meter::Writer;
 use crate::semantics::format::{self, Spec};
 use crate::semantics::operators::Conversion;
-use crate::semantics::time::{Date, DateTime, Time, strftime};
+use crate::semantics::time::{Clock, Date, DateTime, Time, strftime};
 use crate::semantics::{float, int, text};
 
 /// The containers that are being written, innermost first. One that holds itself is shown as `[...]`.
@@ -162,7 +162,7 @@ impl Heap<'_> {
     }
 
     /// `format(value, spec)`.
-    pub fn write_formatted(&self, out: &mut Writer, value: Val, spec: &str) -> Result<()> {
+    pub fn write_formatted(&self, out: &mut Writer, value: Val, spec: &str, clock: &Clock) -> Result<()> {
         out.meter.charge(8 + spec.len())?;
         match value {
             _ if spec.is_empty() => self.write_str(out, value),
@@ -170,7 +170,7 @@ impl Heap<'_> {
             Val::Float(x) => format::write_float(out, x.get(), &Spec::parse(spec)?),
             Val::Big(id) => format::write_integer(out, self.big(id), &Spec::parse(spec)?, 0),
             _ if let Some(n) = value.as_small() => format::write_small_integer(out, n, &Spec::parse(spec)?, 0),
-            _ if let Some(moment) = as_moment(value) => strftime(out, moment, spec),
+            _ if let Some(moment) = as_moment(value) => strftime(out, moment, spec, clock),
             _ => fail!(Type, "unsupported format string passed to {}.__format__", value.type_name()),
         }
     }
@@ -233,7 +233,8 @@ impl Runtime<'_> {
                 return Ok(value);
             }
         }
-        self.build_text(|heap, out| heap.write_formatted(out, value, heap.text(spec))).map(Val::Str)
+        let clock = self.terms().clock();
+        self.build_text(|heap, out| heap.write_formatted(out, value, heap.text(spec), &clock)).map(Val::Str)
     }
 
     /// The `str` of each piece, joined.

@@ -15,9 +15,14 @@ impl Runtime<'_> {
         self.store.find(path, &mut self.heap, &mut self.meter)
     }
 
+    /// As [`Self::find`], for a caller who will not look into what it finds.
+    pub fn find_unread(&mut self, path: Path) -> Result<Option<Val>> {
+        self.store.find_unread(path, &mut self.heap, &mut self.meter)
+    }
+
     /// `path in vars`.
     pub fn is_defined(&mut self, path: Path) -> Result<bool> {
-        Ok(path.is_empty() || self.store.find_unread(path, &mut self.heap, &mut self.meter)?.is_some())
+        Ok(path.is_empty() || self.find_unread(path)?.is_some())
     }
 
     /// `vars[path]`.
@@ -147,9 +152,7 @@ impl Runtime<'_> {
 
     /// A copy of what is at `path`, for the host, who gets back what it could not convert.
     pub fn export_path(&mut self, path: &str) -> Result<Option<Value>> {
-        let find =
-            |runtime: &mut Self, path: Path| runtime.store.find_unread(path, &mut runtime.heap, &mut runtime.meter);
-        self.with_path(path, find)?.map(|value| self.export(value)).transpose()
+        self.with_path(path, Self::find_unread)?.map(|value| self.export(value)).transpose()
     }
 
     /// A copy of the whole local table, for the host.

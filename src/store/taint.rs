@@ -228,7 +228,7 @@ impl<'a> Store<'a> {
         let (name, mut is_named, mut has_paths) = (path.variable(), path.is_empty(), false);
         for verbatim in self.verbatim() {
             meter.charge(verbatim.names.len() / 8 + verbatim.paths.len())?;
-            is_named |= verbatim.names.iter().any(|&hash| hash == name.hash);
+            is_named |= verbatim.names.contains(&name.hash);
             is_named |= self.state.taint.has_flat_names && verbatim.paths.iter().any(|(_, hash)| *hash == name.hash);
             has_paths |= !verbatim.paths.is_empty();
         }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use unicode_ident::{is_xid_continue, is_xid_start};
+
 use crate::data::{Val, Value, Variables};
 use crate::error::Result;
 use crate::limits::Limits;
@@ -16,21 +18,26 @@ pub(super) const LONGEST_NAME: usize = 1024;
 
 type Handler = dyn Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync;
 
-/// The host's macros, sorted by their lowercase names.
+/// The macros that the host adds to a dialect's own.
 #[derive(Clone, Default)]
-pub(crate) struct HostMacros(Vec<(String, Arc<Handler>)>);
+pub(crate) struct HostMacros {
+    /// Sorted by their lowercase names.
+    handlers: Vec<(String, Arc<Handler>)>,
+    /// Whether a name that no macro has prints that variable.
+    pub has_names: bool,
+}
 
 impl HostMacros {
     pub fn register(&mut self, name: &str, handler: Arc<Handler>) {
         let name = crate::semantics::text::stripped(name).to_lowercase();
         match self.search(&name) {
-            Ok(at) => self.0[at].1 = handler,
-            Err(at) => self.0.insert(at, (name, handler)),
+            Ok(at) => self.handlers[at].1 = handler,
+            Err(at) => self.handlers.insert(at, (name, handler)),
         }
     }
 
     fn search(&self, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(known, _)| known.as_str().cmp(name))
+        self.handlers.binary_search_by(|(known, _)| known.as_str().cmp(name))
     }
 
     pub(super) fn find(&self, name: &str) -> Option<usize> {
@@ -42,15 +49,24 @@ impl HostMacros {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(name, _)| name.as_str())
+        self.handlers.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Whether a tag that holds only `text`, and is no macro, prints a variable.
+    pub(super) fn is_plain_name(&self, text: &str) -> bool {
+        let is_name = |step: &str| {
+            let mut chars = step.chars();
+            chars.next().is_some_and(|first| first == '_' || is_xid_start(first)) && chars.all(is_xid_continue)
+        };
+        self.has_names && text.len() <= LONGEST_NAME && text.split('.').all(is_name)
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.handlers.is_empty()
     }
 
     pub(super) fn call(&self, number: usize, parameters: &str, runtime: &mut Runtime) -> Result<Val> {
-        let (name, handler) = &self.0[number];
+        let (name, handler) = &self.handlers[number];
         // A handler cannot be interrupted, but its time counts.
         runtime.meter.check_time()?;
         let printed = handler(&mut MacroCall { name, parameters, table: runtime });

@@ -72,19 +72,19 @@ impl Context<'_, '_> {
     /// Renders a text to a string of its own. It fails only on a limit.
     #[inline(always)]
     pub fn render(&mut self, source: Source, dialect: Dialect) -> Result<String> {
-        self.to_string(source.text(), |context, out| context.render_into(out, source, dialect))
+        self.in_new_string(source.text(), |context, out| context.render_into(out, source, dialect))
     }
 
     #[inline(always)]
     pub fn render_compiled(&mut self, compiled: &Compiled) -> Result<String> {
         let source = Source::Shared(&compiled.source);
-        self.to_string(source.text(), |context, out| {
+        self.in_new_string(source.text(), |context, out| {
             context.placing(source.text(), |context| context.run(out, source, &compiled.form))
         })
     }
 
     #[inline(always)]
-    fn to_string(&mut self, source: &str, render: impl FnOnce(&mut Self, &mut String) -> Result<()>) -> Result<String> {
+    fn in_new_string(&mut self, source: &str, render: impl FnOnce(&mut Self, &mut String) -> Result<()>) -> Result<String> {
         let mut out = String::with_capacity((source.len() + 32).min(self.runtime.meter.memory_left()));
         render(self, &mut out).inspect_err(|_| self.runtime.meter.release(out.len()))?;
         if out.capacity() / 2 > out.len() + 64 {

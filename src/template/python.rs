@@ -17,7 +17,7 @@ pub(super) struct Snippet {
 
 enum Slot {
     /// Compiled and paid for with its template.
-    Ready(Code),
+    Ready(Box<Code>),
     /// Compiled when it first runs, and paid for whenever it runs. Code that is refused stays so, and fails in its turn.
     Lazy(OnceLock<Arc<Code>>),
 }
@@ -33,7 +33,7 @@ impl Snippet {
         compile::pay(source, meter)?;
         if let Ok(code) = compile::compile(source, &library.vocabulary, meter) {
             meter.allocate(code.bytes())?;
-            self.code = Slot::Ready(code);
+            self.code = Slot::Ready(code.into());
         }
         Ok(())
     }

@@ -312,7 +312,42 @@ def extended():
     return {"code": f"a = [1, 'a', [1], 1.0, 2]; d = {{'k': 2, 1: [1]}}; result = {code}, a", "variables": VARIABLES}
 
 
-KINDS = [operators, calls, numerals, specs, percent, dates, matching, pattern_syntax]
+def extended_numbers():
+    def number():
+        edge = "0 ¦ -0.0 ¦ 1 ¦ -1 ¦ True ¦ 2 ¦ 10 ¦ 0.5 ¦ -2.5 ¦ 1e308 ¦ 5e-324 ¦ 1e999 ¦ -1e999 ¦ float('nan') ¦ 710 ¦ 2 ** 1024 - 1 ¦ -10 ** 400 ¦ '1' ¦ None"
+        wide = f"{R.randint(2, 99)} ** {R.randint(9, 900)} + {R.randint(-9, 9)}"
+        return R.choice([one(edge), one(edge), wide, R.randint(-999, 999), R.uniform(-9, 9), R.expovariate(1e-4), R.randint(-99, 99) / 4])
+
+    def delta():
+        units = R.sample("days seconds microseconds milliseconds minutes hours weeks".split(), R.randint(0, 4))
+        amounts = [R.choice([number(), R.randint(-9, 9) / 2, R.uniform(-99, 99), R.randint(-9, 9) / 2e6]) for _ in units]
+        return f"datetime.timedelta({', '.join(map(str, amounts) if R.random() < 0.3 else map('{}={}'.format, units, amounts))})"
+
+    calls = [f"math.{one('log ¦ log10 ¦ exp')}({number()})", f"{one('math.log ¦ math.pow ¦ divmod')}({number()}, {number()})"]
+    return {"code": f"[{R.choice(calls * 3 + [delta(), delta(), f'divmod({delta()}, {R.choice([delta(), number()])})', 'math.pi, math.e'])}]"}
+
+
+def extended_iso():
+    day = one("2021-01-03 ¦ 20200229 ¦ 2020-W53-7 ¦ 2021-W01 ¦ 2020W011 ¦ 2020W53 ¦ 0001-W01-1 ¦ 9999-W52-5 ¦ 0000-01-01")
+    clock = one("04 ¦ 0405 ¦ 04:05 ¦ 23:59:59 ¦ 040506 ¦ 04:05:06.7 ¦ 04:05:06,1234567 ¦ 040506.123 ¦ 24:00 ¦ T04:05")
+    kind, text = R.choice([("date", day), ("time", clock), ("datetime", day), ("datetime", day + R.choice("TT 5é-") + clock)])
+    for _ in range(R.choice([0, 0, 1, 1, 2])):
+        at = R.randint(0, len(text))
+        text = text[:at] + R.choice(["", "", *"0159-:.,WT é\0"]) + text[at + R.randint(0, 1) :]
+    with contextlib.suppress(ValueError):
+        if getattr(getattr(model.dt, kind).fromisoformat(text), "tzinfo", None):  # Dates and times have no zone.
+            return extended_iso()
+    return {"code": f"[datetime.{kind}.fromisoformat({text!r})]"}
+
+
+def directives():
+    moment = f"datetime.datetime({R.choice([R.randint(1, 9999), R.randint(1990, 2040)])}, {one('1 ¦ 6 ¦ 12')}, {R.randint(1, 30)}, {R.randint(0, 23)}, 4, 5)"
+    letter = R.choice("aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%")
+    layout = "%" + maybe(R.choice("-_0"), 0.4) + maybe(str(R.randint(1, 14)), 0.3) + maybe(R.choice("EO"), 0.3) + letter
+    return {"code": f"{moment}.strftime('<{layout}>')"}
+
+
+KINDS = [directives, operators, calls, numerals, specs, percent, dates, matching, pattern_syntax]
 KINDS += [source, precedence, strings, indentation, paths, last_steps, fusions, macros]
 
 
@@ -340,7 +375,7 @@ def main(kind, seed, count):
     R.seed(seed)
     if kind == "extended":
         model.extend()
-    for case in cases([extended] if kind == "extended" else [maker for maker in KINDS if kind in ("all", maker.__name__)], int(count)):
+    for case in cases([extended, extended, extended_numbers, extended_iso] if kind == "extended" else [maker for maker in KINDS if kind in ("all", maker.__name__)], int(count)):
         print(case)
 
 

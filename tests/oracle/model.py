@@ -238,10 +238,12 @@ NODES = tuple(
 
 def extend():
     """Turns on the extended whitelist."""
-    BUILTINS.update({f.__name__: f for f in (any, all, list, range)})
+    BUILTINS.update({f.__name__: f for f in (any, all, list, range, divmod)})
     ON_VALUE[str] = "upper lower strip lstrip rstrip split join replace startswith endswith find count title capitalize zfill isdigit"
     ON_VALUE.update({dict: "get keys values items", list: "append extend pop index count", tuple: "index count", range: "index count"})
-    ATTRIBUTES.update(" ".join(ON_VALUE.values()).split())
+    more = {math: "pi e log log10 exp pow", dt: "timedelta", dt.date: "fromisoformat", dt.time: "fromisoformat", dt.datetime: "fromisoformat"}
+    ON_OBJECT.update({owner: f"{ON_OBJECT.get(owner, '')} {names}" for owner, names in more.items()})
+    ATTRIBUTES.update(" ".join([*ON_OBJECT.values(), *ON_VALUE.values()]).split())
 
 
 def is_vars(node):

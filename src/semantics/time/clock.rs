@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use chrono::{FixedOffset, Local};
+use chrono::{FixedOffset, Local, TimeZone};
 
-use super::{Date, DateTime};
+use super::{Date, DateTime, SECOND, Time};
 use crate::error::{Error, Quoted, Result, error, fail};
 
 /// The clock that code and macros see. A request reads it once, so all of the request sees one instant.
@@ -35,6 +35,20 @@ impl Clock {
     pub(crate) fn read(self) -> Result<Now> {
         let now = self.0.unwrap_or_else(|| Local::now().fixed_offset());
         Ok(Now { local: DateTime::from_calendar(now.naive_local())?, utc: DateTime::from_calendar(now.naive_utc())? })
+    }
+
+    /// The Unix time of a local one. One that the zone skips or repeats has the offset from before the change.
+    pub(super) fn timestamp(self, moment: DateTime) -> i64 {
+        let local = (moment.micros() - Date::UNIX_EPOCH.at(Time::MIDNIGHT).micros()).div_euclid(SECOND);
+        let naive = |seconds| chrono::DateTime::from_timestamp(seconds, 0).unwrap_or_default().naive_utc();
+        let offset = match self.0 {
+            Some(now) => *now.offset(),
+            None => Local
+                .offset_from_local_datetime(&naive(local))
+                .earliest()
+                .unwrap_or_else(|| Local.offset_from_utc_datetime(&naive(local - 86_400))),
+        };
+        local - i64::from(offset.local_minus_utc())
     }
 
     /// The local date at a Unix time.

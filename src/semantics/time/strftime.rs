@@ -2,19 +2,26 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use super::{DateTime, MONTHS, WEEKDAYS};
+use super::{Clock, DateTime, MONTHS, WEEKDAYS};
 use crate::error::Result;
 use crate::meter::Writer;
 use crate::semantics::format::take;
 
-enum Field {
+/// The directives that can follow each modifier.
+const TAKE_E: &str = "%CPRTXYZcnprstuxyz";
+const TAKE_O: &str = "%BCGHIMPRSTUVWZbdeghjklmnprstuwyz";
+
+enum Field<'t> {
     /// A value, its width, and what pads it.
     Number(i64, usize, char),
-    Text(&'static str),
+    Text(&'t str),
     Layout(&'static str),
+    Timestamp,
+    Nothing,
 }
 
-pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str) -> Result<()> {
+/// `clock` has the zone that `%s` takes the moment to be in.
+pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str, clock: &Clock) -> Result<()> {
     let (mut rest, date) = (layout, moment.date().calendar());
     while let Some(start) = memchr::memchr(b'%', rest.as_bytes()) {
         out.push_if_any(&rest[..start])?;
@@ -25,31 +32,62 @@ pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str) -> Resu
             rest = after;
             continue;
         }
-        let flag = take(&mut rest, &['-', '_', '0']);
+        let (flag, least) = (take(&mut rest, &['-', '_', '0']), take_width(&mut rest));
+        // In the C locale, the alternative forms are the usual ones.
+        let letters = take(&mut rest, &['E', 'O']).map(|modifier| if modifier == 'E' { TAKE_E } else { TAKE_O });
+        let is_bare = directive.len() - rest.len() == 1;
         let mut chars = rest.chars();
         let field = chars
             .next()
-            .filter(|&letter| letter != 'f' || flag.is_none())
+            .filter(|&letter| (letter != 'f' || is_bare) && letters.is_none_or(|letters| letters.contains(letter)))
             .and_then(|letter| field(moment, date, letter));
         rest = chars.as_str();
-        match field {
-            Some(Field::Number(value, width, padding)) => {
-                let mut buffer = itoa::Buffer::new();
-                let digits = buffer.format(value);
-                let padding = flag.map_or(padding, |flag| if flag == '0' { '0' } else { ' ' });
-                out.repeat(padding, if flag == Some('-') { 0 } else { width.saturating_sub(digits.len()) })?;
-                out.push_str(digits)?;
+        let padding = if flag == Some('0') { '0' } else { ' ' };
+        match field.unwrap_or(Field::Text(&directive[..directive.len() - rest.len()])) {
+            Field::Number(value, width, usual) => {
+                let width = if flag == Some('-') { least } else { width.max(least) };
+                let padding = if flag.is_some() { padding } else { usual };
+                push_padded(out, itoa::Buffer::new().format(value), width, padding)?;
             }
-            Some(Field::Text(text)) => out.push_str(text)?,
-            Some(Field::Layout(layout)) => strftime(out, moment, layout)?,
-            None => out.push_str(&directive[..directive.len() - rest.len()])?,
+            Field::Text(text) => push_padded(out, text, least, padding)?,
+            Field::Layout(layout) if least == 0 => strftime(out, moment, layout, clock)?,
+            Field::Layout(layout) => {
+                let mut text = String::new();
+                out.meter.temporarily(|meter| strftime(&mut Writer::new(&mut text, meter), moment, layout, clock))?;
+                push_padded(out, &text, least, padding)?;
+            }
+            Field::Timestamp => {
+                out.meter.charge(32)?;
+                push_padded(out, itoa::Buffer::new().format(clock.timestamp(moment)), least, padding)?;
+            }
+            Field::Nothing => {}
         }
     }
     out.push_str(rest)
 }
 
+/// A width of more than three digits is not read as one.
+#[inline]
+fn take_width(rest: &mut &str) -> usize {
+    let count = rest.bytes().take(4).take_while(u8::is_ascii_digit).count();
+    if !(1..=3).contains(&count) {
+        return 0;
+    }
+    let digits;
+    (digits, *rest) = rest.split_at(count);
+    digits.parse().unwrap_or(0)
+}
+
 #[inline(always)]
-fn field(moment: DateTime, date: NaiveDate, letter: char) -> Option<Field> {
+fn push_padded(out: &mut Writer, text: &str, width: usize, padding: char) -> Result<()> {
+    if width > text.len() {
+        out.repeat(padding, width - text.chars().count())?;
+    }
+    out.push_str(text)
+}
+
+#[inline(always)]
+fn field(moment: DateTime, date: NaiveDate, letter: char) -> Option<Field<'static>> {
     use Field::{Layout, Number, Text};
     let weekday = moment.date().weekday();
     let [hour, minute, second, micro] = moment.time().fields();
@@ -60,11 +98,13 @@ fn field(moment: DateTime, date: NaiveDate, letter: char) -> Option<Field> {
         'b' | 'h' => Text(&MONTHS[date.month0() as usize][..3]),
         'B' => Text(MONTHS[date.month0() as usize]),
         'c' => Layout("%a %b %e %T %Y"),
+        'C' => Number((date.year() / 100).into(), 1, '0'),
         'd' => Number(date.day().into(), 2, '0'),
         'D' | 'x' => Layout("%m/%d/%y"),
         'e' => Number(date.day().into(), 2, ' '),
         'f' => Number(micro, 6, '0'),
         'F' => Layout("%Y-%m-%d"),
+        'g' => Number((date.iso_week().year() % 100).into(), 2, '0'),
         'G' => Number(date.iso_week().year().into(), 1, '0'),
         'H' => Number(hour, 2, '0'),
         'I' => Number((hour + 11) % 12 + 1, 2, '0'),
@@ -78,6 +118,7 @@ fn field(moment: DateTime, date: NaiveDate, letter: char) -> Option<Field> {
         'P' => Text(if hour < 12 { "am" } else { "pm" }),
         'r' => Layout("%I:%M:%S %p"),
         'R' => Layout("%H:%M"),
+        's' => Field::Timestamp,
         'S' => Number(second, 2, '0'),
         't' => Text("\t"),
         'T' | 'X' => Layout("%H:%M:%S"),
@@ -88,7 +129,8 @@ fn field(moment: DateTime, date: NaiveDate, letter: char) -> Option<Field> {
         'W' => week(weekday),
         'y' => Number((date.year() % 100).into(), 2, '0'),
         'Y' => Number(date.year().into(), 1, '0'),
-        'z' | 'Z' => Text(""),
+        'z' => Field::Nothing,
+        'Z' => Text(""),
         '%' => Text("%"),
         _ => return None,
     })

@@ -20,6 +20,8 @@ pub(super) enum Head {
     Call(Call),
     /// The scope, the operation, the name, and what is on the right.
     Shorthand(Scope, Operation, Span, Option<Span>),
+    /// The name of a variable, in place of a macro's.
+    PlainName(Span),
     /// No macro has this name.
     Unknown(Span),
 }
@@ -135,7 +137,10 @@ impl<'r> Reader<'r> {
             }
             _ => self.named(inside, word, typed),
         };
-        let Some(target) = target else { return Ok(Head::Unknown(name)) };
+        let Some(target) = target else {
+            let is_plain = name == inside && !keeps_blanks && self.hosts.is_plain_name(self.text(name));
+            return Ok(if is_plain { Head::PlainName(name) } else { Head::Unknown(name) });
+        };
         let arguments = self.arguments(target, Span { start: name.end, end: inside.end }, meter)?;
         Ok(Head::Call(Call { target, name, arguments, keeps_blanks }))
     }

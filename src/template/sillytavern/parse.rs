@@ -172,6 +172,7 @@ impl Parser<'_, '_, '_> {
                 let name = self.name(name)?;
                 self.variable(scope, operation, name, operand)
             }
+            &Head::PlainName(name) => NodeKind::PlainName(name),
             _ => return self.as_typed(&whole[0]),
         };
         self.push(span, kind)

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::output::{Output, TRIM, without_first_breaks};
 use super::tree::{Expansion, Name, Node, NodeKind, Operand, Tree, Variable};
 use super::variables::{Operation, is_falsy, prints_falsy, text_of};
+use crate::builtins;
 use crate::data::{Key, Text, Val};
 use crate::error::{Error, Result, Span};
 use crate::heap::{Heap, SHORT_BYTES};
@@ -142,6 +143,7 @@ impl Renderer<'_, '_, '_> {
             // It prints itself, so that it can pass through a variable.
             NodeKind::Trim => self.out.push(TRIM, meter),
             NodeKind::Name(expansion, ref name) => self.name(name, expansion, node.span),
+            NodeKind::PlainName(name) => self.plain_name(unit.text(name)),
             NodeKind::SetTyped(text, name) => self.set_typed(unit, name, text),
             NodeKind::Variable(scope, Operation::Get, _, Variable::Named(name)) => self.get(unit, scope, name),
             NodeKind::Variable(scope, operation, ref operand, ref variable) => {
@@ -262,6 +264,12 @@ impl Renderer<'_, '_, '_> {
             None => (None, heap.add_text(unit.text(text), meter)?),
         };
         store.set_typed(name.key(unit.source), spelling, text, heap, meter)
+    }
+
+    #[inline(never)]
+    fn plain_name(&mut self, name: &str) -> Result<()> {
+        let value = self.context.runtime.with_path(name, builtins::read_name)?;
+        self.print(self.out.len(), value)
     }
 
     #[inline(never)]

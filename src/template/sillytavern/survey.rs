@@ -50,6 +50,9 @@ fn look_at(node: &Node, tree: &Tree, source: &str, observations: &mut Observatio
     let mut add = |observation| observations.push((node.span, observation));
     match node.kind {
         NodeKind::Name(_, name) => add(Observation::Variable(Scope::Local, Access::Optional, name.name().into())),
+        NodeKind::PlainName(name) => {
+            add(Observation::Variable(Scope::Local, Access::Read, source[name.range()].into()))
+        }
         NodeKind::SetTyped(_, name) => {
             add(Observation::Variable(Scope::Local, Access::Write, name.key(source).name().into()))
         }

@@ -26,6 +26,8 @@ pub(super) enum NodeKind {
     Host(u32, Span),
     /// Whether the text of a fixed variable has its macros expanded, and its name.
     Name(Expansion, Key<'static>),
+    /// The path at this span, in place of a macro's name.
+    PlainName(Span),
     /// A local variable that is set to text typed at this span, which most of a preset's macros are.
     SetTyped(Span, Name),
     Variable(Scope, Operation, Operand, Variable),

@@ -5,6 +5,7 @@ use super::keywords::Query;
 use super::marks::is_delimiter;
 use super::table::{self, Action};
 use super::variables::Operation;
+use crate::builtins;
 use crate::data::Val;
 use crate::error::{Result, Span};
 use crate::meter::Meter;
@@ -45,6 +46,9 @@ pub(super) fn recognise(inside: &str, clean: usize, hosts: &HostMacros, meter: &
             }
             _ => call(action, end + separator),
         });
+    }
+    if end == inside.len() && hosts.is_plain_name(name) {
+        return Ok(call(Action::PlainName, start));
     }
     let Some((word, after)) = rest.split_at_checked("getvar".len()).filter(|(_, after)| after.starts_with(is_space))
     else {
@@ -90,6 +94,7 @@ impl Action {
         match self {
             Self::Print(text) => runtime.new_text(text),
             Self::Name(name) => runtime.with_path(name, |runtime, path| runtime.get(path)),
+            Self::PlainName => runtime.with_path(arguments.text, builtins::read_name),
             Self::Variable(operation) => {
                 let (path, operand) = operation.split(arguments);
                 runtime.with_path(path.text, |runtime, path| operation.run(runtime, path, operand.map(|it| it.text)))

@@ -28,6 +28,7 @@ pub(super) enum Shortcut {
     /// Prints a fixed variable.
     Name(Key<'static>),
     Get(PathId),
+    PlainName(PathId),
     /// Another operation on a variable, and the span of its operand.
     Change(Operation, Option<Span>, PathId),
     /// An index into the snippets.
@@ -130,6 +131,7 @@ impl Builder<'_, '_> {
         Ok(match action {
             Action::Print(text) => Shortcut::Print(text),
             Action::Name(name) => Shortcut::Name(Key::new(name)),
+            Action::PlainName => Shortcut::PlainName(self.pieces.paths.add_in(source, span, self.meter)?),
             Action::Variable(operation) => {
                 let (path, operand) = operation.split(arguments);
                 let path = self.pieces.paths.add_in(source, path.span_in(source), self.meter)?;

@@ -3,6 +3,7 @@
 use super::Arguments;
 use super::pieces::{Piece, Pieces, Shortcut};
 use super::scanner::Scanner;
+use crate::builtins;
 use crate::error::Result;
 use crate::path::PathId;
 use crate::semantics::text::part;
@@ -31,7 +32,9 @@ pub(in crate::template) fn render(
         let runtime = &*scanner.context.runtime;
         let given = match &piece.shortcut {
             Shortcut::Name(name) => runtime.store.as_given(*name, &runtime.heap),
-            Shortcut::Get(path) => runtime.store.peek(pieces.paths.get_in(source, path), &runtime.heap),
+            Shortcut::Get(path) | Shortcut::PlainName(path) => {
+                runtime.store.peek(pieces.paths.get_in(source, path), &runtime.heap)
+            }
             Shortcut::Print(text) => {
                 scanner.push_plain(text)?;
                 continue;
@@ -57,6 +60,7 @@ fn run(piece: &Piece, pieces: &Pieces, source: &str, scanner: &mut Scanner) -> R
         Shortcut::Print(text) => return scanner.push_plain(text),
         Shortcut::Name(name) => context.runtime.get_by_detour(PathId::of_key(*name).in_text(name.text)),
         Shortcut::Get(path) => context.runtime.get_by_detour(pieces.paths.get_in(source, path)),
+        Shortcut::PlainName(path) => builtins::read_name(context.runtime, pieces.paths.get_in(source, path)),
         Shortcut::Change(operation, operand, path) => {
             let operand = operand.map(|span| part(source, span.range()));
             operation.run(context.runtime, pieces.paths.get_in(source, path), operand)

@@ -69,6 +69,7 @@ fn look_at(call: Call, source: &str, whole: Span, typed: Option<usize>, observat
     let mut variable = |access, name: &str| add(Observation::Variable(Scope::Local, access, name.into()));
     match call.action {
         Action::Name(name) => variable(Access::Optional, name),
+        Action::PlainName => return variable(Access::Read, arguments.text),
         Action::Keywords => variable(Access::Optional, keywords::HISTORY),
         Action::Variable(operation) => {
             let path = operation.split(arguments).0.text;

@@ -20,6 +20,8 @@ pub(super) enum Action {
     Print(&'static str),
     /// Prints a fixed variable.
     Name(&'static str),
+    /// Prints the variable whose name stands in place of a macro's.
+    PlainName,
     /// Reads or writes the variable that its arguments name.
     Variable(Operation),
     Python,
