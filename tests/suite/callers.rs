@@ -169,7 +169,7 @@ fn plain_names_read_variables() {
         ("hq", ErrorKind::Name, "the nearest is 'hp'"),
         ("order.totl > 1", ErrorKind::Name, "the nearest is 'order.total'"),
         ("order.items[0]", ErrorKind::NotAllowed, "vars['order.items[0]']"),
-        ("order.note.__class__", ErrorKind::NotAllowed, "__class__"),
+        ("order.note.__class__", ErrorKind::NotAllowed, "start with __"),
         ("hp()", ErrorKind::NotAllowed, "hp"),
     ] {
         let error = engine.eval(code, &table).unwrap_err();
