@@ -106,7 +106,8 @@ pub fn merged<'py>(original: &Bound<'py, PyAny>, before: &Value, after: &Value) 
     }
     // What is stored comes back as JSON has it, so a date is the same as its text.
     let is_same = match (before.as_str(), after.as_str()) {
-        (Some(before), Some(after)) => before == after,
+        // A replacement character may stand for a lone surrogate, which does not come back.
+        (Some(before), Some(after)) => before == after && !after.contains(char::REPLACEMENT_CHARACTER),
         _ => {
             ![before, after].iter().any(|it| matches!(it.kind(), Kind::List | Kind::Object | Kind::Opaque))
                 && before == after

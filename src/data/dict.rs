@@ -68,7 +68,24 @@ impl<'a> DictRef<'a> {
     /// The entry that has this hash and whose key passes `is_key`, and its position.
     #[inline(always)]
     pub fn find(self, hash: u64, mut is_key: impl FnMut(Val) -> bool) -> Option<(usize, &'a Entry)> {
-        let mut fits = |entry: &Entry| entry.hash == hash && (is_exact(hash) || is_key(entry.key));
+        // The key is compared outside the loops, which then keep little in registers.
+        let (at, entry) = self.first_with(hash)?;
+        if is_exact(hash) || is_key(entry.key) { Some((at, entry)) } else { self.find_among_all(hash, is_key) }
+    }
+
+    #[inline(always)]
+    pub fn first_with(self, hash: u64) -> Option<(usize, &'a Entry)> {
+        self.search(hash, |entry| entry.hash == hash)
+    }
+
+    /// Different keys have the same hash.
+    #[cold]
+    fn find_among_all(self, hash: u64, mut is_key: impl FnMut(Val) -> bool) -> Option<(usize, &'a Entry)> {
+        self.search(hash, |entry| entry.hash == hash && is_key(entry.key))
+    }
+
+    #[inline(always)]
+    fn search(self, hash: u64, mut fits: impl FnMut(&Entry) -> bool) -> Option<(usize, &'a Entry)> {
         if self.index.is_empty() {
             return self.entries.iter().enumerate().find(|(_, entry)| fits(entry));
         }

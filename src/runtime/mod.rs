@@ -184,7 +184,7 @@ impl Drop for Lease {
     #[inline(always)]
     fn drop(&mut self) {
         // This fails only while the thread is ending.
-        let _ = SCRATCH.try_with(|kept| kept.set(self.0.take()));
+        let _ = SCRATCH.try_with(|kept| self.0 = kept.replace(self.0.take()));
     }
 }
 

@@ -10,13 +10,20 @@ use crate::path::{Path, PathId, Step, position};
 /// The entry for `key` in a dict of the run's, and its position.
 #[inline(always)]
 pub(super) fn entry<'d>(dict: DictRef<'d>, key: Key, heap: &Heap) -> Option<(usize, &'d Entry)> {
-    dict.find(key.hash, |held| key.is(|| heap.key_bytes(held)))
+    dict.find(
+        key.hash,
+        #[inline(always)]
+        |held| key.is(|| heap.key_bytes(held)),
+    )
 }
 
 /// What one step of `path` leads to from `parent`.
 #[inline(always)]
 pub(super) fn child(parent: Val, path: Path, step: &Step, heap: &Heap) -> Option<Val> {
     match (parent, step) {
+        (Val::Dict(id), &Step::Key { name, hash }) if id.is_in_document() && !heap.has_objects() => {
+            heap.input.entry(heap.input.dict(id), path.key(name, hash)).map(|(_, entry)| entry.value)
+        }
         (Val::Dict(id), &Step::Key { name, hash }) => {
             entry(heap.dict(id), path.key(name, hash), heap).map(|(_, entry)| entry.value)
         }
@@ -44,7 +51,9 @@ impl Store<'_> {
         if self.state.detours.may_hold(name.hash) {
             return None;
         }
-        heap.input.entry(self.given, name).map(|(_, entry)| entry.value)
+        // If another key has the same hash, the detour sorts that out.
+        let (_, entry) = self.given.first_with(name.hash)?;
+        name.is(|| heap.input.key_bytes(entry.key)).then_some(entry.value)
     }
 
     /// What is at `path`, if that is in a variable [as given](Self::as_given).

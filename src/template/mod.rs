@@ -84,10 +84,16 @@ impl Context<'_, '_> {
     }
 
     #[inline(always)]
-    fn in_new_string(&mut self, source: &str, render: impl FnOnce(&mut Self, &mut String) -> Result<()>) -> Result<String> {
-        let mut out = String::with_capacity((source.len() + 32).min(self.runtime.meter.memory_left()));
+    fn in_new_string(
+        &mut self,
+        source: &str,
+        render: impl FnOnce(&mut Self, &mut String) -> Result<()>,
+    ) -> Result<String> {
+        /// Room for what macros print beyond their own length. Growing the string would cost as much as a macro.
+        const SPARE_BYTES: usize = 192;
+        let mut out = String::with_capacity((source.len() + SPARE_BYTES).min(self.runtime.meter.memory_left()));
         render(self, &mut out).inspect_err(|_| self.runtime.meter.release(out.len()))?;
-        if out.capacity() / 2 > out.len() + 64 {
+        if out.capacity() / 2 > out.len() + SPARE_BYTES {
             out.shrink_to_fit();
         }
         Ok(out)

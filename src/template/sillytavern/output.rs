@@ -114,7 +114,14 @@ impl Output {
     }
 
     /// Takes the indentation of the first line that is not blank from every line, and then strips the whole.
+    #[inline(always)]
     pub fn tidy(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
+        let body = &self.text[start..];
+        if body.starts_with(is_space) || body.ends_with(is_space) { self.tidy_margins(start, meter) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn tidy_margins(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
         let (kept, indent) = margins(&self.text[start..], meter)?;
         self.cut_back(start + kept.end, meter);
         self.remove(start..start + kept.start, meter)?;

@@ -104,6 +104,7 @@ impl Renderer<'_, '_, '_> {
         self.out.apply_trims(settled, &mut self.context.runtime.meter)
     }
 
+    #[inline(always)]
     fn nodes(&mut self, unit: &Unit, nodes: &[Node]) -> Result<()> {
         for node in nodes {
             self.node(unit, node)?;
@@ -207,6 +208,17 @@ impl Renderer<'_, '_, '_> {
 
     #[inline(never)]
     fn name(&mut self, name: &Key, expansion: Expansion, span: Span) -> Result<()> {
+        let runtime = &mut *self.context.runtime;
+        if expansion == Expansion::Never
+            && let Some(Val::Str(text)) = runtime.store.as_given(*name, &runtime.heap)
+        {
+            return self.out.push(runtime.heap.text(text), &mut runtime.meter);
+        }
+        self.other_name(name, expansion, span)
+    }
+
+    #[inline(never)]
+    fn other_name(&mut self, name: &Key, expansion: Expansion, span: Span) -> Result<()> {
         let runtime = &mut *self.context.runtime;
         let value = runtime.variable(Scope::Local, *name)?.unwrap_or(Val::Absent);
         let is_tainted = runtime.store.settle_taint(false);
