@@ -145,7 +145,7 @@ impl<'j> Job<'j> {
             |run| {
                 let made = run.start(work)?;
                 run.check_variables()?;
-                Ok(made)
+                run.passed.take().map_or(Ok(made), Err)
             },
         )
     }
