@@ -25,6 +25,11 @@ fn the_extended_whitelist_is_off_until_the_host_turns_it_on() {
             "range(5, 0, -2), list(range(3)), any([0, '']), all([]), len(range(10 ** 12))",
             "(range(5, 0, -2), [0, 1, 2], False, True, 1000000000000)",
         ),
+        (
+            "math.pi, math.log10(10 ** 400), math.pow(2, -1), divmod(-7, 2.0)",
+            "(3.141592653589793, 400.0, 0.5, (-4.0, 1.0))",
+        ),
+        ("str(datetime.date.fromisoformat('2020-W53-7') + datetime.timedelta(hours=36.5))", "2021-01-04"),
     ] {
         assert_eq!(extended().eval(code, &Variables::new()).unwrap(), result);
         let refusal = hognose::eval(code, &Variables::new()).unwrap_err();
