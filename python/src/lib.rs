@@ -1,7 +1,9 @@
 //! The native half of the Python package. `hognose/_native.pyi` has its signatures.
 
 mod convert;
+mod keys;
 mod running;
+
 mod shape;
 
 mod reader;

@@ -16,11 +16,12 @@ pub enum Record<'a, 'py> {
 }
 
 impl<'a, 'py> Record<'a, 'py> {
-    #[inline]
+    #[inline(always)]
     pub fn of(object: &'a Bound<'py, PyAny>) -> Option<Self> {
         object.cast_exact().ok().map(Self::Dict).or_else(|| Self::of_other(object))
     }
 
+    #[inline(never)]
     fn of_other(object: &'a Bound<'py, PyAny>) -> Option<Self> {
         static FIELD_NAMES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if let Ok(mapping) = object.cast() {
@@ -30,9 +31,9 @@ impl<'a, 'py> Record<'a, 'py> {
         Some(Self::Fields(object, names.cast_into().ok()?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, py: Python<'py>, key: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let key = PyString::new(py, key);
+        let key = crate::keys::string(py, key);
         match self {
             Self::Dict(dict) => dict.get_item(key),
             // Asking first keeps a defaultdict from adding the key.

@@ -14,7 +14,8 @@ use crate::exec::{Job, Output, Shared};
 use crate::meter::Meter;
 use crate::options::{Dialect, Options};
 use crate::template::Compiled;
-use crate::template::survey::{self, Observation};
+use crate::template::observation::Observation;
+use crate::template::survey;
 
 /// Compiled code, from [`Engine::compile`](crate::Engine::compile). It is immutable, `Send + Sync` and cheap to clone.
 ///

@@ -9,7 +9,7 @@ use crate::semantics::operators::Comparison;
 use crate::semantics::re::Pattern;
 use crate::store::Scope;
 use crate::syntax::ast::{Ast, Link, List, Node, NodeKind};
-use crate::template::survey::Access;
+use crate::template::observation::Access;
 use crate::vocabulary::Vocabulary;
 use crate::{compile, syntax};
 

@@ -19,7 +19,8 @@ use crate::meter::Meter;
 use crate::options::Dialect;
 use crate::store::Scope;
 use crate::template::Library;
-use crate::template::survey::{self, Access, Observation};
+use crate::template::observation::{Access, Observation};
+use crate::template::survey;
 
 /// A mistake at one place. Those with the same rule and `key` are repeats.
 struct Mistake {

@@ -5,7 +5,8 @@ use crate::error::{Quoted, Result, Span, error};
 use crate::limits::DIAGNOSTICS;
 use crate::options::Dialect;
 use crate::semantics::text::prefix;
-use crate::template::survey::{self, Observation};
+use crate::template::observation::Observation;
+use crate::template::survey;
 
 /// The name that `name` is most likely a slip for.
 pub(super) fn nearest<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<&'n str> {

@@ -7,6 +7,7 @@ mod compiled;
 mod diagnostics;
 mod host;
 mod library;
+pub(crate) mod observation;
 mod python;
 mod sillytavern;
 mod smarttavern;

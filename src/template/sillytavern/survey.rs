@@ -9,7 +9,7 @@ use crate::error::{Result, Span};
 use crate::meter::Meter;
 use crate::store::Scope;
 use crate::template::HostMacros;
-use crate::template::survey::{Access, OBSERVATION_BYTES, Observation, Observations};
+use crate::template::observation::{Access, OBSERVATION_BYTES, Observation, Observations};
 
 pub(crate) fn survey(source: &str, hosts: &HostMacros, meter: &mut Meter) -> Result<Observations> {
     let mut observations = Vec::new();

@@ -15,7 +15,7 @@ use crate::runtime::Runtime;
 use crate::semantics::time::{Now, moment};
 use crate::semantics::{int, numerals, text};
 use crate::store::Scope::{self, Global, Local};
-use crate::template::survey::Observation;
+use crate::template::observation::Observation;
 
 pub(super) struct Row {
     pub name: &'static str,

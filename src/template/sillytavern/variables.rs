@@ -10,7 +10,7 @@ use crate::runtime::Runtime;
 use crate::semantics::javascript::{self, number_text};
 use crate::semantics::operators::{Binary, Comparison};
 use crate::store::Scope;
-use crate::template::survey::Access;
+use crate::template::observation::Access;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operation {

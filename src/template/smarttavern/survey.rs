@@ -9,7 +9,7 @@ use crate::meter::Meter;
 use crate::semantics::text::{is_space, strip};
 use crate::store::Scope;
 use crate::template::HostMacros;
-use crate::template::survey::{Access, OBSERVATION_BYTES, Observation, Observations};
+use crate::template::observation::{Access, OBSERVATION_BYTES, Observation, Observations};
 
 struct Opener {
     at: usize,

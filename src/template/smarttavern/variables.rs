@@ -6,7 +6,7 @@ use crate::data::Val;
 use crate::error::Result;
 use crate::path::Path;
 use crate::runtime::Runtime;
-use crate::template::survey::Access;
+use crate::template::observation::Access;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operation {
