@@ -119,6 +119,8 @@ impl Store<'_> {
         self.state.is_used = true;
         self.state.overlay.count_write(path.text().len(), value);
         if !path.has_variable() {
+            // A fault further along the path comes first, as it does under any other dict.
+            branch(path, &steps[1..], value, heap, meter)?;
             return Err(does_not_fit(path, "a dict takes a key, not an index"));
         }
         let name = path.variable();
