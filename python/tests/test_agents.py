@@ -143,7 +143,8 @@ def test_mcp_offers_the_confined_tools_with_a_flag(confinement, command):
 def test_the_docs_examples_run(confinement, monkeypatch):
     monkeypatch.chdir(ROOT)
     blocks = [block for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)]
-    examples = [block for block in blocks if "hognose" in block]
+    # Those that are files of SmartTavern's are run in a stand-in for it, by test_swap.py.
+    examples = [block for block in blocks if "hognose" in block and not block.startswith("# api/")]
     assert len(examples) > 5
     for code in examples:
         exec(code, {})

@@ -10,7 +10,7 @@ import re
 
 import pydantic
 import pytest
-from conftest import CASES, ROOT
+from conftest import CASES
 
 from hognose import Engine, Error, Variables
 
@@ -145,9 +145,3 @@ def test_usage_comes_on_request():
     before = copy.deepcopy(table)
     assert "usage" not in program.run(table) and program.run(table, usage=True)["usage"]["peak_memory_bytes"] >= 2000 and table == before
     assert Engine().handle({"text": "{{noop}}", "usage": True})["usage"]["instructions"] > 0
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_in_the_docs_run(page):
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S):
-        exec(example, {})
