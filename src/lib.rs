@@ -37,7 +37,8 @@
 //! | Render a list of chat messages | [`Request::messages`] and [`Engine::respond`] |
 //! | Keep a chat message from running macros | [`EngineBuilder::verbatim`], [`EngineBuilder::verbatim_role`] |
 //! | Read SillyTavern's macros | [`EngineBuilder::dialect`] |
-//! | Render a preset or a character card | [`File::read`], [`Request::file`] and [`Chat`] |
+//! | Build the prompt that SillyTavern would send | [`Preset`], [`Card`], [`Lorebook`], [`Chat`] and [`Request::prompt`] |
+//! | Render a file of any kind | [`File::read`] and [`Request::file`] |
 //! | Find mistakes without running anything | [`Engine::checker`] |
 //! | Let snippets call the host, or use `split` and its kin | [`EngineBuilder::host_function`], [`EngineBuilder::extended`] |
 //! | Keep names from one snippet to the next | `Engine::session` |
@@ -83,9 +84,9 @@ mod vm;
 
 mod template;
 
-mod check;
 mod files;
 
+mod check;
 mod prompt;
 
 mod exec;
@@ -112,7 +113,7 @@ pub use api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Respon
 pub use check::{Finding, Report, Rule, Severity};
 pub use data::{Kind, Value, ValueBuilder, Variables};
 pub use error::{Error, ErrorKind, Result};
-pub use files::{Card, File, Preset, decode};
+pub use files::{Card, File, Lorebook, Preset, RegexScripts, decode};
 pub use limits::{Cancel, Limits};
 pub use lookup::{Lookup, PathStep, Peek};
 pub use options::{Dialect, Options, Policy};

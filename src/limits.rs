@@ -22,6 +22,10 @@ pub(crate) const DIAGNOSTICS: usize = 1000;
 pub(crate) const VERBATIM_NAMES: usize = 100_000;
 /// The memory for the structure of one JSON text, apart from its strings. Brackets alone can take 30 times their size.
 pub(crate) const JSON_STRUCTURE_BYTES: usize = 384 << 20;
+/// The prompts, greetings, lore entries, keys, scripts or chat lines of one file.
+pub(crate) const FILE_ITEMS: usize = 200_000;
+/// The JSON of a card that is compressed.
+pub(crate) const UNPACKED_BYTES: usize = 32 << 20;
 /// No size limit goes above this, because offsets into text are 31 bits.
 pub(crate) const MOST_BYTES: usize = (1 << 31) - 1;
 

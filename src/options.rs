@@ -140,6 +140,7 @@ struct Overrides {
     lookup: Option<Arc<dyn Lookup>>,
     is_strict: bool,
     is_partial: bool,
+    explains: bool,
 }
 
 impl Options {
@@ -225,6 +226,23 @@ impl Options {
     pub fn partial(self, on: bool) -> Self {
         self.with(|own| own.is_partial = on)
     }
+
+    /// Has the response to a preset or a greeting say why it is as it is. See [`Response::explanation`](crate::Response::explanation).
+    pub fn explain(self, on: bool) -> Self {
+        self.with(|own| own.explains = on)
+    }
+}
+
+/// The host's function for counting tokens.
+#[derive(Clone)]
+pub(crate) struct TokenCounter(pub Arc<CountTokens>);
+
+type CountTokens = dyn Fn(&str) -> Result<usize> + Send + Sync;
+
+impl fmt::Debug for TokenCounter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("TokenCounter")
+    }
 }
 
 /// An engine's settings.
@@ -240,6 +258,7 @@ pub(crate) struct Settings {
     pub dialect: Dialect,
     pub globals: Option<Variables>,
     pub vocabulary: Arc<Vocabulary>,
+    pub token_counter: Option<TokenCounter>,
 }
 
 /// The settings in force for a run: its own, and else the engine's. Each is looked up when it is needed.
@@ -332,6 +351,14 @@ impl<'a> Terms<'a> {
     #[inline(always)]
     pub fn is_partial(self) -> bool {
         self.own.is_some_and(|own| own.is_partial)
+    }
+
+    pub fn token_counter(self) -> Option<&'a CountTokens> {
+        self.engine.token_counter.as_ref().map(|counter| &*counter.0)
+    }
+
+    pub fn explains(self) -> bool {
+        self.own.is_some_and(|own| own.explains)
     }
 
     pub fn vocabulary(self) -> &'a Vocabulary {

@@ -12,7 +12,22 @@ from typing import Any as _Any
 
 from . import _native
 from ._errors import Error, SandboxError
-from ._native import Engine, Plan, Program, Schema, Session, Template, Variables, extract_json, literal_eval
+from ._native import (
+    Card,
+    Chat,
+    Engine,
+    Lorebook,
+    Plan,
+    Preset,
+    Program,
+    RegexScripts,
+    Schema,
+    Session,
+    Template,
+    Variables,
+    extract_json,
+    literal_eval,
+)
 from ._sandbox import (
     Execution,
     PythonSession,
@@ -42,12 +57,17 @@ PLAN_SCHEMA: dict[str, _Any] = _json.loads(_native.PLAN_SCHEMA)
 
 __all__ = [
     "PLAN_SCHEMA",
+    "Card",
+    "Chat",
     "Engine",
     "Error",
     "Execution",
+    "Lorebook",
     "Plan",
+    "Preset",
     "Program",
     "PythonSession",
+    "RegexScripts",
     "Sandbox",
     "SandboxError",
     "Schema",

@@ -13,6 +13,7 @@ class _Model(Protocol):
 
 _Table: TypeAlias = Mapping[str, Any] | Variables | _Dataclass | _Model | None
 _Dialect: TypeAlias = Literal["smarttavern", "sillytavern"]
+_File: TypeAlias = str | PathLike[str] | bytes | dict[str, Any] | list[Any]
 _T = TypeVar("_T")
 
 PLAN_SCHEMA: str
@@ -48,6 +49,7 @@ class Engine:
         names: bool = False,
         functions: Mapping[str, Callable[..., Any] | tuple[Callable[..., Any], int]] | None = None,
         macros: Mapping[str, Callable[[str, dict[str, Any]], object]] | None = None,
+        token_counter: Callable[[str], int] | None = None,
     ) -> Engine: ...
     def compile(self, code: str) -> Program: ...
     def template(self, text: str, dialect: _Dialect | None = None) -> Template: ...
@@ -55,6 +57,7 @@ class Engine:
     def value(self, code: str, variables: _Table = None) -> Any: ...
     def render(self, text: str, variables: _Table = None, *, strict: bool = False) -> str: ...
     def handle(self, request: Mapping[str, Any]) -> dict[str, Any]: ...
+    def prompt(self, preset: Preset, chat: Chat | None = None, variables: _Table = None, *, explain: bool = False) -> dict[str, Any]: ...
     def render_file(
         self,
         content: bytes,
@@ -96,6 +99,71 @@ class Template:
     def run(
         self, variables: _Table = None, *, seed: int | None = None, now: str | None = None, globals: _Table = None, usage: bool = False
     ) -> dict[str, Any]: ...
+
+@final
+class Preset:
+    def __new__(cls, source: _File) -> Preset: ...
+    def prompts(self) -> list[tuple[str, str, bool]]: ...
+    def switch(self, prompt: str, on: bool) -> None: ...
+    @property
+    def regex_scripts(self) -> RegexScripts: ...
+    def copy(self) -> Preset: ...
+
+@final
+class Card:
+    def __new__(cls, source: _File) -> Card: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def greetings(self) -> list[str]: ...
+    @property
+    def lorebook(self) -> Lorebook | None: ...
+    @property
+    def regex_scripts(self) -> RegexScripts: ...
+
+@final
+class Lorebook:
+    def __new__(cls, source: _File) -> Lorebook: ...
+    def entries(self) -> list[tuple[str, str, bool]]: ...
+    def switch(self, entry: str, on: bool) -> None: ...
+    def copy(self) -> Lorebook: ...
+
+@final
+class RegexScripts:
+    def __new__(cls, source: _File) -> RegexScripts: ...
+    def scripts(self) -> list[tuple[str, str, bool]]: ...
+    def switch(self, script: str, on: bool) -> None: ...
+    def copy(self) -> RegexScripts: ...
+
+@final
+class Chat:
+    def __new__(
+        cls,
+        file: _File | None = None,
+        *,
+        card: Card | None = None,
+        user: str | None = None,
+        persona: str | None = None,
+        history: Sequence[Mapping[str, Any]] | None = None,
+        greeting: int | None = None,
+        input: str | None = None,
+        lorebooks: Sequence[Lorebook] | None = None,
+        regex_scripts: Sequence[RegexScripts] | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Chat: ...
+    def replace(
+        self,
+        *,
+        card: Card | None = None,
+        user: str | None = None,
+        persona: str | None = None,
+        history: Sequence[Mapping[str, Any]] | None = None,
+        greeting: int | None = None,
+        input: str | None = None,
+        lorebooks: Sequence[Lorebook] | None = None,
+        regex_scripts: Sequence[RegexScripts] | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Chat: ...
 
 @final
 class Session:

@@ -13,6 +13,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use crate::callbacks::{self, Callable, callables};
 use crate::compiled::{self, Program, Template};
 use crate::convert::{self, Given, text};
+use crate::files;
 use crate::lazy::with_table;
 use crate::plan::Plan;
 use crate::reader::Reader;
@@ -35,6 +36,7 @@ const PRICE: u64 = 100;
 /// - `names`: lets a plain name, such as `order.total` or `{{hp}}`, read that variable.
 /// - `functions`: name to a callable that snippets may call, or to `(callable, price)`.
 /// - `macros`: name to `handler(parameters, variables)`, which gives what to print and may change that dict.
+/// - `token_counter`: `count(text)`, which gives its tokens, for a prompt's budgets. Without it they are estimated.
 #[pyclass(frozen, module = "hognose")]
 pub struct Engine {
     pub inner: hognose::Engine,
@@ -81,6 +83,12 @@ impl Draft {
             "macros" => self.callables(value)?.into_iter().fold(builder, |builder, (name, handler, _)| {
                 builder.host_macro(&name, move |call| callbacks::expand(&handler, call))
             }),
+            "token_counter" if !value.is_callable() => return Err(PyTypeError::new_err("it must be callable")),
+            "token_counter" => {
+                let count: Callable = Arc::new(value.clone().unbind());
+                self.callables.push(Arc::clone(&count));
+                builder.token_counter(move |text| call_back(|py| count.bind(py).call1((text,))?.extract()))
+            }
             _ => self.set_limit(name, value).map(|()| builder.limits(self.limits))?,
         })
     }
@@ -178,6 +186,26 @@ impl Engine {
         respond::request(&self.inner, request, Manner::default())
     }
 
+    /// Builds the prompt that SillyTavern would send, and gives the response: `messages`, `variables`, and with
+    /// `explain=True` an `explanation`. Give `variables["final"]` to the next turn. A failure raises `Error`.
+    #[pyo3(signature = (preset, chat = None, variables = None, *, explain = false))]
+    fn prompt<'py>(
+        &self,
+        preset: &Bound<'py, files::Preset>,
+        chat: Option<&files::Chat>,
+        variables: Given,
+        explain: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = preset.py();
+        let request = Request::prompt(&preset.borrow().0, &chat.map(|chat| chat.current(py)).unwrap_or_default());
+        let request = request.variables(&*table(variables)?).options(Options::new().explain(explain));
+        let respond = || {
+            let response = self.inner.respond(&request);
+            response.error().map_or_else(|| Ok(response.to_value()), |error| Err(error.clone()))
+        };
+        convert::object(py, &running::output(py, respond)?)
+    }
+
     /// Renders the bytes of a preset, a card or a template, and gives the response. `card` is a card's bytes, and
     /// `history` a list of messages.
     #[pyo3(signature = (content, variables = None, *, card = None, user = None, history = None))]
@@ -206,7 +234,7 @@ impl Engine {
         respond::whole(py, || self.inner.respond(&request))
     }
 
-    /// Finds the mistakes in a template, a preset or a card, or with `code=True` in a snippet, without running it.
+    /// Finds the mistakes in a template or one of SillyTavern's files, or with `code=True` in a snippet, without running it.
     #[pyo3(signature = (source, variables = None, *, code = false))]
     fn check<'py>(
         &self,

@@ -17,6 +17,7 @@ mod respond;
 
 mod compiled;
 mod extract;
+mod files;
 mod plan;
 mod sandbox;
 mod session;
@@ -31,6 +32,8 @@ mod _native {
     use crate::engine::{Engine, Registry, answer};
     #[pymodule_export]
     use crate::extract::{Schema, extract_json, literal_eval};
+    #[pymodule_export]
+    use crate::files::{Card, Chat, Lorebook, Preset, RegexScripts};
     #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]

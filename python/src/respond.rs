@@ -215,6 +215,10 @@ fn taken_apart<'py>(
     let py = request.py();
     let rest = request.cast_exact::<PyDict>().ok()?.copy().ok()?;
     let field = |name| rest.get_item(name).ok().flatten().filter(|value| !value.is_none());
+    // A prompt reads some variables before any macro does, and a chat file brings its own.
+    if field(intern!(py, "preset")).is_some() {
+        return None;
+    }
     let count = field(intern!(py, "texts")).and_then(|texts| texts.len().ok()).unwrap_or(1);
     let given = field(intern!(py, "variables")).unwrap_or_else(|| PyDict::new(py).into_any());
     let table = Table::new(&given, count, manner, limits)?;

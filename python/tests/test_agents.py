@@ -116,12 +116,14 @@ def test_mcp_offers_the_vm(command):
         ("evaluate", {"code": "vars['n'] * 2", "variables": {"n": 21}}, False, "42"),
         ("evaluate", {"code": "vars['l'][0]"}, True, "column 10: vars['l'][0]\nTo mend it: put the index in the path"),
         ("evaluate", {"code": "getvar('')", "variables": {"z": 10**25, "a": 1}}, False, f"{{'z': {10**25}, 'a': 1}}"),
+        ("build_prompt", {"preset": json.loads((ROOT / "examples/preset.json").read_text()), "user": "Mara", "input": "Hi."}, False, '"content":"Hi."'),
+        ("build_prompt", {"preset": {}}, True, "it has no 'prompts'"),
         ("evaluate", {"source": "1"}, True, "the arguments are code, variables"),
         ("render", {"text": "{{if 1}}yes{{/if}}", "dialect": "sillytavern"}, False, "yes"),
         ("check", {"text": "{{chra}}"}, False, "char"),
     ]
     names, results = talk(command, [exchange[:2] for exchange in exchanges])
-    assert names == ["evaluate", "render", "check"]
+    assert names == ["evaluate", "render", "build_prompt", "check"]
     for result, (*_, is_error, text) in zip(results, exchanges):
         assert result["isError"] == is_error and text in result["content"][0]["text"], result
 

@@ -18,15 +18,17 @@ EVAL = ROUTES["code"]
 def test_every_case_holds_and_fits_the_openapi_document(serve):
     server = serve("--timeout-ms", "100000")
     document = server.ask("/openapi.json", method="GET")[1]
-    answers = {route: document["paths"][BASE + route]["post"]["responses"]["200"] for route in ROUTES.values()}
+    routes = {field: BASE + route for field, route in ROUTES.items()} | {"preset": "/api/prompt"}
+    answers = {route: document["paths"][route]["post"]["responses"]["200"] for route in routes.values()}
     schemas = {route: hognose.Schema(answer["content"]["application/json"]["schema"] | {"components": document["components"]}) for route, answer in answers.items()}
     for case in CASES:
         request, expect = case["request"], case["expect"]
-        route = next((route for field, route in ROUTES.items() if field in request), EVAL)
+        route = next((route for field, route in routes.items() if field in request), BASE + EVAL)
         status, response = server.ask(route, request)
         assert status == (400 if expect.get("error") == "RequestError" else 200), case
         assert response.get("error_code") == "MISSING_REQUIRED" or holds(request, expect, response), case
         assert status == 400 or schemas[route].validate(response) == []
+        assert "preset" not in request or holds(request, expect, server.ask(ROUTES["messages"], request)[1]), case
     for path, methods in document["paths"].items():
         assert all(server.ask(path, method=method.upper())[0] in (200, 400) for method in methods)
 

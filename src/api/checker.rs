@@ -59,7 +59,7 @@ impl Checker {
     /// # Errors
     /// Only if checking it is past a limit.
     pub fn template(&self, text: &str) -> Result<Report> {
-        self.run(self.shared.settings.dialect, |check| check.template(text, None))
+        self.run(self.shared.settings.dialect, |check| check.template(text))
     }
 
     /// Checks a snippet.
@@ -70,19 +70,19 @@ impl Checker {
         self.run(self.shared.settings.dialect, |check| check.code(code))
     }
 
-    /// Checks a template, all the fields of a card, or all the prompts in a preset's order, on or off.
+    /// Checks a template, a card, a lorebook, regex scripts, or all the prompts in a preset's order, on or off. The
+    /// lorebook and the scripts inside a card or a preset are checked with it.
     ///
     /// # Errors
     /// Only if checking it is past a limit.
     pub fn file(&self, file: &File) -> Result<Report> {
-        let fields: Vec<_> = match file {
-            File::Template(text) => return self.template(text),
-            File::Preset(preset) => preset.fields().collect(),
-            File::Card(card) => card.fields().iter().collect(),
-        };
-        self.run(Dialect::SillyTavern, |check| {
-            fields.into_iter().try_for_each(|field| check.template(&field.text, Some(field)))
-        })
+        match file {
+            File::Template(text) => self.template(text),
+            File::Preset(preset) => self.run(Dialect::SillyTavern, |check| check.preset(preset)),
+            File::Card(card) => self.run(Dialect::SillyTavern, |check| check.card(card)),
+            File::Lorebook(lorebook) => self.run(Dialect::SillyTavern, |check| check.lorebook(lorebook)),
+            File::RegexScripts(scripts) => self.run(Dialect::SillyTavern, |check| check.scripts(scripts)),
+        }
     }
 
     fn run<'c>(&'c self, dialect: Dialect, work: impl FnOnce(&mut Check<'c, 'c>) -> Result<()>) -> Result<Report> {

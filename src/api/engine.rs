@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::exec::{Job, Outcome, Shared};
 use crate::limits::{Cancel, Limits};
 use crate::meter::Meter;
-use crate::options::{Dialect, Options, Policy, Settings};
+use crate::options::{Dialect, Options, Policy, Settings, TokenCounter};
 use crate::semantics::time::Clock;
 use crate::template::{Compiled, HostMacros, MacroCall, Source};
 use crate::vocabulary::{Arguments, HostFunction};
@@ -146,6 +146,9 @@ impl Engine {
         };
         let mut response = Response::with_id(&job, outcome, request.id.clone());
         response.shows_usage = request.asks_for_usage;
+        if request.shows_own_variables {
+            response.show_only(request.variables.clone().unwrap_or_default());
+        }
         response
     }
 
@@ -330,6 +333,19 @@ impl EngineBuilder {
     pub fn names(mut self, on: bool) -> Self {
         Arc::make_mut(&mut self.settings.vocabulary).has_names = on;
         self.hosts.has_names = on;
+        self
+    }
+
+    /// Sets the function that counts the tokens of a text, for a preset's budgets and its explanation. Without one they
+    /// are estimated, at three and a half ASCII characters or three other bytes to a token.
+    ///
+    /// If it fails, the prompt fails with its error. Its time counts, but it is not interrupted.
+    ///
+    /// ```
+    /// let engine = hognose::Engine::builder().token_counter(|text| Ok(text.split_whitespace().count())).build();
+    /// ```
+    pub fn token_counter(mut self, count: impl Fn(&str) -> Result<usize> + Send + Sync + 'static) -> Self {
+        self.settings.token_counter = Some(TokenCounter(Arc::new(count)));
         self
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::data::{Value, Variables};
-use crate::error::{Error, Result};
+use crate::data::{Changes, Value, Variables};
+use crate::error::{Error, Result, error};
 use crate::exec::{Job, Shared, Task};
 use crate::files::{Card, File, Preset};
 use crate::limits::Cancel;
@@ -31,22 +31,37 @@ static NO_CHAT: LazyLock<Chat> = LazyLock::new(Chat::new);
 pub struct Request {
     pub(super) task: Result<Task>,
     pub(super) variables: Option<Variables>,
+    /// Those of a chat file, with the request's own over them.
+    merged: Option<Variables>,
     pub(super) options: Options,
     chat: Option<Chat>,
     /// The card of a greeting, which takes the place of the chat's.
     card: Option<Arc<Card>>,
     pub(super) id: Option<Value>,
     pub(super) asks_for_usage: bool,
+    /// Whether the response's tables leave out what the chat fills.
+    pub(super) shows_own_variables: bool,
 }
 
 impl Request {
     pub(super) fn new(task: Result<Task>) -> Self {
-        Self { task, variables: None, options: Options::new(), chat: None, card: None, id: None, asks_for_usage: false }
+        Self {
+            task,
+            variables: None,
+            merged: None,
+            options: Options::new(),
+            chat: None,
+            card: None,
+            id: None,
+            asks_for_usage: false,
+            shows_own_variables: false,
+        }
     }
 
-    /// Which of `code`, `text`, `messages` and `texts` it holds, unless it is malformed or is for a preset or a greeting.
+    /// Which of `code`, `text`, `messages`, `texts` and `preset` it holds as JSON. It is `None` if it is malformed, and for
+    /// [`preset`](Self::preset) and [`greeting`](Self::greeting), which have no JSON form.
     pub fn kind(&self) -> Option<&'static str> {
-        self.task.as_ref().ok()?.field()
+        self.task.as_ref().ok()?.field().or(self.shows_own_variables.then_some("preset"))
     }
 
     /// Runs code.
@@ -76,25 +91,47 @@ impl Request {
         Self::new(Ok(Task::Texts(texts)))
     }
 
-    /// Renders a preset into the messages that SillyTavern would send, for the card and history of [`chat`](Self::chat).
-    /// Unless the options name a dialect, it is `sillytavern`.
+    /// Builds the messages that SillyTavern would send. Unless the options name a dialect, it is `sillytavern`.
+    ///
+    /// The response's variables are the request's own, a chat file's, and what macros wrote. Give them to the next turn.
+    ///
+    /// ```
+    /// use hognose::{Card, Chat, Engine, Preset, Request};
+    ///
+    /// let preset = Preset::read(&std::fs::read("examples/preset.json")?)?;
+    /// let chat = Chat::new().card(&Card::read(&std::fs::read("examples/card.json")?)?).user("Mara").greeting(0);
+    /// let response = Engine::new().respond(&Request::prompt(&preset, &chat.input("Is the lamp lit?")));
+    /// assert!(response.messages().unwrap().to_string().contains(r#"{"role":"user","content":"Is the lamp lit?"}"#));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn prompt(preset: &Preset, chat: &Chat) -> Self {
+        Self { shows_own_variables: true, ..Self::new(Ok(Task::Preset(Arc::new(preset.clone())))) }.chat(chat)
+    }
+
+    /// As [`prompt`](Self::prompt), for the chat that [`chat`](Self::chat) sets. The response's tables also show the
+    /// variables that the chat fills, such as `chat_last_message`, so they are not for the next turn.
     pub fn preset(preset: &Preset) -> Self {
         Self::new(Ok(Task::Preset(Arc::new(preset.clone())))).chat(&NO_CHAT)
     }
 
     /// Renders a card's greeting into one message: 0 is its first, and the alternate ones follow. Unless the options
-    /// name a dialect, it is `sillytavern`.
+    /// name a dialect, it is `sillytavern`. The storing scripts of the card and of the chat apply.
     pub fn greeting(card: &Card, number: usize) -> Self {
-        let task = card.greeting(number).map(|greeting| Task::Greeting(Arc::clone(greeting)));
+        let task = card.greeting(number).map(|(number, _)| Task::Greeting(number));
         Self { card: Some(Arc::new(card.clone())), ..Self::new(task) }.chat(&NO_CHAT)
     }
 
     /// Renders a file: as [`preset`](Self::preset), as the first [`greeting`](Self::greeting), or as [`text`](Self::text).
+    /// A lorebook or a script cannot be rendered by itself, and gets a `RequestError`.
     pub fn file(file: &File) -> Self {
         match file {
             File::Preset(preset) => Self::preset(preset),
             File::Card(card) => Self::greeting(card, 0),
             File::Template(text) => Self::text(text),
+            File::Lorebook(_) => error!(Request, "it is a lorebook, which is used together with a preset").into(),
+            File::RegexScripts(_) => {
+                error!(Request, "it holds regex scripts, which are used together with a preset").into()
+            }
         }
     }
 
@@ -104,13 +141,19 @@ impl Request {
             Some(card) => chat.clone().card(card),
             None => chat.clone(),
         };
-        Self { chat: Some(chat), ..self }
+        Self { chat: Some(chat), ..self }.with_merged_variables()
+    }
+
+    fn with_merged_variables(mut self) -> Self {
+        let changes = self.variables.clone().map(|written| Changes { written, removed: None });
+        self.merged = self.chat.as_ref().and_then(Chat::own_variables).map(|own| own.after(changes.as_ref()));
+        self
     }
 
     /// Sets the variables, unless the request already has its own.
     pub fn variables(mut self, variables: &Variables) -> Self {
         self.variables.get_or_insert_with(|| variables.clone());
-        self
+        if self.merged.is_some() { self.with_merged_variables() } else { self }
     }
 
     /// Replaces the request's options.
@@ -135,7 +178,7 @@ impl Request {
 
     #[inline(always)]
     pub(super) fn job<'j>(&'j self, shared: &'j Shared) -> Job<'j> {
-        let variables = self.variables.as_ref().unwrap_or(&shared.no_variables);
+        let variables = self.merged.as_ref().or(self.variables.as_ref()).unwrap_or(&shared.no_variables);
         Job::new(shared, variables).options(&self.options).chat(self.chat.as_ref())
     }
 }

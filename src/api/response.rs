@@ -16,14 +16,24 @@ use crate::prompt::Chat;
 #[must_use]
 pub struct Response {
     outcome: Outcome,
-    /// What the run started from: the local table, the chat that filled what it lacks, and the global table.
+    /// The local and the global table that the run started from.
     given: Variables,
-    chat: Option<Chat>,
     globals: Option<Variables>,
+    shown: Shown,
     id: Option<Value>,
     /// Whether the JSON holds the tables.
     shows_variables: bool,
     pub(super) shows_usage: bool,
+}
+
+/// What the local tables show.
+#[derive(Clone)]
+enum Shown {
+    Given,
+    /// Also what this chat fills.
+    WithChat(Chat),
+    /// `initial` is only these, the request's own, so a chat file's variables first appear in `final`.
+    Own(Box<Variables>),
 }
 
 /// What a request used, in the units of its [`Limits`](crate::Limits). Limits at least this high let it through.
@@ -56,12 +66,16 @@ impl Response {
         Self {
             outcome,
             given: job.table().clone(),
-            chat: chat.cloned(),
+            shown: chat.map_or(Shown::Given, |chat| Shown::WithChat(chat.clone())),
             globals: globals.cloned(),
             id,
             shows_variables: true,
             shows_usage: false,
         }
+    }
+
+    pub(super) fn show_only(&mut self, own: Variables) {
+        self.shown = Shown::Own(own.into());
     }
 
     /// Leaves the local and global tables out of the JSON.
@@ -102,6 +116,25 @@ impl Response {
         (output.field() == "messages").then(|| built(|out| output.write(out)))
     }
 
+    /// What a preset for Claude wants the reply to start with. Send it as a last message of the assistant, without its
+    /// trailing whitespace.
+    pub fn assistant_prefill(&self) -> Option<&str> {
+        if let Output::Prompt(prompt) = &self.outcome.output { prompt.prefill.as_deref() } else { None }
+    }
+
+    /// The chat's input as SillyTavern would store it, if a storing script or anything else has changed it. Add this to the
+    /// history in place of what was typed.
+    pub fn stored_input(&self) -> Option<&str> {
+        if let Output::Prompt(prompt) = &self.outcome.output { prompt.stored_input.as_deref() } else { None }
+    }
+
+    /// Why a prompt is as it is, if [`Options::explain`](crate::Options::explain) asked for that: the sources and tokens
+    /// of each message, what was left out, what became of each lore entry, what each script changed, and which texts set
+    /// each variable. `docs/presets.md` gives the shape.
+    pub fn explanation(&self) -> Option<&Value> {
+        if let Output::Prompt(prompt) = &self.outcome.output { prompt.explanation.as_ref() } else { None }
+    }
+
     /// Each rendered text of a [`Request::texts`](crate::Request::texts), with the variables as it left them.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = (&str, Variables)> {
         let outputs = if let Output::Texts(outputs) = &self.outcome.output { &outputs[..] } else { &[] };
@@ -140,7 +173,10 @@ impl Response {
     }
 
     fn initial(&self) -> Cow<'_, Variables> {
-        self.chat.as_ref().map_or(Cow::Borrowed(&self.given), |chat| Cow::Owned(chat.variables(&self.given)))
+        match &self.shown {
+            Shown::WithChat(chat) => Cow::Owned(chat.variables(&self.given)),
+            Shown::Given | Shown::Own(_) => Cow::Borrowed(&self.given),
+        }
     }
 
     fn initial_globals(&self) -> Variables {
@@ -173,6 +209,15 @@ impl Response {
             }
             if is_code || has_output {
                 output.write(out.field(output.field()));
+            }
+            if let Some(prefill) = self.assistant_prefill() {
+                out.field("assistant_prefill").text(prefill);
+            }
+            if let Some(input) = self.stored_input() {
+                out.field("stored_input").text(input);
+            }
+            if let Some(explanation) = self.explanation() {
+                out.field("explanation").value(&explanation.document, explanation.root);
             }
             match error {
                 Some(error) => out.field("error").text(&error.to_string()),
@@ -213,7 +258,13 @@ impl Response {
             }
         } else if output.has_one_table() {
             let [locals, globals] = writes.changes(&self.given);
-            write_tables(out.field("variables"), &self.initial(), locals.as_ref());
+            match &self.shown {
+                Shown::Own(own) => out.field("variables").object(|out| {
+                    out.field("initial").value(own.document(), own.as_value().root);
+                    write_final(out, &self.given, &locals.unwrap_or_default());
+                }),
+                _ => write_tables(out.field("variables"), &self.initial(), locals.as_ref()),
+            }
             if self.globals.is_some() || globals.is_some() {
                 write_tables(out.field("globals"), &self.initial_globals(), globals.as_ref());
             }
@@ -233,11 +284,15 @@ fn write_tables(out: &mut impl Sink, initial: &Variables, changes: Option<&Chang
         None => out.field("initial").twice(document, root, "final"),
         Some(changes) => {
             out.field("initial").value(document, root);
-            out.field("final").object(|out| {
-                initial
-                    .overlaid(changes)
-                    .for_each(|(document, entry)| out.key(document.key(entry.key)).value(document, entry.value));
-            });
+            write_final(out, initial, changes);
+        }
+    });
+}
+
+fn write_final(out: &mut impl Sink, initial: &Variables, changes: &Changes) {
+    out.field("final").object(|out| {
+        for (document, entry) in initial.overlaid(changes) {
+            out.key(document.key(entry.key)).value(document, entry.value);
         }
     });
 }

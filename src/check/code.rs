@@ -1,12 +1,14 @@
 //! The mistakes in a snippet, and the variables that it uses.
 
+use std::sync::Arc;
+
 use super::{Check, Mistake, Rule, Severity};
 use crate::builtins::{self, Effect};
 use crate::bytecode::{Instruction, Placed};
 use crate::data::{Id, Val};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::semantics::operators::Comparison;
-use crate::semantics::re::Pattern;
+use crate::semantics::re::{Pattern, Syntax};
 use crate::store::Scope;
 use crate::syntax::ast::{Ast, Link, List, Node, NodeKind};
 use crate::template::observation::Access;
@@ -41,7 +43,7 @@ fn argument<'a>(ast: &'a Ast, function: Id, arguments: List, position: usize) ->
 impl Check<'_, '_> {
     /// Checks the code at `place` in the current text.
     pub(super) fn snippet(&mut self, place: Span) -> Result<()> {
-        let source = &self.texts[self.texts.len() - 1].0[place.range()];
+        let source = &Arc::clone(&self.texts[self.texts.len() - 1].0)[place.range()];
         let moved = |span: Span| place.skip(span.start as usize).first(span.len());
         compile::pay(source, &mut self.meter)?;
         let code = match compile::compile(source, &self.library.vocabulary, &mut self.meter) {
@@ -92,7 +94,8 @@ impl Check<'_, '_> {
                             let flags = position.and_then(|position| argument(&ast, function, arguments, position));
                             if let (Some(pattern), Some(text)) = (first, literal(&ast, first))
                                 && let NodeKind::Int(flags) = flags.map_or(NodeKind::Int(0), |flags| flags.kind)
-                                && let Err(error) = Pattern::compile(text, flags as u32, &mut self.meter)
+                                && let Err(error) =
+                                    Pattern::compile(text, Syntax::Python(flags as u32), &mut self.meter)
                             {
                                 self.failure(Rule::BadRegex, moved(pattern.span), error)?;
                             }

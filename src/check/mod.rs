@@ -1,6 +1,7 @@
 //! Finding mistakes without running anything.
 
 mod code;
+mod files;
 mod report;
 mod rules;
 mod wording;
@@ -17,6 +18,7 @@ use crate::error::{Error, Field, Quoted, Result, Span, error, locate_all};
 use crate::limits::DIAGNOSTICS;
 use crate::meter::Meter;
 use crate::options::Dialect;
+use crate::semantics::text::prefix;
 use crate::store::Scope;
 use crate::template::Library;
 use crate::template::observation::{Access, Observation};
@@ -39,7 +41,9 @@ pub(crate) struct Check<'c, 'm> {
     /// Each with the index of its text.
     findings: Vec<(usize, Finding)>,
     repeats: HashMap<(Rule, String), usize>,
-    texts: Vec<(&'c str, Option<&'c Arc<Field>>)>,
+    texts: Vec<(Arc<str>, Option<Arc<Field>>)>,
+    /// Whether the text is a script's replacement, in which `$1` and `{{match}}` stand for what it captures.
+    has_captures: bool,
     uses: Vec<Use>,
 }
 
@@ -70,21 +74,37 @@ impl<'c, 'm> Check<'c, 'm> {
             findings: Vec::new(),
             repeats: HashMap::default(),
             texts: Vec::new(),
+            has_captures: false,
             uses: Vec::new(),
         }
     }
 
-    pub fn template(&mut self, text: &'c str, field: Option<&'c Arc<Field>>) -> Result<()> {
-        self.texts.push((text, field));
-        let placed = |mut error: Error| {
-            field.into_iter().for_each(|field| error.set_field(field));
-            error.located(text)
-        };
-        for (span, observation) in
-            survey::survey(text, self.dialect, &self.library.hosts, &mut self.meter).map_err(placed)?
-        {
+    pub fn template(&mut self, text: &str) -> Result<()> {
+        self.texts.push((text.into(), None));
+        self.macros()
+    }
+
+    /// Gives an error its place in the last text.
+    fn placed(&self, mut error: Error) -> Error {
+        let Some((text, field)) = self.texts.last() else { return error };
+        field.iter().for_each(|field| error.set_field(field));
+        error.located(text)
+    }
+
+    /// Looks at the macros of the last text.
+    fn macros(&mut self) -> Result<()> {
+        let text = &*Arc::clone(&self.texts[self.texts.len() - 1].0);
+        let observations = survey::survey(text, self.dialect, &self.library.hosts, &mut self.meter);
+        for (span, observation) in observations.map_err(|error| self.placed(error))? {
             self.meter.charge(32)?;
+            let typed = prefix(&text[span.range()], 200);
+            let is_captured = self.has_captures && (typed.contains('$') || typed.eq_ignore_ascii_case("{{match}}"));
             match observation {
+                Observation::Variable(scope, Access::Write, name) if is_captured && name.contains('$') => {
+                    let start = name.split('$').next().unwrap_or_default();
+                    self.note(scope, Access::WriteAnyFrom, start.into(), false, span)?
+                }
+                _ if is_captured && !matches!(observation, Observation::Variable(_, Access::Write, _)) => {}
                 Observation::Code => self.snippet(span)?,
                 Observation::Variable(scope, access, name) => {
                     self.note(scope, access, name, self.dialect == Dialect::SmartTavern, span)?
@@ -95,8 +115,8 @@ impl<'c, 'm> Check<'c, 'm> {
         Ok(())
     }
 
-    pub fn code(&mut self, code: &'c str) -> Result<()> {
-        self.texts.push((code, None));
+    pub fn code(&mut self, code: &str) -> Result<()> {
+        self.texts.push((code.into(), None));
         self.snippet(Span::new(0, code.len()))
     }
 
@@ -117,7 +137,7 @@ impl<'c, 'm> Check<'c, 'm> {
         if self.is_new(rule, &key)
             && self.findings.len() < DIAGNOSTICS * if severity == Severity::Error { 2 } else { 1 }
         {
-            self.texts[text].1.into_iter().for_each(|field| problem.set_field(field));
+            self.texts[text].1.iter().for_each(|field| problem.set_field(field));
             self.repeats.insert((rule, key), self.findings.len());
             self.findings.push((text, Finding { rule, severity, problem, count: 1 }));
         }
@@ -158,7 +178,7 @@ impl<'c, 'm> Check<'c, 'm> {
         }
         self.findings.sort_by_key(|(text, finding)| (*text, finding.problem.place().map(|span| span.start)));
         for group in self.findings.chunk_by_mut(|a, b| a.0 == b.0) {
-            let text = self.texts[group[0].0].0;
+            let text = &self.texts[group[0].0].0;
             locate_all(group.iter_mut().map(|(_, finding)| &mut finding.problem), text);
         }
         let names = |scope, wanted| of(wanted).filter(|it| it.scope == scope).map(|it| it.name.clone()).collect();

@@ -31,9 +31,13 @@ pub enum Rule {
     UnsetVariable,
     /// Something was written for the other dialect, and is read differently in this one.
     OtherDialect,
+    /// A prompt is on and has text, but is never sent.
+    NeverSent,
+    /// SillyTavern drops a prompt over a slip in its fields, and hognose sends it as it was meant.
+    DroppedBySillyTavern,
 }
 
-const NAMES: [(Rule, &str); 11] = [
+const NAMES: [(Rule, &str); 13] = [
     (Rule::UnknownMacro, "unknown-macro"),
     (Rule::ArgumentCount, "argument-count"),
     (Rule::BadArgument, "bad-argument"),
@@ -45,6 +49,8 @@ const NAMES: [(Rule, &str); 11] = [
     (Rule::BadRegex, "bad-regex"),
     (Rule::UnsetVariable, "unset-variable"),
     (Rule::OtherDialect, "other-dialect"),
+    (Rule::NeverSent, "never-sent"),
+    (Rule::DroppedBySillyTavern, "dropped-by-sillytavern"),
 ];
 
 impl fmt::Display for Rule {

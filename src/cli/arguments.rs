@@ -27,10 +27,10 @@ pub enum Command {
     Eval(Eval),
     /// Expand the macros in a template, a SillyTavern preset or a character card
     #[command(
-        after_help = "Examples:\n  echo 'Hello, {{user}}.' | hognose render --user Mara\n  hognose render preset.json --card card.png --user Mara --history chat.json"
+        after_help = "Examples:\n  echo 'Hello, {{user}}.' | hognose render --user Mara\n  hognose render preset.json --card card.png --user Mara --lorebook world.json --chat chat.jsonl --input 'Hello.'"
     )]
     Render(Box<Render>),
-    /// Find mistakes in templates, presets, cards and snippets, without running them
+    /// Find mistakes in templates, snippets and SillyTavern's files, without running them
     #[command(after_help = "Exit status: 0 if there is no error, 1 if there is one, 2 if a file cannot be read.")]
     Check(Check),
     /// Answer JSON requests, one per line
@@ -137,7 +137,7 @@ pub struct Render {
 #[derive(Args)]
 #[command(next_help_heading = "Presets and cards")]
 pub struct Chat {
-    /// A character card, as JSON or PNG
+    /// A character card, as JSON, PNG or .charx
     #[arg(long, value_name = "FILE")]
     pub card: Option<PathBuf>,
     /// The user's name
@@ -146,6 +146,27 @@ pub struct Chat {
     /// A JSON list of the chat's messages so far. Their text runs no macros
     #[arg(long, value_name = "FILE")]
     pub history: Option<PathBuf>,
+    /// One of SillyTavern's chat files, in place of --history
+    #[arg(long, value_name = "FILE", conflicts_with = "history")]
+    pub chat: Option<PathBuf>,
+    /// The message that the user sends now
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub input: Option<String>,
+    /// The user's description
+    #[arg(long, value_name = "TEXT")]
+    pub persona: Option<String>,
+    /// A lorebook, beside the card's own (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub lorebook: Vec<PathBuf>,
+    /// Regex scripts, which apply before the preset's and the card's (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub regex: Vec<PathBuf>,
+    /// Change a setting, such as note_prompt, world_info_depth or budget (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Say where each message came from, and what became of each lore entry and script
+    #[arg(long)]
+    pub explain: bool,
     /// Switch on a preset's prompt, by its name or identifier (repeatable)
     #[arg(long, value_name = "PROMPT")]
     pub enable: Vec<String>,
@@ -155,14 +176,14 @@ pub struct Chat {
     /// List a preset's prompts, and render nothing
     #[arg(long)]
     pub list: bool,
-    /// Which of a card's greetings to print: 0 is the first, and the alternate ones follow
+    /// Which of a card's greetings to print, or with a preset to put before the history: 0 is the first, and the alternate ones follow
     #[arg(long, value_name = "N")]
     pub greeting: Option<usize>,
 }
 
 #[derive(Args)]
 pub struct Check {
-    /// Templates, presets, cards, or snippets in .py files [default: standard input]
+    /// Templates, presets, cards, lorebooks, regex scripts, or snippets in .py files [default: standard input]
     pub files: Vec<PathBuf>,
     /// Read every input as a snippet
     #[arg(long)]

@@ -106,11 +106,15 @@ pub fn read_file(path: Option<&Path>, limits: &Limits) -> Result<hognose::File, 
     let file = read_as(path, limits, hognose::File::read)?;
     match &file {
         hognose::File::Template(_) if is_named("png") => Err(unusable(path, "it is not a PNG image")),
+        hognose::File::Template(_) if is_named("charx") => Err(unusable(path, "it is not a ZIP archive")),
         hognose::File::Template(text)
             if is_named("json") && !(text.contains("{{") && text.trim_start().starts_with(['{', '['])) =>
         {
             Input { name: name_of(path), text: text.clone() }.json()?;
-            Err(unusable(path, "it is JSON, but not a preset or a character card, and it holds no {{macro}}"))
+            Err(unusable(
+                path,
+                "it is JSON, but not a preset, a card, a lorebook or a regex script, and it holds no {{macro}}",
+            ))
         }
         _ => Ok(file),
     }

@@ -8,6 +8,7 @@ mod bench;
 mod check;
 #[cfg(feature = "confine")]
 mod exec;
+mod explain;
 #[cfg(feature = "extract")]
 mod extract;
 mod input;

@@ -1,13 +1,15 @@
 //! `render`: a template, a list of messages, a preset or a card.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use hognose::{Card, Chat, Error, ErrorKind, File, Limits, Options, Request, Response, Severity, Value};
+use hognose::{
+    Card, Chat, Error, ErrorKind, File, Limits, Lorebook, Options, RegexScripts, Request, Response, Severity, Value,
+};
 
 use crate::arguments::{self, Render};
 use crate::report::{self, print};
-use crate::{Failure, input};
+use crate::{Failure, explain, input};
 
 /// Problems past this many are counted, and only `--json` lists them.
 const SHOWN: usize = 20;
@@ -15,12 +17,10 @@ const SHOWN: usize = 20;
 pub fn run(arguments: &Render) -> Result<(), Failure> {
     let (engine, flags, path) =
         (arguments.settings.engine(&arguments.verbatim)?, &arguments.chat, arguments.file.as_deref());
-    let from_stdin =
-        [&flags.card, &flags.history, &arguments.table.vars].into_iter().flatten().filter(|path| *path == "-").count();
+    let single = [&flags.card, &flags.history, &flags.chat, &arguments.table.vars].into_iter().flatten();
+    let from_stdin = single.chain(&flags.lorebook).chain(&flags.regex).filter(|path| *path == "-").count();
     if from_stdin + usize::from(input::is_stdin(path)) > 1 {
-        return Err(Failure::Unusable(
-            "standard input can hold only one of the main input, --vars, --card and --history".into(),
-        ));
+        return Err(Failure::Unusable("standard input can hold only one of the main input and the other files".into()));
     }
     let (limits, variables) = (engine.limits(), arguments.table.load(&engine.limits(), false)?);
     let messages = arguments.messages.then(|| input::read(path, &limits)?.json()).transpose()?;
@@ -38,10 +38,12 @@ pub fn run(arguments: &Render) -> Result<(), Failure> {
         (File::Card(card), _) => Request::greeting(card, flags.greeting.unwrap_or(0)),
         _ => Request::file(&file),
     };
-    if card.is_some() || flags.user.is_some() || flags.history.is_some() {
-        request = request.chat(&flags.chat(card.as_ref(), &limits)?);
+    let read_lorebook = |path: &PathBuf| input::read_as(Some(path), &limits, Lorebook::read);
+    let lorebooks = flags.lorebook.iter().map(read_lorebook).collect::<Result<Vec<_>, _>>()?;
+    if card.is_some() || flags.describe_a_chat() {
+        request = request.chat(&flags.chat(card.as_ref(), &lorebooks, &limits)?);
     }
-    let options = arguments.settings.dialect.into_iter().fold(Options::new(), Options::dialect);
+    let options = arguments.settings.dialect.into_iter().fold(Options::new().explain(flags.explain), Options::dialect);
     let response = engine.respond(&request.variables(&variables).options(options));
     match response.error().filter(|error| error.kind() == ErrorKind::Request) {
         Some(_) if arguments.messages => {
@@ -51,7 +53,7 @@ pub fn run(arguments: &Render) -> Result<(), Failure> {
             ));
         }
         Some(error) => return Err(input::unusable(path, error.message())),
-        None => note_unapplied(&file, card.as_ref()),
+        None => note_unapplied(&file, card.as_ref(), &lorebooks),
     }
     let has_failed = response.error().is_some() || arguments.strict && !response.diagnostics().is_empty();
     if arguments.json {
@@ -63,10 +65,16 @@ pub fn run(arguments: &Render) -> Result<(), Failure> {
         });
         match (response.messages(), response.text()) {
             _ if has_failed => {}
+            (Some(messages), _) if let Some(why) = response.explanation() => {
+                print(&explain::readable(&messages, why), "\n")?
+            }
             (Some(messages), _) if arguments.text => print(&readable(&messages, !matches!(file, File::Card(_))), "\n")?,
             (Some(messages), _) => print(&messages.to_string(), "\n")?,
             // The text is printed exactly, except that a shell's prompt is kept off its last line.
             (None, text) => print(text, if io::stdout().is_terminal() && !text.ends_with('\n') { "\n" } else { "" })?,
+        }
+        if response.assistant_prefill().is_some() {
+            report::note("the preset has an assistant_prefill for Claude, which --json gives beside the messages");
         }
     }
     if has_failed { Err(Failure::Reported) } else { Ok(()) }
@@ -80,8 +88,20 @@ impl arguments::Chat {
             File::Card(_) if self.card.is_some() => {
                 Err(input::unusable(path, "it is a card itself; --card goes with a preset or a template"))
             }
-            File::Preset(_) | File::Template(_) if self.greeting.is_some() => {
+            File::Lorebook(_) => {
+                Err(input::unusable(path, "it is a lorebook; give it with --lorebook, beside a preset"))
+            }
+            File::RegexScripts(_) => {
+                Err(input::unusable(path, "it holds regex scripts; give it with --regex, beside a preset"))
+            }
+            File::Template(_) if self.greeting.is_some() => {
                 Err(input::unusable(path, "it is not a card, so it has no --greeting"))
+            }
+            File::Card(_) | File::Template(_) if self.input.is_some() || !self.lorebook.is_empty() => {
+                Err(input::unusable(path, "it is not a preset, so --input and --lorebook have no place in it"))
+            }
+            File::Template(_) if self.explain || !self.regex.is_empty() => {
+                Err(input::unusable(path, "it is not a preset or a card, which --explain and --regex are for"))
             }
             File::Preset(preset) => switches
                 .into_iter()
@@ -94,20 +114,56 @@ impl arguments::Chat {
         }
     }
 
-    fn chat(&self, card: Option<&Card>, limits: &Limits) -> Result<Chat, Failure> {
-        let chat = self.user.as_deref().into_iter().fold(card.into_iter().fold(Chat::new(), Chat::card), Chat::user);
-        let Some(path) = &self.history else { return Ok(chat) };
-        let file = input::read(Some(path), limits)?;
-        chat.history(&file.json()?).map_err(|error| file.unusable(error.message()))
+    fn describe_a_chat(&self) -> bool {
+        let has_text = self.user.is_some() || self.persona.is_some() || self.input.is_some();
+        let has_file =
+            self.history.is_some() || self.chat.is_some() || !self.lorebook.is_empty() || !self.regex.is_empty();
+        has_text || has_file || self.greeting.is_some() || !self.set.is_empty()
+    }
+
+    fn chat(&self, card: Option<&Card>, lorebooks: &[Lorebook], limits: &Limits) -> Result<Chat, Failure> {
+        let mut chat = match &self.chat {
+            Some(path) => input::read_as(Some(path), limits, Chat::read)?,
+            None => Chat::new(),
+        };
+        if let Some(path) = &self.history {
+            let file = input::read(Some(path), limits)?;
+            chat = chat.history(&file.json()?).map_err(|error| file.unusable(error.message()))?;
+        }
+        if let Some(card) = card {
+            chat = chat.card(card);
+        }
+        if let Some(name) = &self.user {
+            chat = chat.user(name);
+        }
+        if let Some(description) = &self.persona {
+            chat = chat.persona(description);
+        }
+        if let Some(text) = &self.input {
+            chat = chat.input(text);
+        }
+        if let Some(number) = self.greeting {
+            chat = chat.greeting(number);
+        }
+        for lorebook in lorebooks {
+            chat = chat.lorebook(lorebook);
+        }
+        for path in &self.regex {
+            chat = chat.regex_scripts(&input::read_as(Some(path), limits, RegexScripts::read)?);
+        }
+        for (name, text) in &self.set {
+            let json = Value::from_json(text).ok().filter(|_| name != "note_prompt");
+            let value = json.unwrap_or_else(|| text.as_str().into());
+            chat = chat.set(name, value).map_err(|error| Failure::Unusable(format!("--set: {}", error.message())))?;
+        }
+        Ok(chat)
     }
 }
 
-fn note_unapplied(file: &File, card: Option<&Card>) {
-    let mut all = match file {
-        File::Preset(preset) => [preset.unapplied(), card.map_or(&[], Card::unapplied)].concat(),
-        File::Card(card) => card.unapplied().to_vec(),
-        _ => Vec::new(),
-    };
+fn note_unapplied(file: &File, card: Option<&Card>, lorebooks: &[Lorebook]) {
+    let File::Preset(preset) = file else { return };
+    let mut all = [preset.unapplied(), card.map_or(&[], Card::unapplied)].concat();
+    all.extend(lorebooks.iter().flat_map(Lorebook::unapplied));
     all.sort_unstable();
     all.dedup();
     if !all.is_empty() {

@@ -209,6 +209,16 @@ impl Builder {
         self.text_since(start)
     }
 
+    /// One string, with LF between its lines.
+    pub fn lines<'l>(&mut self, lines: impl Iterator<Item = &'l str>) -> Val {
+        let start = self.document.text.len();
+        for (at, line) in lines.enumerate() {
+            self.document.text.push_str(if at > 0 { "\n" } else { "" });
+            self.document.text.push_str(line);
+        }
+        self.text_since(start)
+    }
+
     /// The string made of all that was appended to the document's text from `start` on.
     #[inline]
     pub fn text_since(&self, start: usize) -> Val {

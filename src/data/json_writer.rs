@@ -8,13 +8,20 @@ use crate::error::Result;
 use crate::meter::Meter;
 use crate::semantics::float;
 
-pub(crate) fn string(out: &mut String, mut text: &str) {
+pub(crate) fn string(out: &mut String, text: &str) {
     out.push('"');
+    escaped(out, text);
+    out.push('"');
+}
+
+/// The inside of a string.
+#[inline]
+pub(super) fn escaped(out: &mut String, mut text: &str) {
     loop {
         let (plain, rest) = text.split_at(plain_prefix(text.as_bytes()));
         out.push_str(plain);
         match rest.as_bytes().first() {
-            None => return out.push('"'),
+            None => return,
             Some(b'"') => out.push_str("\\\""),
             Some(b'\\') => out.push_str("\\\\"),
             Some(b'\n') => out.push_str("\\n"),

@@ -11,6 +11,8 @@ pub(crate) trait Sink: Sized {
     /// Makes room for `bytes` of text, in so many small objects.
     fn reserve(&mut self, bytes: usize, objects: usize);
     fn text(&mut self, text: &str);
+    /// One text, with LF between its lines.
+    fn lines<'l>(&mut self, lines: impl Iterator<Item = &'l str>);
     /// `None`, a bool or a small integer.
     fn scalar(&mut self, scalar: Val);
     fn value(&mut self, document: &Document, root: Val);
@@ -67,6 +69,15 @@ impl Sink for Json<'_> {
 
     fn text(&mut self, text: &str) {
         json_writer::string(self.out, text);
+    }
+
+    fn lines<'l>(&mut self, lines: impl Iterator<Item = &'l str>) {
+        self.out.push('"');
+        for (at, line) in lines.enumerate() {
+            self.out.push_str(if at > 0 { "\\n" } else { "" });
+            json_writer::escaped(self.out, line);
+        }
+        self.out.push('"');
     }
 
     #[inline(always)]
@@ -127,6 +138,11 @@ impl Sink for Values {
 
     fn text(&mut self, text: &str) {
         let text = self.0.text(text);
+        self.0.push(text);
+    }
+
+    fn lines<'l>(&mut self, lines: impl Iterator<Item = &'l str>) {
+        let text = self.0.lines(lines);
         self.0.push(text);
     }
 

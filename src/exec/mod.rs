@@ -131,6 +131,7 @@ impl<'j> Job<'j> {
                     precompiled: self.precompiled,
                     diagnostics: Diagnostics::default(),
                     has_card: self.chat.is_some_and(Chat::has_card),
+                    scene: None,
                 };
                 work(&mut Run { context, allowance: None, passed: None })
             },

@@ -6,11 +6,11 @@ use super::output::content;
 use super::{Job, Output, Run};
 use crate::compile;
 use crate::data::{Val, Value, Variables, json_writer};
-use crate::error::{Field, Result, fail};
+use crate::error::{Error, Result, error, fail};
 use crate::files::Preset;
 use crate::meter::Meter;
 use crate::options::{Dialect, Terms};
-use crate::prompt::Layout;
+use crate::prompt::Commission;
 use crate::store::Writes;
 use crate::template::{Precompiled, Source};
 
@@ -24,12 +24,12 @@ pub(crate) enum Task {
     Texts(Value),
     /// The job of these two has a chat.
     Preset(Arc<Preset>),
-    Greeting(Arc<Field>),
+    Greeting(usize),
 }
 
 impl Task {
     /// The fields of a JSON request that say what it is for.
-    pub const FIELDS: &str = "'code', 'text', 'messages' and 'texts'";
+    pub const FIELDS: &str = "'code', 'text', 'messages', 'texts' and 'preset'";
 
     /// The task that a field of a JSON request holds, if it is one of those.
     pub fn from_field(name: &str, request: &Value, value: Val) -> Result<Option<Self>> {
@@ -43,6 +43,10 @@ impl Task {
                 Self::Texts(request.part(value))
             }
             ("texts", _) => fail!(Request, "'texts' must be an array of strings"),
+            ("preset", _) => {
+                let in_field = |error: Error| error!(Request, "'preset': {}", error.message());
+                Self::Preset(Preset::from_value(&request.part(value)).map_err(in_field)?.into())
+            }
             _ => return Ok(None),
         }))
     }
@@ -83,12 +87,14 @@ impl Task {
         }
     }
 
-    fn layout<'l>(&'l self, job: &Job<'l>) -> Option<Layout<'l>> {
-        match self {
-            Self::Preset(preset) => Some(Layout::of_preset(preset, job.chat?, job.table(), job.terms())),
-            Self::Greeting(greeting) => Some(Layout::of_greeting(greeting, job.chat?, job.table())),
-            _ => None,
-        }
+    fn commission<'j>(&self, job: &Job<'j>) -> Result<Commission<'j>> {
+        let chat = job.chat.ok_or_else(|| error!(Request, "a preset or a greeting needs a chat"))?;
+        Ok(Commission {
+            chat,
+            given: job.table(),
+            dialect: self.dialect(job.terms()),
+            explains: job.terms().explains(),
+        })
     }
 
     /// Compiles all that it holds.
@@ -104,9 +110,8 @@ impl Task {
                 .filter(|&(index, _)| !is_verbatim(list, index, job.terms()))
                 .try_for_each(|(_, text)| add(Source::Borrowed(text)))?,
             Self::Texts(list) => texts(list).try_for_each(|text| add(Source::Borrowed(text)))?,
-            Self::Preset(_) | Self::Greeting(_) => {
-                self.layout(job).iter().flat_map(Layout::sources).try_for_each(add)?
-            }
+            Self::Preset(preset) => self.commission(job)?.sources(preset).try_for_each(add)?,
+            Self::Greeting(_) => {}
         }
         Ok(compiled)
     }
@@ -123,16 +128,19 @@ impl Task {
     #[inline(never)]
     fn run_many(&self, job: &Job, run: &mut Run) -> Result<Output> {
         let dialect = self.dialect(job.terms());
-        match (self, self.layout(job)) {
-            (_, Some(layout)) => Ok(Output::Prompt(layout.render(&mut run.context, dialect)?.into())),
-            (Self::Messages(list), _) => {
+        match self {
+            Self::Preset(preset) => Ok(Output::Prompt(self.commission(job)?.prompt(preset, &mut run.context)?.into())),
+            Self::Greeting(number) => {
+                Ok(Output::Prompt(self.commission(job)?.greeting(*number, &mut run.context)?.into()))
+            }
+            Self::Messages(list) => {
                 let rendered = contents(list).map(|(index, text)| match is_verbatim(list, index, job.terms()) {
                     true => Ok(text.into()),
                     false => run.item(index, text, dialect),
                 });
                 Ok(Output::Messages(Box::new((list.clone(), rendered.collect::<Result<_>>()?))))
             }
-            (Self::Texts(list), _) => render_apart(list, dialect, job, run).map(Output::Texts),
+            Self::Texts(list) => render_apart(list, dialect, job, run).map(Output::Texts),
             _ => Ok(self.empty_output()),
         }
     }

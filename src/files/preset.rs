@@ -4,50 +4,69 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::fields::{self, flag, number};
+use super::RegexScripts;
+use super::fields::{self, number};
+use super::prompt::{BuiltIn, Prompt};
+use super::switches::switch;
+use super::typed::Typed;
 use crate::data::Value;
-use crate::error::{Error, Field, Quoted, Result, error, fail};
-
-/// The prompts that SillyTavern always has, and that an exported list leaves out. They are always sent.
-pub(super) const BUILT_IN: [&str; 12] = [
-    "main",
-    "nsfw",
-    "jailbreak",
-    "enhanceDefinitions",
-    "charDescription",
-    "charPersonality",
-    "scenario",
-    "personaDescription",
-    "dialogueExamples",
-    "chatHistory",
-    "worldInfoBefore",
-    "worldInfoAfter",
-];
+use crate::error::{Error, Quoted, Result, error, fail};
 
 /// The `character_id` of the order that SillyTavern uses.
 const ORDER_IN_FORCE: f64 = 100_001.0;
 
-#[derive(Debug)]
-pub(crate) struct Prompt {
-    pub identifier: String,
-    /// Its name, or failing that its identifier, and its content.
-    pub field: Arc<Field>,
-    pub role: &'static str,
-    pub is_sent: bool,
-    /// Whether it runs for an ordinary reply.
-    pub is_triggered: bool,
-    pub forbids_overrides: bool,
-    /// How many messages from the end of the history it goes, and its order there.
-    pub depth: Option<(usize, i64)>,
+/// The texts that a preset has beside its prompts, in the order of [`FORMATS`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Format {
+    Personality,
+    Scenario,
+    Lore,
+    NewChat,
+    NewExample,
+    SendIfEmpty,
+    Prefill,
 }
 
-/// The texts that a preset has beside its prompts.
+/// The name of each, and what it is if the preset lacks it.
+const FORMATS: [(&str, &str); 7] = [
+    ("personality_format", "{{personality}}"),
+    ("scenario_format", "{{scenario}}"),
+    ("wi_format", "{0}"),
+    ("new_chat_prompt", "[Start a new Chat]"),
+    ("new_example_chat_prompt", "[Example Chat]"),
+    ("send_if_empty", ""),
+    ("assistant_prefill", ""),
+];
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        FORMATS[self as usize].0
+    }
+}
+
+/// Where the speakers' names go in the messages of the history.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum NamesBehavior {
+    Never,
+    /// Before the text of a line that has an avatar of its own.
+    Default,
+    InField,
+    InText,
+}
+
+/// All of a preset that is never switched.
 #[derive(Debug)]
-pub(crate) struct Formats {
-    pub personality: Arc<Field>,
-    pub scenario: Arc<Field>,
-    pub new_chat: Arc<Field>,
-    pub new_example: Arc<Field>,
+pub(crate) struct Contents {
+    /// Those of the order in force.
+    pub prompts: Vec<Prompt>,
+    formats: Vec<Typed>,
+    pub scripts: RegexScripts,
+    pub names: NamesBehavior,
+    pub squashes: bool,
+    pub has_prefill: bool,
+    pub context_tokens: usize,
+    pub response_tokens: usize,
+    unapplied: Vec<&'static str>,
 }
 
 /// A SillyTavern preset, or an exported prompt list. A clone is cheap, and is switched apart from the original.
@@ -66,40 +85,9 @@ pub(crate) struct Formats {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Preset {
-    /// The prompts of the order in force, and whether each is on.
-    pub(crate) prompts: Arc<[Prompt]>,
+    pub(crate) contents: Arc<Contents>,
+    /// Whether each prompt is on.
     pub(crate) enabled: Vec<bool>,
-    pub(crate) formats: Arc<Formats>,
-    unapplied: Vec<&'static str>,
-}
-
-impl Prompt {
-    fn new(identifier: &str, json: &Value) -> Result<Self> {
-        let name = Some(fields::text(json, "name")?)
-            .filter(|name| !name.trim().is_empty())
-            .unwrap_or_else(|| identifier.into());
-        let triggers = fields::list(json, "injection_trigger")?;
-        let depth = (number(json, "injection_position") == Some(1.0)).then(|| {
-            (
-                number(json, "injection_depth").unwrap_or(4.0) as usize,
-                number(json, "injection_order").unwrap_or(100.0) as i64,
-            )
-        });
-        Ok(Self {
-            identifier: identifier.into(),
-            field: Arc::new(Field { name, text: fields::text(json, "content")?.into() }),
-            role: match fields::text(json, "role")?.as_str() {
-                "user" => "user",
-                // Presets for Gemini have its name for the role.
-                "assistant" | "model" => "assistant",
-                _ => "system",
-            },
-            is_sent: BUILT_IN.contains(&identifier) || depth.is_some() || flag(json, "system_prompt") == Some(false),
-            is_triggered: triggers.is_empty() || triggers.iter().any(|trigger| trigger.as_str() == Some("normal")),
-            forbids_overrides: flag(json, "forbid_overrides") == Some(true),
-            depth,
-        })
-    }
 }
 
 fn identifier(json: &Value) -> Option<String> {
@@ -136,9 +124,14 @@ impl Preset {
         Self::body(json).is_some()
     }
 
-    pub(super) fn from_value(json: &Value) -> Result<Self> {
+    /// As [`read`](Self::read), from the file's JSON.
+    ///
+    /// # Errors
+    /// As `read`.
+    pub fn from_value(json: &Value) -> Result<Self> {
         let Some(body) = Self::body(json).filter(|body| fields::field(body, "prompts").is_some()) else {
-            fail!(Request, "not a whole preset: it has no 'prompts'")
+            let found = super::what_it_is(json).filter(|_| !Self::is_meant(json));
+            fail!(Request, "not a whole preset: {}", found.unwrap_or("it has no 'prompts'"))
         };
         let mut by_identifier = HashMap::default();
         for (at, prompt) in
@@ -156,7 +149,7 @@ impl Preset {
         let switched_on: HashSet<_> = entries.iter().filter(|entry| is_on(entry)).map(identifier).collect();
         for entry in &entries {
             let Some(id) = identifier(entry) else { continue };
-            let json = by_identifier.get(&Some(id.clone())).or(BUILT_IN.contains(&id.as_str()).then_some(&nothing));
+            let json = by_identifier.get(&Some(id.clone())).or(BuiltIn::named(&id).map(|_| &nothing));
             // Of the entries for one prompt, the first that is on counts.
             if let Some(json) =
                 json.filter(|_| is_on(entry) == switched_on.contains(&Some(id.clone())) && seen.insert(id.clone()))
@@ -166,28 +159,35 @@ impl Preset {
                 enabled.push(is_on(entry));
             }
         }
-        let format =
-            |name: &str| fields::text(json, name).map(|text| Arc::new(Field { name: name.into(), text: text.into() }));
-        let formats = Formats {
-            personality: format("personality_format")?,
-            scenario: format("scenario_format")?,
-            new_chat: format("new_chat_prompt")?,
-            new_example: format("new_example_chat_prompt")?,
+        let format = |(name, default): (&str, &str)| match fields::field(json, name) {
+            Some(_) => fields::text(json, name).map(|text| Typed::new(&text)),
+            None => Ok(Typed::new(default)),
         };
-        let extras = [
-            ("extensions.regex_scripts", "regex scripts"),
-            ("squash_system_messages", "squash_system_messages"),
-            ("assistant_prefill", "assistant_prefill"),
-            ("openai_max_context", "token budgets"),
-        ];
-        let unapplied =
-            extras.into_iter().filter(|(path, _)| fields::holds(json, path)).map(|(_, what)| what).collect();
-        Ok(Self { prompts: prompts.into(), enabled, formats: Arc::new(formats), unapplied })
+        let formats = FORMATS.into_iter().map(format).collect::<Result<Vec<_>>>()?;
+        let is_for_claude = fields::loose_text(json, "chat_completion_source") == "claude";
+        let is_processed = fields::holds(json, "custom_prompt_post_processing");
+        let contents = Contents {
+            prompts,
+            scripts: RegexScripts::embedded(fields::at(json, "extensions.regex_scripts"))?,
+            names: match number(json, "names_behavior") {
+                Some(-1.0) => NamesBehavior::Never,
+                Some(1.0) => NamesBehavior::InField,
+                Some(2.0) => NamesBehavior::InText,
+                _ => NamesBehavior::Default,
+            },
+            squashes: fields::holds(json, "squash_system_messages"),
+            has_prefill: is_for_claude && !formats[Format::Prefill as usize].is_empty(),
+            formats,
+            context_tokens: number(json, "openai_max_context").unwrap_or(4095.0) as usize,
+            response_tokens: number(json, "openai_max_tokens").unwrap_or(300.0) as usize,
+            unapplied: is_processed.then_some("custom_prompt_post_processing").into_iter().collect(),
+        };
+        Ok(Self { contents: Arc::new(contents), enabled })
     }
 
     /// The identifier and the name of each prompt in the order, and whether it is on.
     pub fn prompts(&self) -> impl ExactSizeIterator<Item = (&str, &str, bool)> {
-        self.prompts.iter().zip(&self.enabled).map(|(prompt, &is_on)| (&*prompt.identifier, &*prompt.field.name, is_on))
+        self.each_prompt().map(|(prompt, is_on)| (&*prompt.identifier, &*prompt.name, is_on))
     }
 
     /// Switches on or off the prompt that has this identifier, or else all that have this name.
@@ -195,32 +195,30 @@ impl Preset {
     /// # Errors
     /// A `RequestError`, if the order has no such prompt.
     pub fn switch(&mut self, prompt: &str, on: bool) -> Result<()> {
-        let (by_identifier, mut found) = (self.prompts.iter().any(|known| known.identifier == prompt), false);
-        for (known, enabled) in self.prompts.iter().zip(&mut self.enabled) {
-            let is_meant =
-                if by_identifier { known.identifier == prompt } else { known.field.name.trim() == prompt.trim() };
-            if is_meant {
-                (*enabled, found) = (on, true);
-            }
-        }
-        let is_near = |name: &&str| name.to_lowercase().contains(&prompt.to_lowercase());
-        match self.prompts().map(|(_, name, _)| name).find(is_near) {
-            _ if found => Ok(()),
-            Some(near) => {
-                fail!(Request, "the preset's order has no prompt {}; did you mean {}?", Quoted(prompt), Quoted(near))
-            }
-            None => fail!(Request, "the preset's order has no prompt with the name or identifier {}", Quoted(prompt)),
-        }
+        let names = self.contents.prompts.iter().map(|known| (&*known.identifier, &*known.name));
+        switch(names, &mut self.enabled, (prompt, on), "the preset's order has no prompt")
+    }
+
+    /// The preset's own regex scripts. They apply unless the setting `preset_scripts` is off.
+    pub fn regex_scripts(&self) -> &RegexScripts {
+        &self.contents.scripts
     }
 
     /// What the preset holds that SillyTavern would apply and hognose does not, in words.
     pub fn unapplied(&self) -> &[&str] {
-        &self.unapplied
+        &self.contents.unapplied
     }
 
-    /// Every text that can hold macros, whether or not it is on.
-    pub(crate) fn fields(&self) -> impl Iterator<Item = &Arc<Field>> {
-        let Formats { personality, scenario, new_chat, new_example } = &*self.formats;
-        self.prompts.iter().map(|prompt| &prompt.field).chain([personality, scenario, new_chat, new_example])
+    pub(crate) fn each_prompt(&self) -> impl ExactSizeIterator<Item = (&Prompt, bool)> {
+        self.contents.prompts.iter().zip(self.enabled.iter().copied())
+    }
+
+    pub(crate) fn format(&self, format: Format) -> &Typed {
+        &self.contents.formats[format as usize]
+    }
+
+    /// The texts beside its prompts, with their names.
+    pub(crate) fn formats(&self) -> impl Iterator<Item = (&'static str, &Typed)> {
+        FORMATS.iter().map(|&(name, _)| name).zip(&self.contents.formats)
     }
 }

@@ -23,6 +23,10 @@ const RENDER: &str = "Expands the {{macros}} of a prompt template, such as {{use
 {{roll::2d6}}, {{random::a::b}} and {{python:CODE}}, whose code is as for evaluate. {{user}} and {{char}} print the variables \
 user_name and character_name. The sillytavern dialect adds {{if .name}}...{{else}}...{{/if}}. Unknown macros stay as typed.";
 
+const BUILD_PROMPT: &str = "Builds the messages that SillyTavern would send for a preset, a character card and a chat, with lorebooks \
+and regex scripts applied. Give each file as its JSON. With explain, it also says where each message came from, and why each \
+lore entry is active or not.";
+
 const CHECK: &str = "Finds the mistakes in a snippet (give code) or a template (give text) without running it, each with its \
 line, its column and what to write instead.";
 
@@ -34,6 +38,25 @@ fn tool(name: &'static str, description: String, required: &[&str], properties: 
         json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
     Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
         .with_annotations(ToolAnnotations::new().read_only(is_pure).open_world(false))
+}
+
+fn prompt_properties(variables: &Json) -> Json {
+    let objects = |description: &str| json!({"type": "array", "items": {"type": "object"}, "description": description});
+    json!({
+        "preset": {"type": "object"},
+        "card": {"type": ["object", "string"], "description": "The card's JSON, or its file in base64."},
+        "lorebooks": objects("Lorebooks, beside the card's own."),
+        "regex_scripts": objects("Scripts, beside the preset's and the card's own."),
+        "user": {"type": "string", "description": "The user's name."},
+        "persona": {"type": "string", "description": "The user's description."},
+        "history": objects("The messages so far, each with role and content."),
+        "chat": objects("The lines of a SillyTavern chat file, in place of history."),
+        "greeting": {"type": "integer", "description": "Which of the card's greetings goes before the history, from 0."},
+        "input": {"type": "string", "description": "The message that the user sends now."},
+        "settings": {"type": "object", "description": "Such as note_prompt, world_info_depth and budget."},
+        "explain": {"type": "boolean"},
+        "variables": variables,
+    })
 }
 
 pub(super) fn all(server: &Server) -> Vec<Tool> {
@@ -51,6 +74,7 @@ pub(super) fn all(server: &Server) -> Vec<Tool> {
             json!({"text": text, "variables": variables, "dialect": dialect}),
             true,
         ),
+        tool("build_prompt", BUILD_PROMPT.into(), &["preset"], prompt_properties(&variables), true),
         tool(
             "check",
             CHECK.into(),

@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use super::Server;
 use crate::error::{Error, Quoted, Result, error, fail};
 use crate::semantics::text::prefix;
-use crate::{Cancel, Dialect, Options, Request, Severity, Variables};
+use crate::{Cancel, Dialect, Options, Request, Severity, Value, Variables};
 
 /// Text past this would only fill a model's context.
 const SHOWN_BYTES: usize = 100_000;
@@ -83,6 +83,7 @@ impl Server {
         match &*tool.name {
             "evaluate" => self.run(Request::code, given.text("code")?, &given, cancel),
             "render" => self.run(Request::text, given.text("text")?, &given, cancel),
+            "build_prompt" => self.build_prompt(&given, cancel),
             "check" => self.check(&given),
             name => self.execute(name, &given, cancel),
         }
@@ -113,6 +114,14 @@ impl Server {
             content.push(block("The result is empty. Code with several statements gives one with: result = ..."));
         }
         Ok(result(true, content))
+    }
+
+    fn build_prompt(&self, given: &Given, cancel: &Cancel) -> Result<CallToolResult> {
+        let request = Request::from_value(&Value::from_serialize(&given.0)?);
+        let response = self.engine.respond(&request.cancel_on(cancel));
+        let Some(error) = response.error() else { return Ok(result(true, vec![block(&response.to_json())])) };
+        let place = error.field().map(|field| format!("\nIt is in {}.", Quoted(field))).unwrap_or_default();
+        Ok(result(false, vec![block(&(explained(error, error.field_text().unwrap_or_default()) + &place))]))
     }
 
     fn check(&self, given: &Given) -> Result<CallToolResult> {

@@ -1,76 +1,17 @@
 //! Who is talking, and what has been said.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::history::History;
-use crate::data::{Changes, Key, Val, Value, Variables};
+use super::settings::Settings;
+use crate::data::{Value, Variables};
 use crate::error::Result;
-use crate::files::{Card, CardField};
-use crate::heap::Heap;
-use crate::meter::Meter;
-use crate::store::Supply;
-use crate::verbatim::Verbatim;
+use crate::files::{Card, CardField, ChatFile, ChatMetadata, Lorebook, RegexScripts, Typed};
 
-/// Something that a chat knows.
-#[derive(Clone, Copy)]
-enum Fact {
-    User,
-    Card(CardField),
-    /// An index into [`History::last`].
-    Last(usize),
-    AllText,
-    LastId,
-    Count,
-    UserCount,
-}
-
-/// The variables that a chat fills, in their order.
-const VARIABLES: [(&str, Fact); 17] = [
-    ("user_name", Fact::User),
-    ("character_name", Fact::Card(CardField::Name)),
-    ("character_description", Fact::Card(CardField::Description)),
-    ("character_personality", Fact::Card(CardField::Personality)),
-    ("scenario_description", Fact::Card(CardField::Scenario)),
-    ("mes_examples", Fact::Card(CardField::Examples)),
-    ("mes_examples_raw", Fact::Card(CardField::Examples)),
-    ("char_prompt", Fact::Card(CardField::SystemPrompt)),
-    ("char_instruction", Fact::Card(CardField::Instructions)),
-    ("char_first_message", Fact::Card(CardField::Greeting)),
-    ("chat_last_message", Fact::Last(0)),
-    ("chat_last_user_message", Fact::Last(1)),
-    ("chat_last_assistant_message", Fact::Last(2)),
-    ("chat_history_text", Fact::AllText),
-    ("last_message_id", Fact::LastId),
-    ("chat_message_count", Fact::Count),
-    ("chat_user_message_count", Fact::UserCount),
-];
-
-/// What is worked out from [`VARIABLES`] once.
-struct Prepared {
-    keys: [Key<'static>; VARIABLES.len()],
-    chat_text: Verbatim,
-    default_user: Arc<str>,
-}
-
-static PREPARED: LazyLock<Prepared> = LazyLock::new(|| {
-    let mut chat_text = Verbatim::default();
-    for (name, fact) in VARIABLES {
-        if let Fact::Last(_) | Fact::AllText = fact {
-            chat_text.add(name);
-        }
-    }
-    Prepared { keys: VARIABLES.map(|(name, _)| Key::new(name)), chat_text, default_user: "User".into() }
-});
-
-/// The value of a fact.
-enum Known<'c> {
-    Text(&'c Arc<str>),
-    Number(usize),
-}
-
-/// A card, a user's name and a history, for [`Request::chat`](crate::Request::chat).
+/// All that a prompt is built from, beside its preset: a card, the user, the messages so far, lorebooks, regex scripts
+/// and settings. It is for [`Request::prompt`](crate::Request::prompt) and [`Request::chat`](crate::Request::chat).
 ///
-/// They fill the variables that macros such as `{{char}}` and `{{lastMessage}}` read. A variable that the request
+/// It also fills the variables that macros such as `{{char}}` and `{{lastMessage}}` read. A variable that the request
 /// gives wins over the card and the history. The history's text is data, and runs no macros. A clone is cheap.
 ///
 /// ```
@@ -92,12 +33,48 @@ struct Parts {
     user: Option<Arc<str>>,
     /// It has at least one message.
     history: Option<Arc<History>>,
+    /// As it was given, and tidied.
+    persona: Option<[Typed; 2]>,
+    greeting: Option<usize>,
+    input: Option<Arc<str>>,
+    lorebooks: Vec<Lorebook>,
+    scripts: Vec<RegexScripts>,
+    settings: Settings,
+    /// From the header of a chat file.
+    metadata: Option<Arc<ChatMetadata>>,
 }
 
 impl Chat {
     /// A chat with no card and no messages, whose user is the variable `user_name`, or else `User`.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Reads one of SillyTavern's chat files: its messages, its author's note, what it puts in place of the card's
+    /// texts, and its variables. Those start the local table, beside the request's own, which win.
+    ///
+    /// # Errors
+    /// A `RequestError` that names the cause, if it is cut short or is not a chat file.
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        Self::of_file(ChatFile::read(bytes)?)
+    }
+
+    /// As [`read`](Self::read), from a list of the file's lines.
+    ///
+    /// # Errors
+    /// As `read`.
+    pub fn from_value(lines: &Value) -> Result<Self> {
+        Self::of_file(ChatFile::from_value(lines)?)
+    }
+
+    fn of_file(ChatFile { metadata, lines }: ChatFile) -> Result<Self> {
+        let mut settings = Settings::default();
+        for (name, value) in &metadata.note {
+            // A setting that makes no sense keeps its default, and the messages are not lost over it.
+            let _ = settings.set(name, value);
+        }
+        let chat = Self(Arc::new(Parts { settings, metadata: Some(metadata.into()), ..Parts::default() }));
+        History::of_lines(&lines).map(|history| chat.with_history(history))
     }
 
     /// Sets the character.
@@ -112,94 +89,130 @@ impl Chat {
         self
     }
 
-    /// Sets the messages so far. A preset sends them with all their fields, unchanged.
+    /// Sets the user's description.
+    pub fn persona(mut self, description: &str) -> Self {
+        let typed = Typed::new(description);
+        Arc::make_mut(&mut self.0).persona = Some([typed.clone(), typed.tidied()]);
+        self
+    }
+
+    /// Sets the messages so far. A preset sends them with all their members, except that it decides on `name`. Calls of
+    /// tools, their results, and content that is in parts are never changed.
     ///
     /// # Errors
     /// A `RequestError`, unless it is a list of objects that each have a `role`.
-    pub fn history(mut self, messages: &Value) -> Result<Self> {
-        let history = History::new(messages)?;
-        Arc::make_mut(&mut self.0).history = (!history.all().is_empty()).then(|| history.into());
-        Ok(self)
+    pub fn history(self, messages: &Value) -> Result<Self> {
+        History::new(messages).map(|history| self.with_history(history))
+    }
+
+    fn with_history(mut self, history: History) -> Self {
+        Arc::make_mut(&mut self.0).history = (history.count > 0).then(|| history.into());
+        self
+    }
+
+    /// Has a preset put one of the card's greetings before the history: 0 is its first, and the alternate ones follow.
+    pub fn greeting(mut self, number: usize) -> Self {
+        Arc::make_mut(&mut self.0).greeting = Some(number);
+        self
+    }
+
+    /// Sets the message that the user sends now. A preset adds it to the history, or its `send_if_empty` if it is empty.
+    pub fn input(mut self, text: &str) -> Self {
+        Arc::make_mut(&mut self.0).input = Some(text.into());
+        self
+    }
+
+    /// Adds a lorebook, beside the card's own.
+    pub fn lorebook(mut self, lorebook: &Lorebook) -> Self {
+        Arc::make_mut(&mut self.0).lorebooks.push(lorebook.clone());
+        self
+    }
+
+    /// Adds regex scripts. They apply before the preset's and the card's.
+    pub fn regex_scripts(mut self, scripts: &RegexScripts) -> Self {
+        Arc::make_mut(&mut self.0).scripts.push(scripts.clone());
+        self
+    }
+
+    /// Changes one of the settings that `docs/presets.md` lists.
+    ///
+    /// ```
+    /// let chat = hognose::Chat::new().set("note_prompt", "It is raining.")?.set("world_info_depth", 4)?;
+    /// assert!(chat.set("world_info_dept", 4).is_err());
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// A `RequestError`, if there is no such setting or it cannot have that value.
+    pub fn set(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
+        Arc::make_mut(&mut self.0).settings.set(name, &value.into()).map(|()| self)
     }
 
     pub(crate) fn has_card(&self) -> bool {
         self.0.card.is_some()
     }
 
-    pub(super) fn messages(&self) -> Option<&Arc<History>> {
+    /// The variables of a chat file.
+    pub(crate) fn own_variables(&self) -> Option<&Variables> {
+        self.metadata()?.variables.as_ref()
+    }
+
+    pub(super) fn own_card(&self) -> Option<&Card> {
+        self.0.card.as_ref()
+    }
+
+    /// A text of the card, or what a chat file puts in its place.
+    #[inline]
+    pub(super) fn card_text(&self, field: CardField) -> Option<&Typed> {
+        let replacement = self.metadata().and_then(|metadata| match field {
+            CardField::Scenario => Some(&metadata.scenario),
+            CardField::Examples => Some(&metadata.examples),
+            CardField::SystemPrompt => Some(&metadata.system_prompt),
+            _ => None,
+        });
+        replacement.filter(|text| !text.is_empty()).or_else(|| Some(self.own_card()?.text(field)))
+    }
+
+    pub(super) fn user_name(&self) -> Option<&Arc<str>> {
+        self.0.user.as_ref()
+    }
+
+    /// The names of the user and of the character, beside the request's variables.
+    pub(super) fn speakers<'c>(&'c self, given: &'c Variables) -> [&'c str; 2] {
+        let user = self.0.user.as_deref().or_else(|| given.text("user_name")).unwrap_or("User");
+        [user, given.text("character_name").or_else(|| self.own_card().map(Card::name)).unwrap_or_default()]
+    }
+
+    /// As it was given, and tidied.
+    pub(super) fn personas(&self) -> [Option<&Typed>; 2] {
+        self.0.persona.as_ref().map_or([None; 2], |both| both.each_ref().map(Some))
+    }
+
+    pub(super) fn stored_history(&self) -> Option<&Arc<History>> {
         self.0.history.as_ref()
     }
 
-    /// Text that is empty fills no variable, unless it is the user's name.
-    #[inline]
-    fn known(&self, fact: Fact) -> Option<Known<'_>> {
-        let Parts { card, user, history } = &*self.0;
-        let text = match fact {
-            Fact::User => return Some(Known::Text(user.as_ref().unwrap_or_else(|| &PREPARED.default_user))),
-            Fact::Card(field) => card.as_ref()?.text(field),
-            Fact::Last(which) => history.as_ref()?.last[which].as_ref()?,
-            Fact::AllText => history.as_ref()?.all_text(),
-            Fact::LastId => return Some(Known::Number(history.as_ref()?.all().len() - 1)),
-            Fact::Count => return Some(Known::Number(history.as_ref()?.all().len())),
-            Fact::UserCount => return Some(Known::Number(history.as_ref()?.user_count)),
-        };
-        (!text.is_empty()).then_some(Known::Text(text))
+    pub(super) fn greeting_number(&self) -> Option<usize> {
+        self.0.greeting
     }
 
-    #[inline]
-    fn variable(&self, name: Key) -> Option<Known<'_>> {
-        let is_named = |key: &Key| key.hash == name.hash && name.is(|| Some(key.text.as_bytes()));
-        self.known(VARIABLES[PREPARED.keys.iter().position(is_named)?].1)
+    pub(super) fn typed_input(&self) -> Option<&str> {
+        self.0.input.as_deref()
     }
 
-    /// Whether this chat fills the variable of this name, beside `given`.
-    fn fills(&self, name: &str, given: &Variables) -> bool {
-        let key = Key::new(name);
-        self.preferred() == Some(key.hash) || given.document().entry(given.table(), key).is_none()
+    pub(super) fn global_lorebooks(&self) -> &[Lorebook] {
+        &self.0.lorebooks
     }
 
-    /// The text that this chat fills a variable with, beside `given`.
-    pub(super) fn text(&self, name: &str, given: &Variables) -> Option<&Arc<str>> {
-        match self.fills(name, given).then(|| self.variable(Key::new(name)))? {
-            Some(Known::Text(text)) => Some(text),
-            _ => None,
-        }
+    pub(super) fn global_scripts(&self) -> &[RegexScripts] {
+        &self.0.scripts
     }
 
-    /// `given`, with all that this chat adds to it.
-    pub(crate) fn variables(&self, given: &Variables) -> Variables {
-        let written = Value::build(|builder| {
-            for (name, fact) in VARIABLES.into_iter().filter(|(name, _)| self.fills(name, given)) {
-                match self.known(fact) {
-                    Some(Known::Text(text)) => builder.push_text(name, text),
-                    Some(Known::Number(number)) => builder.push_entry(name, Val::Int(number as i64)),
-                    None => {}
-                }
-            }
-            builder.dict(0)
-        });
-        given.merged(&Changes { written: written.try_into().unwrap_or_default(), removed: None })
-    }
-}
-
-impl Supply for Chat {
-    fn fetch(&self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
-        Ok(match self.variable(name) {
-            Some(Known::Text(text)) => Some(Val::Str(heap.share(text, meter)?)),
-            Some(Known::Number(number)) => Some(Val::Int(number as i64)),
-            None => None,
-        })
+    pub(super) fn settings(&self) -> &Settings {
+        &self.0.settings
     }
 
-    fn names(&self) -> Vec<&str> {
-        VARIABLES.iter().map(|&(name, _)| name).collect()
-    }
-
-    fn preferred(&self) -> Option<u64> {
-        self.0.user.as_ref().map(|_| PREPARED.keys[0].hash)
-    }
-
-    fn verbatim(&self) -> Option<&Verbatim> {
-        self.0.history.as_ref().map(|_| &PREPARED.chat_text)
+    pub(super) fn metadata(&self) -> Option<&ChatMetadata> {
+        self.0.metadata.as_deref()
     }
 }

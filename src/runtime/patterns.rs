@@ -9,17 +9,17 @@ use crate::cache::Cache;
 use crate::data::{Id, Text, Val};
 use crate::error::{Result, error};
 use crate::meter::Meter;
-use crate::semantics::re::{Insert, Matcher, Pattern, UNSET};
+use crate::semantics::re::{Insert, Matcher, Pattern, Syntax, UNSET};
 use crate::semantics::text;
 
 /// The engine's patterns, by source and flags.
-pub(crate) type PatternCache = Cache<(Box<str>, u32), Pattern>;
+pub(crate) type PatternCache = Cache<(Box<str>, Syntax), Pattern>;
 
 #[derive(Hash)]
-struct Key<'a>(&'a str, u32);
+struct Key<'a>(&'a str, Syntax);
 
-impl Equivalent<(Box<str>, u32)> for Key<'_> {
-    fn equivalent(&self, (source, flags): &(Box<str>, u32)) -> bool {
+impl Equivalent<(Box<str>, Syntax)> for Key<'_> {
+    fn equivalent(&self, (source, flags): &(Box<str>, Syntax)) -> bool {
         (self.0, self.1) == (source, *flags)
     }
 }
@@ -45,7 +45,23 @@ pub(crate) struct Search<'s> {
     pub inserts: &'s mut Vec<Insert>,
 }
 
+/// Finds or compiles a pattern, and pays the same either way.
+fn obtain(cache: &PatternCache, source: &str, syntax: Syntax, meter: &mut Meter) -> Result<Arc<Pattern>> {
+    if let Some(pattern) = cache.get(&Key(source, syntax)) {
+        return meter.charge(pattern.price.0).map(|()| pattern);
+    }
+    let pattern = Arc::new(Pattern::compile(source, syntax, meter)?);
+    cache.insert((source.into(), syntax), &pattern, pattern.price.1);
+    Ok(pattern)
+}
+
 impl Runtime<'_> {
+    /// A pattern that the caller keeps. It stays paid for until the caller releases the memory in its price.
+    pub fn held_pattern(&mut self, source: &str, syntax: Syntax) -> Result<Arc<Pattern>> {
+        let pattern = obtain(self.pattern_cache, source, syntax, &mut self.meter)?;
+        self.meter.hold(pattern.price.1).map(|()| pattern)
+    }
+
     pub fn search<T>(
         &mut self,
         (source, flags): (Text, u32),
@@ -78,18 +94,11 @@ impl Runtime<'_> {
     /// Where the pattern is among the `recent`, once it has been found or compiled, and paid for.
     #[inline]
     fn pattern(&mut self, source: Text, flags: u32, recent: &mut Vec<Arc<Pattern>>) -> Result<usize> {
-        let source = self.heap.text(source);
-        if let Some(at) = recent.iter().position(|pattern| pattern.flags == flags && *pattern.source == *source) {
+        let (source, syntax) = (self.heap.text(source), Syntax::Python(flags));
+        if let Some(at) = recent.iter().position(|pattern| pattern.syntax == syntax && *pattern.source == *source) {
             return self.meter.charge(recent[at].price.0).map(|()| at);
         }
-        let pattern = match self.pattern_cache.get(&Key(source, flags)) {
-            Some(pattern) => self.meter.charge(pattern.price.0).map(|()| pattern)?,
-            None => {
-                let pattern = Arc::new(Pattern::compile(source, flags, &mut self.meter)?);
-                self.pattern_cache.insert((source.into(), flags), &pattern, pattern.price.1);
-                pattern
-            }
-        };
+        let pattern = obtain(self.pattern_cache, source, syntax, &mut self.meter)?;
         if recent.len() == RECENT {
             recent.remove(0);
         }

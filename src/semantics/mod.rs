@@ -12,3 +12,4 @@ pub(crate) mod short_text;
 pub(crate) mod text;
 pub(crate) mod time;
 pub(crate) mod titles;
+pub(crate) mod words;

@@ -14,23 +14,51 @@ impl Store<'_> {
     /// A variable that is not to be taken from the host's table.
     #[inline(never)]
     pub(super) fn fetch(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
-        if let Some((_, known)) = entry(self.state.overlay.fetched.view(), name, heap) {
-            return Ok(Some(known.value));
-        }
-        if let Some(lookup) = self.inputs.terms.lookup()
-            && self.inputs.supply.and_then(Supply::preferred) != Some(name.hash)
-            && let Some(variable) = lookup.variable(name.name()).map_err(Error::ending_the_run)?
+        if self.inputs.supply.and_then(Supply::preferred) != Some(name.hash)
+            && let Some(value) = self.look_up(name, heap, meter)?
         {
-            return self.take_in(name, &variable, heap, meter).map(Some);
+            return Ok(Some(value));
         }
         let Some(supply) = self.inputs.supply else { return Ok(None) };
+        if let Some((_, known)) = entry(self.state.overlay.supplied.view(), name, heap) {
+            return Ok(Some(known.value));
+        }
         let supplied = supply.fetch(name, heap, meter)?;
         if let Some(value @ Val::Str(text)) = supplied
             && text.len() >= SHORT_BYTES
         {
-            self.keep_fetched(name, value, heap, meter)?;
+            self.supply(name, value, heap, meter)?;
         }
         Ok(supplied)
+    }
+
+    /// A variable of the host's lookup.
+    #[inline]
+    pub(super) fn look_up(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        let Some(lookup) = self.inputs.terms.lookup() else { return Ok(None) };
+        if let Some((_, known)) = entry(self.state.overlay.fetched.view(), name, heap) {
+            return Ok(Some(known.value));
+        }
+        match lookup.variable(name.name()).map_err(Error::ending_the_run)? {
+            Some(variable) => self.take_in(name, &variable, heap, meter).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Puts a text or a number in place of what the supply has under this name. That is no write.
+    pub fn supply(&mut self, name: Key, value: Val, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
+        self.state.is_used = true;
+        let supplied = &mut self.state.overlay.supplied;
+        match entry(supplied.view(), name, heap) {
+            Some((at, _)) => supplied.set(at, value),
+            None => add_entry(supplied, name, value, heap, meter)?,
+        }
+        Ok(())
+    }
+
+    /// From now on, [`Self::variable`] finds nothing of the supply's. Paths and [`Self::named`] still do.
+    pub fn hide_supply(&mut self) {
+        (self.state.hides_supply, self.state.is_used) = (true, true);
     }
 
     /// A host's data costs a run nothing, wherever it is. But the heap has a size that nothing may pass, so only the
@@ -52,15 +80,7 @@ impl Store<'_> {
         };
         self.state.overlay.has_fetched_containers |= value.is_container();
         self.state.has_unreadables |= document.has_unreadables();
-        self.keep_fetched(name, value, heap, meter).map(|()| value)
-    }
-
-    fn keep_fetched(&mut self, name: Key, value: Val, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
-        self.state.is_used = true;
-        meter.allocate(Dict::ENTRY_BYTES)?;
-        let key = Val::Str(heap.add_text(name.name(), meter)?);
-        self.state.overlay.fetched.push(Entry { hash: name.hash, key, value });
-        Ok(())
+        add_entry(&mut self.state.overlay.fetched, name, value, heap, meter).map(|()| value)
     }
 
     /// What the host says is at `path`, if it is the one to ask and cares to answer.
@@ -89,4 +109,11 @@ impl Store<'_> {
         names.extend(self.inputs.supply.into_iter().flat_map(Supply::names).map(String::from));
         meter.charge(4 * names.len()).map(|()| names)
     }
+}
+
+fn add_entry(dict: &mut Dict, name: Key, value: Val, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
+    meter.allocate(Dict::ENTRY_BYTES)?;
+    let key = Val::Str(heap.add_text(name.name(), meter)?);
+    dict.push(Entry { hash: name.hash, key, value });
+    Ok(())
 }

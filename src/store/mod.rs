@@ -66,6 +66,8 @@ pub(crate) struct State {
     is_used: bool,
     /// Whether a variable may hold what the host could not convert.
     has_unreadables: bool,
+    /// Whether a read by a flat name passes over the supply.
+    hides_supply: bool,
     /// What the looked-up variables take on the heap, which the meter does not know of, and the most that they have.
     fetched_bytes: usize,
     most_fetched_bytes: usize,
@@ -139,6 +141,7 @@ impl State {
     fn clear_used(&mut self) {
         self.overlay.clear();
         self.taint.clear();
+        self.hides_supply = false;
         (self.is_used, self.has_unreadables, self.fetched_bytes, self.most_fetched_bytes) = (false, false, 0, 0);
     }
 

@@ -16,8 +16,9 @@ const DELETED: Val = Val::Absent;
 pub(super) struct Overlay {
     pub locals: Dict,
     globals: Dict,
-    /// What the lookup and the supply have given. These are not writes.
+    /// What the lookup has given, and what the supply has. These are not writes.
     pub fetched: Dict,
+    pub supplied: Dict,
     pub has_fetched_containers: bool,
     /// The containers that were changed in place since one was fetched.
     changed: Option<Box<HashSet<Val>>>,
@@ -49,6 +50,7 @@ impl Overlay {
         self.locals.clear();
         self.globals.clear();
         self.fetched.clear();
+        self.supplied.clear();
         (self.has_fetched_containers, self.changed) = (false, None);
         (self.order, self.needs_check, self.written_bytes) = (None, false, 0);
     }

@@ -126,11 +126,35 @@ impl Store<'_> {
             self.note_read(scope, PathId::of_key(name).in_text(name.text), heap, meter)?;
         }
         let found = match (scope, self.inputs.terms.lookup()) {
+            (Scope::Local, _) if self.state.hides_supply => self.unsupplied(name, heap, meter),
             (Scope::Local, None) => self.local(name, heap, meter),
             (Scope::Local, Some(_)) => self.find_unread(PathId::of_key(name).in_text(name.text), heap, meter),
             (Scope::Global, _) => self.global(name, heap, meter),
         };
         self.reading(found?, heap, meter)
+    }
+
+    /// The local variable of exactly this name as the run was given it, whatever it has written since.
+    pub fn named(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if !self.state.hides_supply && self.state.overlay.get(Scope::Local, name, heap).is_none() {
+            return self.variable(Scope::Local, name, heap, meter);
+        }
+        if self.state.taint.watches(name) {
+            self.note_read(Scope::Local, PathId::of_key(name).in_text(name.text), heap, meter)?;
+        }
+        let found = self.initial(name, heap, meter)?;
+        self.reading(found, heap, meter)
+    }
+
+    #[inline(always)]
+    fn unsupplied(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if let Some(written) = self.state.overlay.get(Scope::Local, name, heap) {
+            return Ok(written);
+        }
+        match heap.input.entry(self.given, name) {
+            Some((_, given)) => Ok(Some(given.value)),
+            None => self.look_up(name, heap, meter),
+        }
     }
 
     /// A local variable, without a thought for taint.
@@ -151,6 +175,20 @@ impl Store<'_> {
             None => given.is_none() && self.inputs.terms.lookup().is_some(),
         };
         if is_fetched { self.fetch(name, heap, meter) } else { Ok(given) }
+    }
+
+    /// The variables of a table that the run has written, each in the place that it first had.
+    pub fn written(&self, scope: Scope) -> &[Entry] {
+        self.state.overlay.table(scope).view().entries
+    }
+
+    /// Whether the host gave a global variable this value. Containers count as the same.
+    pub fn is_global_as_given(&self, name: Key, value: Val, heap: &Heap) -> bool {
+        let Some(globals) = self.inputs.terms.globals() else { return false };
+        globals.document().entry(globals.table(), name).is_some_and(|(_, given)| match (given.value, value) {
+            (Val::Str(given), Val::Str(held)) => globals.document().text(given) == heap.text(held),
+            (given, held) => given == held || given.is_container() && held.is_container(),
+        })
     }
 
     /// The host's globals are not in the heap's document, so one is copied to the overlay when it is first read.

@@ -52,6 +52,8 @@ pub(super) struct Taint {
     /// Whether the macro that is running has read anything tainted, and where it has written.
     has_read: bool,
     written: Vec<Place>,
+    /// Whether the template itself is not trusted, so that all that it writes is tainted.
+    pub taints_writes: bool,
     marks: Option<Box<Marks>>,
 }
 
@@ -74,7 +76,7 @@ impl Taint {
 
     pub fn clear(&mut self) {
         self.written.clear();
-        self.marks = None;
+        (self.marks, self.taints_writes) = (None, false);
     }
 
     #[inline(always)]
@@ -196,14 +198,19 @@ impl<'a> Store<'a> {
         self.state.taint.has_flat_names = has_flat_names;
     }
 
+    /// Says whether what macros write from now on is data, whatever they have read.
+    pub fn taint_writes(&mut self, on: bool) {
+        (self.state.taint.taints_writes, self.state.is_used) = (on, true);
+    }
+
     /// Ends a macro, and says whether it is tainted, by its arguments or by what it read.
     #[inline(always)]
     pub fn settle_taint(&mut self, by_arguments: bool) -> bool {
         let taint = &mut self.state.taint;
         let is_tainted = std::mem::take(&mut taint.has_read) || by_arguments;
         if !taint.written.is_empty() {
-            if is_tainted || taint.marks.is_some() {
-                taint.settle_writes(is_tainted);
+            if is_tainted || taint.taints_writes || taint.marks.is_some() {
+                taint.settle_writes(is_tainted || taint.taints_writes);
                 self.state.detours.add(taint.watched);
             }
             taint.written.clear();

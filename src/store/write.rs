@@ -43,7 +43,7 @@ impl Store<'_> {
         self.state.taint.note_write((Holder::Table(scope), Slot::Key(name.hash)), meter)
     }
 
-    /// Writes text that was typed in a template, and so is never tainted. `spelling` is the name as a string.
+    /// Writes text that was typed in a template, and so is as trusted as that. `spelling` is the name as a string.
     #[inline(always)]
     pub fn set_typed(
         &mut self,
@@ -54,7 +54,12 @@ impl Store<'_> {
         meter: &mut Meter,
     ) -> Result<()> {
         self.put_variable(Scope::Local, name, spelling, Val::Str(text), heap, meter)?;
-        self.state.taint.note_clean_write(name);
+        if self.state.taint.taints_writes {
+            self.state.taint.note_write((Holder::Table(Scope::Local), Slot::Key(name.hash)), meter)?;
+            self.settle_taint(true);
+        } else {
+            self.state.taint.note_clean_write(name);
+        }
         Ok(())
     }
 

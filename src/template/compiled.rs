@@ -55,7 +55,7 @@ impl Form {
 
 /// Whether a text has anything that could start a macro or an escape.
 #[inline]
-pub(super) fn may_hold_macros(text: &str, dialect: Dialect) -> bool {
+pub(crate) fn may_hold_macros(text: &str, dialect: Dialect) -> bool {
     /// After this many false starts, the rest is left to the compiler, which pays for each.
     const PATIENCE: usize = 256;
     let bytes = text.as_bytes();

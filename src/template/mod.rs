@@ -9,6 +9,7 @@ mod host;
 mod library;
 pub(crate) mod observation;
 mod python;
+pub(crate) mod scene;
 mod sillytavern;
 mod smarttavern;
 pub(crate) mod survey;
@@ -16,11 +17,13 @@ pub(crate) mod survey;
 use std::sync::Arc;
 
 use compiled::Form;
-pub(crate) use compiled::{Compiled, Precompiled};
+pub(crate) use compiled::{Compiled, Precompiled, may_hold_macros};
 pub(crate) use diagnostics::Diagnostics;
 pub(crate) use host::HostMacros;
 pub use host::MacroCall;
 pub(crate) use library::Library;
+use scene::{Mode, Scene};
+pub(crate) use sillytavern::{GREETING, example_blocks};
 
 use crate::data::Val;
 use crate::error::{Error, Result, error, locate_all};
@@ -67,9 +70,16 @@ pub(crate) struct Context<'c, 'a> {
     pub diagnostics: Diagnostics,
     /// Whether the variables hold a card's texts, all of which have their macros expanded.
     pub has_card: bool,
+    /// Only while a whole prompt is being built.
+    pub scene: Option<Box<Scene>>,
 }
 
 impl Context<'_, '_> {
+    #[inline(always)]
+    fn mode(&self) -> Mode {
+        self.scene.as_ref().map_or(Mode::Plain, |scene| scene.mode)
+    }
+
     /// Renders a text to a string of its own. It fails only on a limit.
     #[inline(always)]
     pub fn render(&mut self, source: Source, dialect: Dialect) -> Result<String> {

@@ -39,8 +39,14 @@ impl Case {
     pub fn holds(&self, response: &Value) -> bool {
         let (request, expect) = (&self.request, &self.expect);
         let (wanted, kind) = (text(expect.get("error")), error_kind(response));
-        let fields_match =
-            || expect.entries().unwrap().all(|(key, value)| key == "final" || response.get(key) == Some(value));
+        // The order of a message's keys does not count in a prompt.
+        let is_prompt = request.get("preset").is_some();
+        let unordered = |value: Value| serde_json::to_value(value).unwrap();
+        let is_same = |a: Value, b: Value| if is_prompt { unordered(a) == unordered(b) } else { a == b };
+        let fields_match = || {
+            let mut fields = expect.entries().unwrap();
+            fields.all(|(key, value)| key == "final" || response.get(key).is_some_and(|got| is_same(got, value)))
+        };
         if wanted == "RequestError" || request.get("texts").is_some() {
             return if wanted.is_empty() { fields_match() } else { kind == wanted };
         }
@@ -48,8 +54,8 @@ impl Case {
         let table = |name| response.get("variables").and_then(|tables| tables.get(name));
         let is_code = request.get("code").is_some();
         let output = text(response.get(if is_code { "result" } else { "text" }));
-        table("final") == expect.get("final").or(Some(initial.clone()))
-            && table("initial") == Some(initial)
+        let last = expect.get("final").or((!is_prompt).then(|| initial.clone())).filter(|table| !table.is_null());
+        (last.is_none() || table("final") == last && table("initial") == Some(initial))
             && (!is_code || response.get("success") == Some(wanted.is_empty().into()))
             && match (wanted.as_str(), expect.get("matches")) {
                 ("refused", _) => output.is_empty() && ["SyntaxError", "NotAllowedError"].contains(&kind.as_str()),

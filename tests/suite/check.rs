@@ -134,3 +134,28 @@ fn every_case_is_checked_or_ends_cleanly_under_every_budget() {
         }
     }
 }
+
+#[test]
+fn lorebooks_scripts_and_prompts_that_are_not_sent_are_checked() {
+    let found = |json: serde_json::Value| {
+        let report = Engine::new().checker().file(&File::read(json.to_string().as_bytes()).unwrap()).unwrap();
+        report.findings().iter().map(|it| format!("{}: {}", it.field().unwrap(), it.rule())).collect::<Vec<_>>()
+    };
+    let entry = serde_json::json!({"comment": "Eels", "key": ["/(/", "{{usr}}"], "content": "{{lastSwipeId}}{{instructStop}}{{outlet::a}}{{roll::x}}"});
+    assert_eq!(
+        found(serde_json::json!({"entries": {"0": entry}})),
+        ["Eels: bad-argument", "Eels, a key: bad-regex", "Eels, a key: unknown-macro"]
+    );
+    let script = serde_json::json!({"scriptName": "S", "findRegex": "/(?i)a/", "replaceString": "{{match}}{{roll::$1}}{{chra}}"});
+    assert_eq!(found(serde_json::json!([script])), ["S, findRegex: bad-regex", "S, replaceString: unknown-macro"]);
+    let prompts = serde_json::json!([
+        {"identifier": "lost", "content": "Text.", "enabled": true},
+        {"identifier": "quiet", "content": "{{setvar::a::{{user}}}} ", "enabled": true},
+        {"identifier": "gemini", "content": "Text.", "role": "model", "injection_position": 1, "injection_depth": 0, "enabled": true},
+        {"identifier": "chatHistory", "enabled": true},
+    ]);
+    assert_eq!(
+        found(serde_json::json!({"prompts": prompts, "prompt_order": prompts})),
+        ["lost: never-sent", "gemini: dropped-by-sillytavern"]
+    );
+}

@@ -216,23 +216,28 @@ fn the_example_preset_and_card_render() {
 }
 
 #[test]
-fn what_a_file_holds_beside_its_prompts_is_said_once() {
-    let preset = r#"{"assistant_prefill": "x", "extensions": {"regex_scripts": [{}]}, "prompts": [], "prompt_order": [{"order": []}]}"#;
-    let card = file(
-        "scripted.json",
-        r#"{"name": "C", "extensions": {"regex_scripts": [{}]}, "character_book": {"entries": [{}]}}"#,
-    );
-    let note = "note: not applied: assistant_prefill, regex scripts, world info (character_book)\n";
-    assert_eq!(run(&["render", "--card", &card], preset), (0, "[]\n".into(), note.into()));
+fn what_is_not_applied_is_said_once() {
+    let book = r#"{"entries": [{"keys": ["a"], "content": "b", "extensions": {"sticky": 2}}]}"#;
+    let card = file("timed.json", &format!(r#"{{"name": "C", "character_book": {book}}}"#));
+    let preset = r#"{"prompts": [], "prompt_order": [{"order": []}], "custom_prompt_post_processing": "merge"}"#;
+    let note = "note: not applied: custom_prompt_post_processing, the sticky and cooldown of lore\n";
+    let arguments = ["render", "--card", &card, "--lorebook", &file("timed_book.json", book)];
+    assert_eq!(run(&arguments, preset), (0, "[]\n".into(), note.into()));
+}
+
+#[test]
+fn a_whole_prompt_is_explained() {
+    let line = "render examples/preset.json --card examples/card.json --user Mara --persona Tired. --lorebook examples/lorebook.json \
+        --regex examples/regex.json --chat examples/chat.jsonl --input Lamp? --set note_depth=0 --set budget=true --explain";
+    insta::assert_snapshot!(output(&line.split(' ').collect::<Vec<_>>(), ""));
     for (arguments, cause) in [
-        (&["render", &file("other.json", "{\"a\": 1}")][..], "not a preset or a character card"),
-        (&["render", &file("fake.png", "text")], "not a PNG"),
-        (&["render", "examples/preset.json", "--enable", "nope"], "no prompt"),
-        (&["render", "examples/preset.json", "--history", "examples/card.json"], "list of messages"),
-        (&["render", "examples/card.json", "--greeting", "2"], "no greeting 2"),
+        (&["render", "examples/lorebook.json"][..], "give it with --lorebook"),
+        (&["render", "examples/preset.json", "--lorebook", "examples/regex.json"], "it holds regex scripts"),
+        (&["render", "examples/preset.json", "--chat", "examples/history.json"], "chat file"),
+        (&["render", "examples/preset.json", "--set", "budget=1"], "must be true or false"),
     ] {
-        let (status, _, message) = run(arguments, "");
-        assert!(status == 2 && message.contains(cause), "{message}");
+        let (status, _, stderr) = run(arguments, "");
+        assert!(status == 2 && stderr.contains(cause), "{stderr}");
     }
 }
 

@@ -1,26 +1,37 @@
 //! Presets and cards, through the library.
 
 use base64::Engine as _;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use hognose::{Card, Chat, Engine, File, Options, Preset, Request, Variables};
+use miniz_oxide::deflate::{compress_to_vec, compress_to_vec_zlib};
 use serde_json::{Value, json};
 
 const PRESET: &str = include_str!("../../examples/preset.json");
 const CARD: &str = include_str!("../../examples/card.json");
 const HISTORY: &str = include_str!("../../examples/history.json");
 
-/// A PNG with these `tEXt` chunks. Its checksums are zero, and it has no image.
-pub fn png(texts: &[(&str, &str)]) -> Vec<u8> {
+/// A PNG with these chunks. Its checksums are zero, and it has no image.
+fn png_of(chunks: &[(&[u8], Vec<u8>)]) -> Vec<u8> {
     let chunk = |kind: &[u8], data: &[u8]| [&(data.len() as u32).to_be_bytes(), kind, data, &[0; 4]].concat();
-    let text = |(keyword, json): &(&str, &str)| {
-        chunk(b"tEXt", format!("{keyword}\0{}", base64::prelude::BASE64_STANDARD.encode(json)).as_bytes())
-    };
-    [
-        b"\x89PNG\r\n\x1a\n".to_vec(),
-        chunk(b"IHDR", &[0; 13]),
-        texts.iter().flat_map(text).collect(),
-        chunk(b"IEND", b""),
-    ]
-    .concat()
+    let chunks = chunks.iter().flat_map(|(kind, data)| chunk(kind, data)).collect();
+    [b"\x89PNG\r\n\x1a\n".to_vec(), chunk(b"IHDR", &[0; 13]), chunks, chunk(b"IEND", b"")].concat()
+}
+
+pub fn png(texts: &[(&str, &str)]) -> Vec<u8> {
+    let text =
+        |(keyword, json): &(&str, &str)| (&b"tEXt"[..], format!("{keyword}\0{}", BASE64_STANDARD.encode(json)).into());
+    png_of(&texts.iter().map(text).collect::<Vec<_>>())
+}
+
+/// A ZIP archive of one file, whose `data` is stored or deflated.
+fn archive(name: &str, is_deflated: bool, data: &[u8]) -> Vec<u8> {
+    let size = (data.len() as u32).to_le_bytes();
+    let header =
+        [&[20, 0, 0, 0, 8 * u8::from(is_deflated)][..], &[0; 9], &size, &size, &[name.len() as u8, 0, 0, 0]].concat();
+    let entry = [b"PK\x03\x04", &header[..], name.as_bytes(), data].concat();
+    let listing = [b"PK\x01\x02\x14\0", &header[..], &[0; 14], name.as_bytes()].concat();
+    let places = [listing.len(), entry.len()].map(|number| (number as u32).to_le_bytes()).concat();
+    [&entry[..], &listing, b"PK\x05\x06\0\0\0\0\x01\0\x01\0", &places, &[0; 2]].concat()
 }
 
 fn saved_ways(text: &str) -> Vec<Vec<u8>> {
@@ -75,6 +86,20 @@ fn every_form_of_a_card_and_every_way_to_save_it_gives_the_same_prompt() {
     );
     let mut cards: Vec<_> = [&v1, CARD, &v3].into_iter().flat_map(saved_ways).collect();
     cards.extend([png(&[("Chara", &v1)]), png(&[("chara", r#"{"name": "Old"}"#), ("CCV3", &v3)])]);
+    let (encoded, deflated) = (BASE64_STANDARD.encode(CARD), compress_to_vec(v3.as_bytes(), 6));
+    let packed = compress_to_vec_zlib(encoded.as_bytes(), 6);
+    cards.extend([
+        png_of(&[(b"zTXt", [b"chara\0\0", &packed[..]].concat())]),
+        png_of(&[(b"iTXt", [b"chara\0\x01\0en\0card\0", &packed[..]].concat())]),
+        png_of(&[(b"iTXt", [b"chara\0\0\0\0\0", encoded.as_bytes()].concat())]),
+        png_of(&[(
+            b"tEXt",
+            format!("chara\0{}\0", BASE64_URL_SAFE_NO_PAD.encode(CARD.replace("2.0", "???>>>"))).into(),
+        )]),
+        archive("card.json", false, v3.as_bytes()),
+        [b"\xff\xd8\xff\xe0 a picture \xff\xd9".to_vec(), archive("card.json", true, &deflated)].concat(),
+        [png(&[]), archive("card.json", true, &deflated)].concat(),
+    ]);
     for (card, preset) in cards.iter().zip(saved_ways(PRESET).iter().cycle()) {
         let chat = Chat::new().user("Mara").history(&crate::json(HISTORY)).unwrap().card(&Card::read(card).unwrap());
         assert_eq!(
@@ -100,6 +125,17 @@ fn every_form_of_a_card_and_every_way_to_save_it_gives_the_same_prompt() {
             ]
         );
     }
+}
+
+#[test]
+fn old_and_loose_cards_are_read() {
+    let old = br#"{"char_name": "C", "char_persona": "d", "world_scenario": "s", "char_greeting": "g", "example_dialogue": "C: e"}"#;
+    let Ok(File::Card(card)) = File::read(old) else { panic!() };
+    let names = Request::text("{{char}} {{description}} {{scenario}} {{greeting}} {{mesExamplesRaw}}")
+        .chat(&Chat::new().card(&card));
+    assert_eq!(Engine::builder().dialect(hognose::Dialect::SillyTavern).build().respond(&names).text(), "C d s g C: e");
+    let loose = Card::read(br#"{"name": "C", "first_mes": "", "alternate_greetings": "Hi."}"#).unwrap();
+    assert_eq!(sent(Request::greeting(&loose, 0)), ["assistant: Hi."]);
 }
 
 #[test]
@@ -135,13 +171,13 @@ fn the_order_in_force_says_which_prompts_run() {
     let chat = chat_of(json!({"name": "C", "system_prompt": "own"}), &["hi"]);
     assert_eq!(
         sent(Request::file(&File::read(list.to_string().as_bytes()).unwrap()).chat(&chat)),
-        ["system: own", "system: A", "user: hi"]
+        ["system: own", "system: A", "system: [Start a new Chat]", "user: hi"]
     );
 }
 
 #[test]
 fn prompts_at_a_depth_run_in_list_order_and_are_placed_in_the_history() {
-    let at = |id: &str, depth, order: Value| json!({"identifier": id, "content": format!("{id}{{{{.n++}}}}"), "injection_position": 1, "injection_depth": depth, "injection_order": order});
+    let at = |id: &str, depth, order: Value| json!({"identifier": id, "role": "system", "content": format!("{id}{{{{.n++}}}}"), "injection_position": 1, "injection_depth": depth, "injection_order": order});
     let prompts = json!([at("a", 0, json!(null)), at("b", 0, json!(99)), at("c", 1, json!(1)), {"identifier": "chatHistory"}, at("d", 5, json!(1)), at("e", 9, json!(2))]);
     let request = Request::preset(&preset_of(prompts, json!({"new_chat_prompt": "new"})))
         .chat(&chat_of(json!({"name": "C"}), &["1", "", "2"]));
@@ -166,7 +202,7 @@ fn a_card_overrides_and_formats_only_where_it_has_text() {
         .variables(&Variables::new().with("persona_description", "{{user}}").unwrap());
     assert_eq!(
         sent(request.clone()),
-        ["user: <for U1>", "system: kept", "system: [a\nb]", "system: U", "system: hi U 1"]
+        ["user: <for U>", "system: kept{{original}}", "system: [a\nb]", "system: U", "system: hi U 1"]
     );
     assert_eq!(Engine::new().respond(&request).variables().get("original"), None);
     assert_eq!(sent(request.options(Options::new().verbatim("persona_description")))[3], "system: {{user}}");
@@ -182,8 +218,8 @@ fn examples_are_split_into_blocks_and_turns() {
         [
             "system: [C]",
             "example_user: a\nmore: b",
-            "example_assistant: c",
-            "example_assistant: d",
+            "example_assistant: c\nC: d",
+            "system: [C]",
             "system: [C]",
             "example_assistant: e"
         ]
@@ -192,7 +228,7 @@ fn examples_are_split_into_blocks_and_turns() {
 
 #[test]
 fn chat_text_runs_nothing_and_a_problem_names_its_prompt() {
-    let prompts = json!([{"identifier": "main", "name": "Main", "content": "{{.scenario_description = {{lastMessage}}}}{{scenario}}\n{{python:{{lastUserMessage}}}}"}]);
+    let prompts = json!([{"identifier": "main", "name": "Main", "content": "{{.copy = {{lastMessage}}}}{{.copy}}\n{{python:{{lastUserMessage}}}}"}]);
     let request =
         Request::preset(&preset_of(prompts, json!({}))).chat(&chat_of(json!({"name": "C"}), &["{{trim}}{{.n++}}"]));
     assert_eq!(sent(request.clone()), ["system: {{trim}}{{.n++}}\n"]);
@@ -217,6 +253,9 @@ fn a_file_that_is_cut_short_or_is_not_what_it_seems_says_so() {
         (br#"{"spec": "chara_card_v2"}"#.into(), "no 'data'"),
         (br#"{"name": "C", "first_mes": 1}"#.into(), "'first_mes' must be a string"),
         (b"\xff\xd8\xff\xe0".into(), "JPEG"),
+        (archive("other.json", false, b"{}"), "has no card.json"),
+        (archive("card.json", false, CARD.as_bytes())[..300].into(), "damaged or cut short"),
+        (archive("card.json", true, &compress_to_vec(&vec![b' '; 40 << 20], 1)), "unpacks to more than"),
     ] {
         assert!(message(&bytes).contains(cause), "{}", message(&bytes));
     }

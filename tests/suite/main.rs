@@ -13,11 +13,13 @@ mod doors;
 mod extract;
 mod fast_paths;
 mod files;
+mod javascript;
 mod library;
 mod limits;
 mod oversized;
 #[cfg(all(feature = "plan", feature = "extract"))]
 mod plans;
+mod prompts;
 mod properties;
 mod refusals;
 mod requests;

@@ -50,6 +50,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route(&format!("{BASE}/macro/register"), post(register))
         .route(&format!("{BASE}/macro/list"), get(list).post(list))
         .route(&format!("{BASE}/macro/clear"), post(clear))
+        .route("/api/prompt", post(|service, body| work(service, "preset", body)))
         .route("/api/health", get(health))
         .route("/metrics", get(metrics))
         .route("/openapi.json", asset("application/json", include_str!("openapi.json")))
@@ -98,7 +99,8 @@ fn object(text: &str) -> Result<Value, Refusal> {
 fn answer(engine: &Engine, field: &str, body: &Held, cancel: Option<&Cancel>) -> Result<hognose::Response, Refusal> {
     let text = body.text()?;
     let request = engine.read_request(&text);
-    if request.kind() == Some(field) {
+    // A preset gives messages too, so a host that knows only SmartTavern's routes can send it there.
+    if request.kind() == Some(field) || field == "messages" && request.kind() == Some("preset") {
         return Ok(engine.respond(&cancel.into_iter().fold(request, hognose::Request::cancel_on)));
     }
     let refusal = match object(&text)?.get(field).and_then(|_| engine.prepare(&request).err()) {

@@ -2,6 +2,7 @@
 
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
+use super::alphabet::Alphabet;
 use super::tree::Case;
 use crate::error::Result;
 use crate::meter::Meter;
@@ -10,15 +11,17 @@ use crate::semantics::text::{is_decimal, is_space, is_word};
 /// The letters of the escapes that name a category. A capital names the complement.
 pub(super) const CATEGORIES: [char; 6] = ['d', 'D', 's', 'S', 'w', 'W'];
 /// No character past this one has a case.
-const LAST_CASED: u32 = 0x1_e943;
+pub(super) const LAST_CASED: u32 = 0x1_e943;
+pub(super) const LAST_CODE: u32 = char::MAX as u32;
 
 #[derive(Clone)]
 pub(super) struct Class {
     ascii: [u64; 2],
     /// Beyond ASCII: sorted ranges, a bit for each of [`CATEGORIES`], and whether their union is complemented.
-    ranges: Box<[(char, char)]>,
+    ranges: Box<[(u32, u32)]>,
     categories: u8,
     negated: bool,
+    alphabet: Alphabet,
 }
 
 fn in_categories(categories: u8, c: char) -> bool {
@@ -31,10 +34,41 @@ fn in_categories(categories: u8, c: char) -> bool {
 
 impl Class {
     pub fn of_char(c: char) -> Self {
-        let mut builder = ClassBuilder::default();
-        builder.range(c.into(), c.into());
-        let set = ClassUnicode::new(builder.ranges.drain(..));
-        builder.with_set(&set)
+        Self::of_ranges(&[(c.into(), c.into())], Alphabet::CodePoints)
+    }
+
+    /// `ranges` must be sorted and apart.
+    pub fn of_ranges(ranges: &[(u32, u32)], alphabet: Alphabet) -> Self {
+        let ascii =
+            ranges.iter().flat_map(|&(low, high)| low..=high.min(0x7f)).fold(0_u128, |bits, code| bits | 1 << code);
+        let ranges = ranges.iter().filter(|range| range.1 > 0x7f).map(|&(low, high)| (low.max(0x80), high)).collect();
+        Self { ascii: [ascii as u64, (ascii >> 64) as u64], ranges, categories: 0, negated: false, alphabet }
+    }
+
+    /// True only if it holds every character.
+    pub fn is_everything(&self) -> bool {
+        let has_all_wide = match self.negated {
+            true => self.ranges.is_empty() && self.categories == 0,
+            false => {
+                *self.ranges == [(0x80, LAST_CODE)] || [0, 2, 4].iter().any(|at| self.categories >> at & 0b11 == 0b11)
+            }
+        };
+        self.ascii == [u64::MAX; 2] && has_all_wide
+    }
+
+    /// Gives at least every byte that a member starts with.
+    pub fn for_each_first_byte(&self, mut take: impl FnMut(u8)) {
+        (0..0x80).filter(|&byte| self.has_ascii(byte)).for_each(&mut take);
+        let first_byte = |code| char::from_u32(code).map_or(0xed, |c| c.encode_utf8(&mut [0; 4]).as_bytes()[0]);
+        if self.negated || self.categories != 0 {
+            (0xc0..=0xff).for_each(&mut take);
+        } else if let Some((first, last)) = self.ranges.first().zip(self.ranges.last()) {
+            (first_byte(first.0)..=first_byte(last.1)).for_each(&mut take);
+            // A surrogate is half of a character of four bytes.
+            if self.alphabet == Alphabet::Units && first.0 < 0xe000 && last.1 >= 0xd800 {
+                (0x80..0xc0).chain(0xf0..=0xff).for_each(take);
+            }
+        }
     }
 
     #[inline]
@@ -55,10 +89,11 @@ impl Class {
     }
 
     fn step_wide(&self, text: &str, at: usize) -> Option<usize> {
-        let c = text.get(at..)?.chars().next()?;
+        let (code, end) = self.alphabet.read(text, at)?;
         let listed =
-            self.ranges.get(self.ranges.partition_point(|range| range.1 < c)).is_some_and(|range| range.0 <= c);
-        ((listed || in_categories(self.categories, c)) != self.negated).then_some(at + c.len_utf8())
+            self.ranges.get(self.ranges.partition_point(|range| range.1 < code)).is_some_and(|range| range.0 <= code);
+        let is_in_category = || char::from_u32(code).is_some_and(|c| in_categories(self.categories, c));
+        ((listed || is_in_category()) != self.negated).then_some(end)
     }
 }
 
@@ -127,10 +162,11 @@ impl ClassBuilder {
             ranges: set
                 .iter()
                 .filter(|range| !range.end().is_ascii())
-                .map(|range| (range.start(), range.end()))
+                .map(|range| (range.start().into(), range.end().into()))
                 .collect(),
             categories: self.categories,
             negated: self.negated,
+            alphabet: Alphabet::CodePoints,
         }
     }
 }

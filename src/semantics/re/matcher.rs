@@ -6,18 +6,18 @@
 use std::ops::Range;
 
 use super::Pattern;
+use super::assertions::{Recall, is_at, repeat_of};
 use super::class::Class;
-use super::program::{NO_ROW, Op, Program, Start};
+use super::lead::Lead;
+use super::ops::{NO_ROW, Op};
+use super::program::{Program, Start};
 use super::sieve::Sieve;
-use super::tree::{Anchor, Case, UNBOUNDED};
+use super::tree::UNBOUNDED;
 use crate::error::Result;
 use crate::meter::Meter;
-use crate::semantics::text::is_word;
 
 /// The slot of a group that took no part in the match.
 pub(crate) const UNSET: u32 = u32::MAX;
-/// Bytes that are skipped between two charges.
-const STRIDE: usize = 4096;
 
 #[derive(Clone, Copy)]
 struct State {
@@ -96,20 +96,27 @@ impl Matcher {
         self.slots.fill(UNSET);
         self.stack.clear();
         let (mut start, mut misses) = (self.from, 0_usize);
+        if start > text.len() {
+            return Ok(false);
+        }
         loop {
             if !anchored {
-                let Some(next) = next_start(&program.start, text, start, meter)? else { return Ok(false) };
+                let Some(next) = next_start(program, text, start, meter)? else { return Ok(false) };
                 start = next;
             }
             if let Some(end) = self.run(program, text, (0, start), true, meter)? {
                 (self.slots[0], self.slots[1]) = (start as u32, end as u32);
-                (self.from, self.must_advance) = (end, start == end);
+                // After an empty match, Python looks for a longer one at the same place, and JavaScript moves on.
+                (self.from, self.must_advance) = match program.is_javascript && start == end {
+                    true => (program.alphabet.after(text, end), false),
+                    false => (end, start == end),
+                };
                 return self.forget_position(program, end, meter).map(|()| true);
             }
             if anchored || start == text.len() {
                 return Ok(false);
             }
-            start = text.ceil_char_boundary(start + 1);
+            start = program.alphabet.after(text, start);
             misses += 1;
             if misses == Sieve::AFTER_MISSES && !self.may_match(pattern, text, start, meter)? {
                 return Ok(false);
@@ -201,6 +208,16 @@ impl Matcher {
             let reached = match *op {
                 Op::Byte(byte) => (text.as_bytes().get(at) == Some(&byte)).then_some(at + 1),
                 Op::Class(class) => program.classes[class as usize].step(text, at),
+                Op::ByteBefore(byte) => at.checked_sub(1).filter(|&start| text.as_bytes()[start] == byte),
+                Op::ClassBefore(class) => {
+                    let start = program.alphabet.before(text, at);
+                    start.filter(|&start| program.classes[class as usize].step(text, start).is_some())
+                }
+                // Skipping would pass over states without marking them.
+                Op::Skip { class, lead } => match &program.leads[lead as usize] {
+                    Some(lead) if self.failed.is_empty() => skip(program, class, lead, text, at, meter)?,
+                    _ => continue,
+                },
                 Op::Run { class, min, max, row, retreats } => 'run: {
                     let class = &program.classes[class as usize];
                     let (shortest, taken) = take_run(class, text, at, min, meter, |_| true)?;
@@ -235,11 +252,16 @@ impl Matcher {
                     self.push(Frame::Restore { slot, value }, meter)?;
                     continue;
                 }
+                Op::Forget { from, to } => {
+                    self.forget(from..to, meter)?;
+                    continue;
+                }
                 Op::Anchor(anchor) => is_at(anchor, text, at).then_some(at),
                 Op::EnterRound => {
                     empty_rounds += 1;
                     continue;
                 }
+                Op::LeaveRound { .. } if empty_rounds > 0 && program.is_javascript => None,
                 Op::LeaveRound { exit } => {
                     if empty_rounds > 0 {
                         (pc, empty_rounds) = (exit as usize, empty_rounds - 1);
@@ -252,6 +274,14 @@ impl Matcher {
                     let start = (0..behind).try_fold(at, |at, _| Some(text.floor_char_boundary(at.checked_sub(1)?)));
                     let found = start.map_or(Ok(None), |start| self.run_apart(program, text, (body, start), meter))?;
                     (found.is_some() == wanted).then_some(at)
+                }
+                Op::LookBack { wanted, end } => {
+                    let found = self.run_apart(program, text, (std::mem::replace(&mut pc, end as usize), at), meter)?;
+                    (found.is_some() == wanted).then_some(at)
+                }
+                Op::Recall { group, ignores_case, is_backward } => {
+                    let captured = self.group(group as usize).unwrap_or_default();
+                    Recall { alphabet: program.alphabet, ignores_case, is_backward }.reach(captured, text, at, meter)?
                 }
                 Op::Atomic { end } => {
                     self.run_apart(program, text, (std::mem::replace(&mut pc, end as usize), at), meter)?
@@ -279,6 +309,18 @@ impl Matcher {
         }
     }
 
+    #[inline(never)]
+    fn forget(&mut self, slots: Range<u32>, meter: &mut Meter) -> Result<()> {
+        meter.charge(slots.len() / 4)?;
+        for slot in slots {
+            let value = std::mem::replace(&mut self.slots[slot as usize], UNSET);
+            if value != UNSET {
+                self.push(Frame::Restore { slot, value }, meter)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Matches a body that is never re-entered. Its captures stay, and are undone if matching backs out past it.
     fn run_apart(
         &mut self,
@@ -301,7 +343,7 @@ impl Matcher {
                 Some(Frame::Retry(state)) => return Ok(Some(state)),
                 Some(Frame::Restore { slot, value }) => self.slots[slot as usize] = value,
                 Some(Frame::Retreat { shortest, end }) => {
-                    let (floor, mut shorter) = (shortest.at as usize, text.floor_char_boundary(end as usize - 1));
+                    let (floor, mut shorter) = (shortest.at as usize, program.alphabet.floor(text, end as usize - 1));
                     // Where a known byte must come next, only the places that have it are worth a try.
                     if let Op::Byte(next) = program.ops[shortest.pc as usize] {
                         shorter = floor + memchr::memrchr(next, &text.as_bytes()[floor..=shorter]).unwrap_or(0);
@@ -342,63 +384,33 @@ fn take_run(
     Ok((at, taken))
 }
 
+/// Takes characters of a class up to the next place that has the `lead`. `None` if there is no way to one.
+#[inline(never)]
+fn skip(program: &Program, class: u32, lead: &Lead, text: &str, at: usize, meter: &mut Meter) -> Result<Option<usize>> {
+    let class = &program.classes[class as usize];
+    let Some(target) = lead.find(text, at, program.alphabet, meter)? else { return Ok(None) };
+    let is_reached =
+        class.is_everything() || take_run(class, text, at, UNBOUNDED, meter, |next| next <= target)?.0 == target;
+    Ok(is_reached.then_some(target))
+}
+
 /// The first position, at or after `from`, at which a match could start.
 #[inline]
-fn next_start(start: &Start, text: &str, mut from: usize, meter: &mut Meter) -> Result<Option<usize>> {
-    loop {
-        let stretch = &text.as_bytes()[from..text.len().min(from + STRIDE)];
-        let (found, bytes_per_instruction) = match start {
-            Start::Anywhere => return Ok(Some(from)),
-            Start::OnlyAtZero => return Ok((from == 0).then_some(0)),
-            Start::AtByte(byte) => (memchr::memchr(*byte, stretch), 32),
-            Start::AtOneOf(bytes) => (first_of(bytes, stretch), 8),
-        };
-        let skipped = found.unwrap_or(stretch.len());
-        meter.charge(skipped / bytes_per_instruction)?;
-        from += skipped;
-        if found.is_some() || from == text.len() {
-            return Ok(found.map(|_| from));
-        }
+fn next_start(program: &Program, text: &str, from: usize, meter: &mut Meter) -> Result<Option<usize>> {
+    match &program.start {
+        Start::AtLead(lead) => lead.find(text, from, program.alphabet, meter),
+        Start::Anywhere => Ok(Some(from)),
+        _ if from == 0 => Ok(Some(0)),
+        Start::OnlyAtZero => Ok(None),
+        Start::AtLine => next_line(text, from, meter),
     }
 }
 
-#[inline]
-fn first_of(wanted: &[bool; 256], text: &[u8]) -> Option<usize> {
-    let is_wanted = |byte: &u8| wanted[usize::from(*byte)];
-    let has_none = |block: &&[u8; 8]| !block.iter().fold(false, |found, byte| found | is_wanted(byte));
-    let skipped = 8 * text.as_chunks().0.iter().take_while(has_none).count();
-    text[skipped..].iter().position(is_wanted).map(|at| skipped + at)
-}
-
-fn is_at(anchor: Anchor, text: &str, at: usize) -> bool {
-    let (before, after) = text.as_bytes().split_at(at);
-    match anchor {
-        Anchor::Start => at == 0,
-        Anchor::LineStart => matches!(before, [] | [.., b'\n']),
-        Anchor::End => after.is_empty(),
-        Anchor::EndOrLastNewline => matches!(after, [] | [b'\n']),
-        Anchor::LineEnd => matches!(after, [] | [b'\n', ..]),
-        // In Python 3.12, neither `\b` nor `\B` matches an empty text.
-        Anchor::Boundary { ascii, wanted } => {
-            let is_word = |c: char| (c.is_ascii() || !ascii) && is_word(c);
-            !text.is_empty() && (text[..at].ends_with(is_word) != text[at..].starts_with(is_word)) == wanted
-        }
-    }
-}
-
-/// How many bytes at the start of `text` repeat `captured`, if it is repeated there.
-fn repeat_of(captured: &str, text: &str, case: Case, meter: &mut Meter) -> Result<Option<usize>> {
-    let lower = |c: char| match case {
-        Case::Exact => c,
-        Case::IgnoreAscii => c.to_ascii_lowercase(),
-        Case::Ignore => c.to_lowercase().next().unwrap_or(c),
-    };
-    let mut rest = text.chars();
-    for (count, wanted) in captured.chars().enumerate() {
-        meter.charge(count % 2)?;
-        if rest.next().is_none_or(|found| found != wanted && lower(found) != lower(wanted)) {
-            return Ok(None);
-        }
-    }
-    Ok(Some(text.len() - rest.as_str().len()))
+/// The first position, at or after `from`, that may follow a line break of either syntax.
+fn next_line(text: &str, from: usize, meter: &mut Meter) -> Result<Option<usize>> {
+    let rest = &text.as_bytes()[text.floor_char_boundary(from - 1)..];
+    // U+2028 and U+2029 start with the last of these.
+    let skipped = memchr::memchr3(b'\n', b'\r', 0xe2, rest);
+    meter.charge_bulk(skipped.unwrap_or(rest.len()))?;
+    Ok(skipped.map(|skipped| text.ceil_char_boundary(text.len() - rest.len() + skipped + 1)))
 }

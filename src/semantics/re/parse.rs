@@ -2,7 +2,7 @@
 
 use super::class::{CATEGORIES, Class, ClassBuilder};
 use super::cursor::{Cursor, GroupName};
-use super::tree::{Anchor, Case, Greediness, Names, Node, Tree, UNBOUNDED};
+use super::tree::{Anchor, Case, Greediness, Names, Node, Parsed, Tree, UNBOUNDED};
 use crate::error::{Quoted, Result, error, fail};
 use crate::limits::SOURCE_NESTING;
 use crate::meter::Meter;
@@ -15,17 +15,6 @@ const DOT_ALL: u32 = 16;
 const UNICODE: u32 = 32;
 const VERBOSE: u32 = 64;
 const ASCII: u32 = 256;
-
-pub(super) struct Parsed {
-    pub tree: Tree,
-    pub classes: Vec<Class>,
-    pub groups: usize,
-    pub names: Names,
-    /// Whether a backreference or a conditional makes matching depend on what was captured.
-    pub reads_groups: bool,
-    /// How deep its groups go, and its length in bytes.
-    pub extent: (usize, usize),
-}
 
 pub(super) fn parse(source: &str, flags: u32, meter: &mut Meter) -> Result<Parsed> {
     let mut parser = Parser {
@@ -51,7 +40,7 @@ pub(super) fn parse(source: &str, flags: u32, meter: &mut Meter) -> Result<Parse
         fail!(Pattern, "invalid group reference {}", parser.highest_read);
     }
     let Parser { classes, widths, names, highest_read, deepest, .. } = parser;
-    let extent = (deepest, source.len());
+    let extent = Some((deepest, source.len()));
     Ok(Parsed { tree, classes, groups: widths.len(), names, reads_groups: highest_read > 0, extent })
 }
 
@@ -273,7 +262,7 @@ impl Parser<'_, '_> {
             Some(&Some(width)) => width,
         };
         self.read_group(group)?;
-        Ok(Tree { node: Node::Backreference(group as u32, self.case()), width })
+        Ok(Tree { width, ..Tree::new(Node::Backreference(group as u32, self.case())) })
     }
 
     fn number_of(&self, name: &str) -> Result<usize> {

@@ -3,64 +3,21 @@
 //! A counted repeat of anything longer than one character is written out. The matcher's state is then little more
 //! than an instruction and a position, which is what lets it remember where it has failed.
 
+use super::Syntax;
+use super::alphabet::Alphabet;
 use super::class::Class;
-use super::tree::{Anchor, Case, Greediness, Node, Tree, UNBOUNDED};
+use super::lead::Lead;
+use super::ops::{NO_ROW, Op};
+use super::tree::{Anchor, Greediness, Node, Tree, UNBOUNDED};
 use crate::error::Result;
 use crate::meter::Meter;
-
-/// The `row` of a branch point whose failures cannot be remembered.
-pub(super) const NO_ROW: u32 = u32::MAX;
-
-#[derive(Clone, Copy)]
-pub(super) enum Op {
-    Byte(u8),
-    Class(u32),
-    /// A greedy repeat of one character. It keeps all that it took unless it `retreats`.
-    Run {
-        class: u32,
-        min: u32,
-        max: u32,
-        row: u32,
-        retreats: bool,
-    },
-    /// Goes on at `first`, and failing that at `second`.
-    Split {
-        first: u32,
-        second: u32,
-        row: u32,
-    },
-    Jump(u32),
-    Save(u32),
-    Anchor(Anchor),
-    /// These two enclose an optional round of a repeat that can be empty. As in Python, an empty round counts, and
-    /// is the last.
-    EnterRound,
-    LeaveRound {
-        exit: u32,
-    },
-    /// The body of these two follows, and ends with `Match`.
-    Look {
-        behind: u32,
-        wanted: bool,
-        end: u32,
-    },
-    Atomic {
-        end: u32,
-    },
-    Backreference(u32, Case),
-    IfGroup {
-        group: u32,
-        otherwise: u32,
-    },
-    Match,
-}
 
 /// Where a match can start.
 pub(super) enum Start {
     Anywhere,
     OnlyAtZero,
-    AtByte(u8),
-    AtOneOf(Box<[bool; 256]>),
+    AtLine,
+    AtLead(Box<Lead>),
 }
 
 pub(super) struct Program {
@@ -69,16 +26,30 @@ pub(super) struct Program {
     /// How many states there are to remember at each position.
     pub rows: usize,
     pub start: Start,
+    pub leads: Vec<Option<Box<Lead>>>,
+    pub alphabet: Alphabet,
+    pub is_javascript: bool,
 }
 
-pub(super) fn compile(tree: &Tree, classes: Vec<Class>, reads_groups: bool, meter: &mut Meter) -> Result<Program> {
-    let start = start(tree, &classes);
-    let program = Program { ops: Vec::new(), classes, rows: 0, start };
-    let mut compiler = Compiler { program, meter, remembers: !reads_groups, rounds: 0 };
+pub(super) fn compile(
+    tree: &Tree,
+    classes: Vec<Class>,
+    reads_groups: bool,
+    syntax: Syntax,
+    meter: &mut Meter,
+) -> Result<Program> {
+    let (alphabet, is_javascript) = match syntax {
+        Syntax::Python(_) => (Alphabet::CodePoints, false),
+        Syntax::JavaScript(flags) => (flags.alphabet(), true),
+    };
+    let (ops, leads) = (Vec::new(), Vec::new());
+    let program = Program { ops, classes, rows: 0, start: Start::Anywhere, leads, alphabet, is_javascript };
+    let mut compiler = Compiler { program, meter, remembers: !reads_groups, rounds: 0, is_backward: false };
     compiler.tree(tree)?;
     compiler.emit(Op::Match)?;
     let mut program = compiler.program;
     drop_useless_retreats(&mut program);
+    find_leads(&mut program, meter)?;
     program.ops.shrink_to_fit();
     Ok(program)
 }
@@ -90,6 +61,8 @@ struct Compiler<'c, 'a> {
     remembers: bool,
     /// How many rounds that can be empty are open.
     rounds: usize,
+    /// Whether this is the body of a JavaScript lookbehind.
+    is_backward: bool,
 }
 
 impl Compiler<'_, '_> {
@@ -129,6 +102,7 @@ impl Compiler<'_, '_> {
             | Op::Jump(target)
             | Op::LeaveRound { exit: target }
             | Op::Look { end: target, .. }
+            | Op::LookBack { end: target, .. }
             | Op::Atomic { end: target }
             | Op::IfGroup { otherwise: target, .. } => *target = here,
             _ => {}
@@ -138,23 +112,27 @@ impl Compiler<'_, '_> {
     fn tree(&mut self, tree: &Tree) -> Result<()> {
         self.meter.charge(1)?;
         match &tree.node {
-            Node::Char(c) => {
-                c.encode_utf8(&mut [0; 4]).bytes().try_for_each(|byte| self.emit(Op::Byte(byte)).map(drop))
-            }
+            Node::Char(c) => self.character(*c),
+            Node::Class(class) if self.is_backward => self.emit(Op::ClassBefore(*class)).map(drop),
             Node::Class(class) => self.emit(Op::Class(*class)).map(drop),
             Node::Anchor(anchor) => self.emit(Op::Anchor(*anchor)).map(drop),
             Node::Backreference(group, case) => self.emit(Op::Backreference(*group, *case)).map(drop),
+            &Node::Recall { group, ignores_case } => {
+                self.emit(Op::Recall { group, ignores_case, is_backward: self.is_backward }).map(drop)
+            }
+            Node::Sequence(trees) if self.is_backward => trees.iter().rev().try_for_each(|tree| self.tree(tree)),
             Node::Sequence(trees) => trees.iter().try_for_each(|tree| self.tree(tree)),
             Node::Choice(options) => self.choice(options),
             Node::Capture(group, body) => {
-                self.emit(Op::Save(group * 2))?;
+                self.emit(Op::Save(group * 2 + u32::from(self.is_backward)))?;
                 self.tree(body)?;
-                self.emit(Op::Save(group * 2 + 1)).map(drop)
+                self.emit(Op::Save(group * 2 + u32::from(!self.is_backward))).map(drop)
             }
             &Node::Repeat { ref body, min, max, greediness } => self.repeat(body.unwrapped(), min, max, greediness),
             &Node::Look { ref body, behind, wanted } => {
                 self.apart(Op::Look { behind, wanted, end: 0 }, |this| this.tree(body))
             }
+            &Node::LookBack { ref body, wanted } => self.apart(Op::LookBack { wanted, end: 0 }, |this| this.tree(body)),
             Node::Atomic(body) => self.apart(Op::Atomic { end: 0 }, |this| this.tree(body)),
             Node::IfGroup(group, branches) => {
                 let test = self.emit(Op::IfGroup { group: *group, otherwise: 0 })?;
@@ -165,6 +143,16 @@ impl Compiler<'_, '_> {
                 self.land(skip);
                 Ok(())
             }
+        }
+    }
+
+    #[inline(never)]
+    fn character(&mut self, c: char) -> Result<()> {
+        let mut buffer = [0; 4];
+        let mut bytes = c.encode_utf8(&mut buffer).bytes();
+        match self.is_backward {
+            true => bytes.rev().try_for_each(|byte| self.emit(Op::ByteBefore(byte)).map(drop)),
+            false => bytes.try_for_each(|byte| self.emit(Op::Byte(byte)).map(drop)),
         }
     }
 
@@ -185,17 +173,20 @@ impl Compiler<'_, '_> {
     /// A body that is matched by itself, once.
     fn apart(&mut self, op: Op, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let (start, remembers) = (self.emit(op)?, std::mem::take(&mut self.remembers));
+        let was_backward = std::mem::replace(&mut self.is_backward, matches!(op, Op::LookBack { .. }));
         body(self)?;
         self.emit(Op::Match)?;
         self.land(start);
-        self.remembers = remembers;
+        (self.remembers, self.is_backward) = (remembers, was_backward);
         Ok(())
     }
 
     fn repeat(&mut self, body: &Tree, min: u32, max: u32, greediness: Greediness) -> Result<()> {
+        let is_one_code = |c: char| c.len_utf16() == 1 || self.program.alphabet == Alphabet::CodePoints;
         let class = match (&body.node, greediness) {
+            _ if self.is_backward => return self.rounds(body, min, max, greediness),
             (Node::Class(class), Greediness::Greedy | Greediness::Possessive) => *class,
-            (Node::Char(c), Greediness::Greedy | Greediness::Possessive) => {
+            (Node::Char(c), Greediness::Greedy | Greediness::Possessive) if is_one_code(*c) => {
                 self.meter.allocate_items::<Class>(2)?;
                 self.program.classes.push(Class::of_char(*c));
                 self.program.classes.len() as u32 - 1
@@ -213,12 +204,21 @@ impl Compiler<'_, '_> {
     fn rounds(&mut self, body: &Tree, min: u32, max: u32, greediness: Greediness) -> Result<()> {
         let round = |this: &mut Self| match greediness {
             Greediness::Possessive => this.apart(Op::Atomic { end: 0 }, |this| this.tree(body)),
+            _ if this.program.is_javascript && !body.groups.is_empty() => {
+                this.emit(Op::Forget { from: 2 * body.groups.start, to: 2 * body.groups.end })?;
+                this.tree(body)
+            }
             _ => this.tree(body),
         };
         for _ in 0..min {
             round(self)?;
         }
         let (start, mut exits) = (self.here(), Vec::new());
+        if let (&Node::Class(class), UNBOUNDED, Greediness::Lazy, false) =
+            (&body.node, max, greediness, self.is_backward)
+        {
+            self.emit(Op::Skip { class, lead: 0 })?;
+        }
         for _ in 0..if max == UNBOUNDED { 1 } else { max - min } {
             exits.push(self.split(greediness == Greediness::Lazy)?);
             if body.width.0 > 0 {
@@ -254,44 +254,20 @@ fn drop_useless_retreats(program: &mut Program) {
     }
 }
 
-fn start(tree: &Tree, classes: &[Class]) -> Start {
-    if let Node::Sequence(items) = &tree.node
-        && let Some(Tree { node: Node::Anchor(Anchor::Start), .. }) = items.first()
-    {
-        return Start::OnlyAtZero;
-    }
-    if tree.width.0 == 0 {
-        return Start::Anywhere;
-    }
-    let mut bytes = Box::new([false; 256]);
-    mark_first_bytes(tree, classes, &mut bytes);
-    bytes[0x80..0xc0].fill(false);
-    let mut marked = (0..=u8::MAX).filter(|&byte| bytes[usize::from(byte)]);
-    match (marked.next(), marked.next()) {
-        (Some(only), None) => Start::AtByte(only),
-        _ => Start::AtOneOf(bytes),
-    }
-}
-
-fn mark_first_bytes(tree: &Tree, classes: &[Class], bytes: &mut [bool; 256]) {
-    match &tree.node {
-        Node::Char(c) => bytes[usize::from(c.encode_utf8(&mut [0; 4]).as_bytes()[0])] = true,
-        Node::Class(class) => {
-            let class = &classes[*class as usize];
-            for (byte, marked) in (0..=u8::MAX).zip(bytes) {
-                *marked |= if byte.is_ascii() { class.has_ascii(byte) } else { class.is_wide() };
-            }
-        }
-        Node::Anchor(_) | Node::Look { .. } => {}
-        Node::Backreference(..) => bytes.fill(true),
-        Node::Sequence(trees) => {
-            let reachable = trees.iter().position(|tree| tree.width.0 > 0).map_or(trees.len(), |solid| solid + 1);
-            trees[..reachable].iter().for_each(|tree| mark_first_bytes(tree, classes, bytes));
-        }
-        Node::Choice(trees) => trees.iter().for_each(|tree| mark_first_bytes(tree, classes, bytes)),
-        Node::IfGroup(_, trees) => trees.iter().for_each(|tree| mark_first_bytes(tree, classes, bytes)),
-        Node::Capture(_, body) | Node::Atomic(body) | Node::Repeat { body, .. } => {
-            mark_first_bytes(body, classes, bytes)
+/// Works out where a match can start, and how far each lazy repeat can skip.
+fn find_leads(program: &mut Program, meter: &mut Meter) -> Result<()> {
+    let Program { ops, classes, leads, start, .. } = program;
+    for pc in 0..ops.len() {
+        // The split of the repeat follows, and its first way leads out.
+        if let [Op::Skip { class, .. }, Op::Split { first: exit, .. }, ..] = ops[pc..] {
+            ops[pc] = Op::Skip { class, lead: leads.len() as u32 };
+            leads.push(Lead::of(ops, classes, exit as usize, meter)?);
         }
     }
+    *start = match ops.iter().find(|op| !matches!(op, Op::Save(_))) {
+        Some(Op::Anchor(Anchor::Start)) => Start::OnlyAtZero,
+        Some(Op::Anchor(Anchor::LineStart | Anchor::AfterAnyBreak)) => Start::AtLine,
+        _ => Lead::of(ops, classes, 0, meter)?.map_or(Start::Anywhere, Start::AtLead),
+    };
+    Ok(())
 }

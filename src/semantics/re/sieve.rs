@@ -11,8 +11,7 @@ use regex_automata::util::start;
 use regex_syntax::hir::{self, ClassBytes, ClassBytesRange, Hir, Repetition};
 
 use super::class::Class;
-use super::parse::Parsed;
-use super::tree::{Node, Tree};
+use super::tree::{Node, Parsed, Tree};
 use crate::error::Result;
 use crate::meter::Meter;
 
@@ -26,7 +25,7 @@ pub(super) struct Outline(Hir);
 
 impl Outline {
     pub fn of(parsed: &Parsed) -> Option<Self> {
-        let (depth, bytes) = parsed.extent;
+        let (depth, bytes) = parsed.extent?;
         (depth <= MOST_DEPTH && bytes <= MOST_BYTES && parsed.tree.width.0 > 0)
             .then(|| Self(outline(&parsed.tree, &parsed.classes)))
     }
@@ -58,8 +57,8 @@ fn outline(tree: &Tree, classes: &[Class]) -> Hir {
                 Hir::concat(vec![bytes([(0xc0, 0xff)]), repeat(bytes([(0x80, 0xbf)]), 1, None)]),
             ])
         }
-        Node::Anchor(_) | Node::Look { .. } => Hir::empty(),
-        Node::Backreference(..) => repeat(bytes([(0, 0xff)]), 0, None),
+        Node::Anchor(_) | Node::Look { .. } | Node::LookBack { .. } => Hir::empty(),
+        Node::Backreference(..) | Node::Recall { .. } => repeat(bytes([(0, 0xff)]), 0, None),
         Node::Sequence(trees) => Hir::concat(each(trees)),
         Node::Choice(trees) => Hir::alternation(each(trees)),
         Node::IfGroup(_, trees) => Hir::alternation(each(&trees[..])),

@@ -113,9 +113,42 @@ fn write_token(out: &mut Writer, now: Now, token: &str) -> Result<()> {
     write!(out, "{number:0width$}{suffix}")
 }
 
-/// Reads an ISO date, perhaps with a time and a zone, as microseconds in UTC. Without a zone it is in that of `now`.
+/// Reads a date, perhaps with a time, as microseconds in UTC. Without a zone it is in that of `now`.
 pub(crate) fn parse(text: &str, now: Now) -> Option<i64> {
     let text = Some(text).filter(|text| text.len() < 64 && text.is_ascii())?;
+    parse_iso(text, now).or_else(|| Some(parse_written(text)?.micros() - (now.local.micros() - now.utc.micros())))
+}
+
+/// `2025/03/09`, `3/9/2025`, `March 9, 2025` or `9 Mar 2025`, perhaps with a weekday, and a time such as `2:05 PM`.
+fn parse_written(text: &str) -> Option<DateTime> {
+    let (mut numbers, mut month, mut clock) = (Vec::new(), None, [0; 3]);
+    let is_named = |word: &str, name: &str| {
+        word.len() >= 3 && name.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word))
+    };
+    for word in text.split([' ', ',', '/', '-']).filter(|word| !word.is_empty()) {
+        if word.contains(':') {
+            for (at, digits) in word.split(':').enumerate() {
+                *clock.get_mut(at)? = digits.parse::<u8>().ok()?.into();
+            }
+        } else if let Some(half) = ["am", "pm"].iter().position(|half| half.eq_ignore_ascii_case(word)) {
+            clock[0] = Some(clock[0]).filter(|&hour| hour <= 12)? % 12 + 12 * half as i64;
+        } else if let Some(named) = MONTHS.iter().position(|name| is_named(word, name)) {
+            month = Some(named as i64 + 1);
+        } else if !WEEKDAYS.iter().any(|name| is_named(word, name)) {
+            numbers.push(i64::from(word.parse::<u16>().ok()?));
+        }
+    }
+    let (year, month, day) = match (month, &numbers[..]) {
+        (Some(month), &[year @ 100..=9999, day] | &[day, year @ 100..=9999]) => (year, month, day),
+        (None, &[year @ 100..=9999, month, day] | &[month, day, year @ 100..=9999]) if text.contains('/') => {
+            (year, month, day)
+        }
+        _ => return None,
+    };
+    Some(Date::new(year, month, day).ok()?.at(Time::new([clock[0], clock[1], clock[2], 0, 0]).ok()?))
+}
+
+fn parse_iso(text: &str, now: Now) -> Option<i64> {
     let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, ""));
     let (time, zone) = time.split_at(time.find(['Z', '+', '-']).unwrap_or(time.len()));
     let (time, fraction) = time.trim_end().split_once(['.', ',']).unwrap_or((time.trim_end(), "0"));

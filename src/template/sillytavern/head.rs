@@ -1,5 +1,7 @@
 //! What one tag says: a macro's name and arguments, a shorthand, or a closer.
 
+use std::ops::Range;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::table::{self, Action, Row};
@@ -10,10 +12,9 @@ use crate::meter::Meter;
 use crate::semantics::javascript::{self, is_space};
 use crate::store::Scope;
 use crate::template::HostMacros;
+use crate::template::scene::HOLE;
 
 pub(super) enum Head {
-    /// `\{` or `\}`.
-    Escape,
     Unclosed,
     /// `{{/name}}`.
     Closer(Span),
@@ -22,6 +23,8 @@ pub(super) enum Head {
     Shorthand(Scope, Operation, Span, Option<Span>),
     /// The name of a variable, in place of a macro's.
     PlainName(Span),
+    /// Data that the scene holds.
+    Hole(u32),
     /// No macro has this name.
     Unknown(Span),
 }
@@ -48,6 +51,8 @@ pub(super) struct Call {
     pub arguments: SmallVec<[Span; 2]>,
     /// Whether it opens with `{{#`, so that its body is kept as it is.
     pub keeps_blanks: bool,
+    /// Whether a closer gives it a body, for which it has no room.
+    pub has_spare_body: bool,
 }
 
 impl Call {
@@ -58,6 +63,7 @@ impl Call {
     /// Whether it can have `extra` arguments beside those in its tag.
     pub fn takes(&self, extra: usize) -> bool {
         match self.target {
+            _ if self.has_spare_body => false,
             // Only an empty comment opens a block, so that a line's comment never swallows what follows it.
             Target::BuiltIn(Row { action: Action::Comment, .. }) => extra == 0 || self.arguments.is_empty(),
             Target::BuiltIn(row) => row.arguments.contains(&(self.arguments.len() + extra)),
@@ -72,16 +78,17 @@ pub(super) struct Reader<'r> {
     pub hosts: &'r HostMacros,
 }
 
-/// How much of `text` is a shorthand's variable, with its `.` or `$`, and in which table it is.
-pub(crate) fn shorthand(text: &str) -> Option<(Scope, usize)> {
-    let scope = match text.as_bytes() {
-        [b'.', first, ..] if first.is_ascii_alphabetic() => Scope::Local,
-        [b'$', first, ..] if first.is_ascii_alphabetic() => Scope::Global,
+/// The table of the shorthand that `text` starts with, and where its variable's name is.
+pub(crate) fn shorthand(text: &str) -> Option<(Scope, Range<usize>)> {
+    let scope = match text.as_bytes().first()? {
+        b'.' => Scope::Local,
+        b'$' => Scope::Global,
         _ => return None,
     };
-    let len =
-        1 + text[1..].bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-').count();
-    Some((scope, text[..len].trim_end_matches('-').len()))
+    let rest = Some(text[1..].trim_ascii_start()).filter(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic()))?;
+    let len = rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-').count();
+    let start = text.len() - rest.len();
+    Some((scope, start..start + rest[..len].trim_end_matches('-').len()))
 }
 
 impl<'r> Reader<'r> {
@@ -101,10 +108,11 @@ impl<'r> Reader<'r> {
     }
 
     pub fn head(&self, tag: Span, meter: &mut Meter) -> Result<Head> {
-        let call = |target, name, arguments| Head::Call(Call { target, name, arguments, keeps_blanks: false });
+        let call = |target, name, arguments| {
+            Head::Call(Call { target, name, arguments, keeps_blanks: false, has_spare_body: false })
+        };
         match self.text(tag).as_bytes() {
             [] => return Ok(Head::Unclosed),
-            [b'\\', ..] => return Ok(Head::Escape),
             marker @ [b'<', ..] => {
                 let target = tags::marker(marker).and_then(|(_, name)| self.target(name));
                 return Ok(target.map_or(Head::Unknown(tag), |target| call(target, tag, SmallVec::new())));
@@ -113,16 +121,19 @@ impl<'r> Reader<'r> {
         }
         let padded = Span { start: tag.start + 2, end: tag.end - 2 };
         let mut inside = self.stripped(padded, meter)?;
-        let keeps_blanks = self.text(inside).starts_with('#');
-        if keeps_blanks {
+        let (whole, mut keeps_blanks) = (inside, false);
+        // Of the flags, only one has a meaning.
+        while let [flag @ (b'#' | b'!' | b'?' | b'~' | b'>'), ..] = *self.text(inside).as_bytes() {
+            meter.charge(1)?;
+            keeps_blanks |= flag == b'#';
             inside = self.stripped(inside.skip(1), meter)?;
         }
         // Inner macros supply no name and no operator.
         let typed = self
             .text(Span { end: tags::within(self.tags, inside).next().map_or(inside.end, |tag| tag.start), ..inside });
         meter.charge(8 + typed.len() / 16)?;
-        if let Some((scope, len)) = shorthand(typed) {
-            return self.shorthand(scope, inside.skip(1).first(len - 1), inside.skip(len), meter);
+        if let Some((scope, name)) = shorthand(typed) {
+            return self.shorthand(scope, inside.skip(name.start).first(name.len()), inside.skip(name.end), meter);
         }
         let word = typed.split(|c| c == ':' || is_space(c)).next().unwrap_or_default();
         let (name, target) = match word {
@@ -138,11 +149,14 @@ impl<'r> Reader<'r> {
             _ => self.named(inside, word, typed),
         };
         let Some(target) = target else {
-            let is_plain = name == inside && !keeps_blanks && self.hosts.is_plain_name(self.text(name));
+            if let Some(number) = self.text(whole).strip_prefix(HOLE).and_then(|digits| digits.parse().ok()) {
+                return Ok(Head::Hole(number));
+            }
+            let is_plain = name == whole && self.hosts.is_plain_name(self.text(name));
             return Ok(if is_plain { Head::PlainName(name) } else { Head::Unknown(name) });
         };
         let arguments = self.arguments(target, Span { start: name.end, end: inside.end }, meter)?;
-        Ok(Head::Call(Call { target, name, arguments, keeps_blanks }))
+        Ok(Head::Call(Call { target, name, arguments, keeps_blanks, has_spare_body: false }))
     }
 
     /// A host's name may hold blanks, and then only a colon ends it.
@@ -174,7 +188,6 @@ impl<'r> Reader<'r> {
                 // Code keeps its indentation.
                 Some(Action::Python) => return Ok(smallvec![rest.skip(colons)]),
                 None | Some(Action::Comment) => false,
-                Some(Action::Choose { .. }) => true,
                 _ => colons == 2,
             },
         );

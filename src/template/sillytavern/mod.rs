@@ -1,7 +1,9 @@
 //! SillyTavern's dialect. A text is parsed once into a tree, in which blocks and `if` are already paired, and what a
 //! macro prints is not scanned again.
 
+mod branch;
 mod head;
+mod names;
 mod output;
 mod parse;
 mod render;
@@ -13,6 +15,7 @@ mod tree;
 mod variables;
 
 pub(super) use head::shorthand;
+pub(crate) use names::{GREETING, example_blocks};
 pub(super) use parse::parse;
 pub(super) use render::render;
 pub(super) use survey::survey;

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::error::{Result, Span};
 use crate::meter::{Meter, Writer};
 use crate::semantics::javascript::{self, is_space};
+use crate::template::scene::Printed;
 
 /// `{{trim}}` prints itself, so that it can pass through a variable, and is applied when the render ends.
 pub(super) const TRIM: &str = "{{trim}}";
@@ -15,7 +16,7 @@ pub(super) const TRIM: &str = "{{trim}}";
 pub(super) struct Output {
     pub text: String,
     /// The stretches that are data, in order.
-    tainted: SmallVec<[Span; 2]>,
+    pub tainted: SmallVec<[Span; 2]>,
 }
 
 impl Output {
@@ -33,6 +34,12 @@ impl Output {
     #[inline(always)]
     pub fn push(&mut self, text: &str, meter: &mut Meter) -> Result<()> {
         Writer::new(&mut self.text, meter).push_str(text)
+    }
+
+    pub fn push_printed(&mut self, printed: &Printed, meter: &mut Meter) -> Result<()> {
+        let start = self.len();
+        self.push(&printed.text, meter)?;
+        if printed.is_data { self.taint_from(start, meter) } else { Ok(()) }
     }
 
     /// Marks all from `start` on as data.
@@ -93,7 +100,7 @@ impl Output {
     }
 
     /// Moves all from `start` on to an output of its own, which is still paid for.
-    fn split_off(&mut self, start: usize, meter: &mut Meter) -> Result<Self> {
+    pub fn split_off(&mut self, start: usize, meter: &mut Meter) -> Result<Self> {
         let mut tail = Self::default();
         tail.keep(self, start..self.len(), meter)?;
         self.cut_back(start, meter);
@@ -101,7 +108,7 @@ impl Output {
     }
 
     /// Appends a part of another output, with its taint.
-    fn keep(&mut self, from: &Self, part: Range<usize>, meter: &mut Meter) -> Result<()> {
+    pub fn keep(&mut self, from: &Self, part: Range<usize>, meter: &mut Meter) -> Result<()> {
         meter.charge(1)?;
         let first = from.tainted.partition_point(|span| span.end as usize <= part.start);
         for span in from.tainted[first..].iter().take_while(|span| (span.start as usize) < part.end && !part.is_empty())
@@ -118,6 +125,27 @@ impl Output {
     pub fn tidy(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
         let body = &self.text[start..];
         if body.starts_with(is_space) || body.ends_with(is_space) { self.tidy_margins(start, meter) } else { Ok(()) }
+    }
+
+    /// Strips all from `start` on.
+    pub fn strip(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
+        let kept = javascript::trim(&self.text[start..], meter)?;
+        self.cut_back(start + kept.end, meter);
+        self.remove(start..start + kept.start, meter)
+    }
+
+    /// Makes all from `start` on a regular expression that matches just that text.
+    pub fn escape_as_pattern(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
+        let old = self.split_off(start, meter)?;
+        let mut out = Writer::new(&mut self.text, meter);
+        for c in old.text.chars() {
+            match c.is_ascii_control() || r".^$*+?{}[]\/|()".contains(c) {
+                true => write!(out, "\\x{:02x}", u32::from(c))?,
+                false => out.push(c)?,
+            }
+        }
+        meter.release(old.len());
+        Ok(())
     }
 
     #[inline(never)]
@@ -160,11 +188,42 @@ impl Output {
         Ok(None)
     }
 
-    /// Removes each `{{trim}}` from `start` on, with the runs of LF and CRLF on both sides.
+    /// Applies what waits for the end of a text, from `start` on: `\{` and `\}` lose their backslash, and each `{{trim}}`
+    /// goes, with the runs of LF and CRLF on both sides.
     #[inline]
-    pub fn apply_trims(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
+    pub fn apply_marks(&mut self, start: usize, meter: &mut Meter) -> Result<()> {
         meter.charge_bulk(self.len() - start)?;
-        if self.find_trim(start, meter)?.is_some() { self.apply_found_trims(start, meter) } else { Ok(()) }
+        match memchr::memchr2(b'{', b'\\', &self.text.as_bytes()[start..]) {
+            Some(gap) => self.apply_marks_from(start, start + gap, meter),
+            None => Ok(()),
+        }
+    }
+
+    /// There is no mark before `first`.
+    #[inline(never)]
+    fn apply_marks_from(&mut self, start: usize, first: usize, meter: &mut Meter) -> Result<()> {
+        if let Some(first) = self.find_escape(first, meter)? {
+            let (old, mut done) = (self.split_off(first, meter)?, 1);
+            while let Some(at) = old.find_escape(done, meter)? {
+                self.keep(&old, done..at, meter)?;
+                done = at + 1;
+            }
+            self.keep(&old, done..old.len(), meter)?;
+            meter.release(old.len());
+        }
+        if self.find_trim(first, meter)?.is_some() { self.apply_found_trims(start, meter) } else { Ok(()) }
+    }
+
+    /// Where the next `\{` or `\}` that is not data is.
+    fn find_escape(&self, from: usize, meter: &mut Meter) -> Result<Option<usize>> {
+        let bytes = self.text.as_bytes();
+        for at in memchr::memchr_iter(b'\\', &bytes[from..]).map(|gap| from + gap) {
+            meter.charge(1)?;
+            if matches!(bytes.get(at + 1), Some(b'{' | b'}')) && !self.is_tainted(at..at + 2) {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
     }
 
     #[inline(never)]

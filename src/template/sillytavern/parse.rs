@@ -6,7 +6,7 @@ use super::head::{self, Call, Head, Reader, Target};
 use super::output;
 use super::table::{Action, Row};
 use super::tags;
-use super::tree::{Argument, Name, Node, NodeKind, Operand, Tree, Variable};
+use super::tree::{Argument, Condition, Name, Node, NodeKind, Operand, Tree, Variable};
 use super::variables::Operation;
 use crate::data::Key;
 use crate::error::{Result, Span};
@@ -87,25 +87,43 @@ impl Parser<'_, '_, '_> {
         Ok(items)
     }
 
-    /// A closer goes with the nearest opener of its name, and the openers between the two stay unclosed.
+    /// A closer goes with the nearest opener of its name, and the openers between the two stay unclosed. Failing that,
+    /// it spoils the first macro of its name that has no room for a body.
     fn pair_blocks(&mut self, items: &mut [Item]) -> Result<()> {
-        // Each macro that has been opened, and the positions of its openers that are still open.
-        let mut open = SmallVec::<[(Target, SmallVec<[usize; 2]>); 4]>::new();
+        /// The places of one macro that nothing has closed or enclosed yet.
+        struct Open {
+            target: Target,
+            openers: SmallVec<[usize; 2]>,
+            first_full: Option<usize>,
+        }
+        let mut open = SmallVec::<[Open; 4]>::new();
         for at in 0..items.len() {
             self.meter.charge(4 + open.len())?;
             match &items[at].head {
-                Head::Call(call) if call.takes(1) => match open.iter_mut().find(|(known, _)| *known == call.target) {
-                    Some((_, openers)) => openers.push(at),
-                    None => open.push((call.target, smallvec::smallvec![at])),
-                },
+                Head::Call(call) => {
+                    let known = open.iter().position(|known| known.target == call.target).unwrap_or(open.len());
+                    if known == open.len() {
+                        open.push(Open { target: call.target, openers: SmallVec::new(), first_full: None });
+                    }
+                    let is_marker = call.name == items[at].span;
+                    if call.takes(1) {
+                        open[known].openers.push(at);
+                    } else if !is_marker && !call.is(|action| matches!(action, Action::Comment | Action::Else)) {
+                        open[known].first_full.get_or_insert(at);
+                    }
+                }
                 &Head::Closer(name) => {
                     self.meter.charge(name.len())?;
                     let target = self.reader.target(self.reader.text(name));
-                    let openers = open.iter_mut().find(|(known, _)| Some(*known) == target);
-                    let Some(opener) = openers.and_then(|(_, openers)| openers.pop()) else { continue };
-                    items[opener].closer = Some((at - opener) as u32);
-                    for (_, openers) in &mut open {
-                        openers.truncate(openers.partition_point(|&other| other < opener));
+                    let Some(known) = open.iter_mut().find(|known| Some(known.target) == target) else { continue };
+                    if let Some(opener) = known.openers.pop() {
+                        items[opener].closer = Some((at - opener) as u32);
+                        for Open { openers, first_full, .. } in &mut open {
+                            openers.truncate(openers.partition_point(|&other| other < opener));
+                            first_full.take_if(|full| *full > opener);
+                        }
+                    } else if let Some(Head::Call(call)) = known.first_full.take().map(|full| &mut items[full].head) {
+                        call.has_spare_body = true;
                     }
                 }
                 _ => {}
@@ -156,7 +174,6 @@ impl Parser<'_, '_, '_> {
             rest.split_first().map(|(opener, items)| (items, Span { start: opener.span.end, end: closer.span.start }))
         });
         let kind = match &whole[0].head {
-            Head::Escape => return self.text(span.skip(1)),
             // `{{///}}` that closes nothing is a comment like any other.
             Head::Closer(name) if self.reader.text(*name) == "//" => return Ok(()),
             Head::Call(call) if call.is(|action| matches!(action, Action::If)) && call.takes(body.is_some().into()) => {
@@ -170,8 +187,14 @@ impl Parser<'_, '_, '_> {
                 let operand = operand.map(|span| self.argument(span, None, false)).transpose()?;
                 let operand = operand.map(|operand| self.list(&[operand])).transpose()?.map(|list| list.start);
                 let name = self.name(name)?;
-                self.variable(scope, operation, name, operand)
+                match self.variable(scope, operation, name, operand) {
+                    NodeKind::Variable(scope, operation, Operand::Printed(operand), name) => {
+                        NodeKind::Variable(scope, operation, Operand::Stripped(operand), name)
+                    }
+                    kind => kind,
+                }
             }
+            &Head::Hole(number) => NodeKind::Hole(number),
             &Head::PlainName(name) => NodeKind::PlainName(name),
             _ => return self.as_typed(&whole[0]),
         };
@@ -308,6 +331,7 @@ impl Parser<'_, '_, '_> {
         if is_negated {
             span = self.reader.stripped(span.skip(1), self.meter)?;
         }
+        let is_printed = tags::within(self.reader.tags, span).next().is_some();
         let condition = match self.named_condition(span)? {
             Some(condition) => condition,
             None => self.argument(span, None, false)?,
@@ -318,7 +342,7 @@ impl Parser<'_, '_, '_> {
                 parser.around_else(items, call.arguments[1], !call.keeps_blanks)
             })?,
         };
-        Ok(NodeKind::If(is_negated, self.list(&[condition, then, otherwise])?.start))
+        Ok(NodeKind::If(Condition { is_negated, is_printed }, self.list(&[condition, then, otherwise])?.start))
     }
 
     /// A condition that is `.x`, `$x`, or the name of a macro that needs no arguments.
@@ -326,8 +350,8 @@ impl Parser<'_, '_, '_> {
     fn named_condition(&mut self, span: Span) -> Result<Option<Argument>> {
         let text = self.reader.text(span);
         let kind = match (head::shorthand(text), self.reader.target(text)) {
-            (Some((scope, len)), _) if len == text.len() => {
-                let name = self.name(span.skip(1))?;
+            (Some((scope, name)), _) if name.end == text.len() => {
+                let name = self.name(span.skip(name.start))?;
                 self.variable(scope, Operation::Get, name, None)
             }
             (_, Some(Target::BuiltIn(row))) if !row.arguments.contains(&0) => return Ok(None),

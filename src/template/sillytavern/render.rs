@@ -3,26 +3,23 @@
 use std::ops::Range;
 
 use super::output::{Output, TRIM, without_first_breaks};
-use super::tree::{Expansion, Name, Node, NodeKind, Operand, Tree, Variable};
-use super::variables::{Operation, is_falsy, prints_falsy, text_of};
+use super::tree::{Name, Node, NodeKind, Operand, Tree, Variable};
+use super::variables::{self, Operation, text_of};
 use crate::builtins;
 use crate::data::{Key, Text, Val};
 use crate::error::{Error, Result, Span};
 use crate::heap::{Heap, SHORT_BYTES};
-use crate::limits::MACRO_DEPTH;
-use crate::meter::Writer;
-use crate::options::Dialect;
 use crate::runtime::Runtime;
 use crate::semantics::text::part;
 use crate::store::Scope;
-use crate::template::compiled::{Form, may_hold_macros};
+use crate::template::scene::Mode;
 use crate::template::{Context, MACRO_PRICE, Source, python};
 
 pub(in crate::template) fn render(context: &mut Context, out: &mut String, source: Source, tree: &Tree) -> Result<()> {
     let unit = Unit::new(source, tree, &mut context.runtime.heap);
     let output = Output::after(std::mem::take(out));
     let mut renderer = Renderer { context, out: output, depth: 0, fields: 0, place: None, is_ending: false };
-    let outcome = renderer.root(&unit);
+    let outcome = if renderer.context.scene.is_some() { renderer.in_scene(&unit) } else { renderer.root(&unit) };
     *out = renderer.out.text;
     outcome
 }
@@ -37,7 +34,7 @@ pub(super) struct Unit<'u> {
 
 impl<'u> Unit<'u> {
     #[inline]
-    fn new(source: Source<'u>, tree: &'u Tree, heap: &mut Heap) -> Self {
+    pub fn new(source: Source<'u>, tree: &'u Tree, heap: &mut Heap) -> Self {
         let shared = match source {
             Source::Shared(source) if tree.stored_bytes >= SHORT_BYTES => heap.share_source(source),
             _ => None,
@@ -46,7 +43,7 @@ impl<'u> Unit<'u> {
     }
 
     #[inline(always)]
-    fn text(&self, span: Span) -> &'u str {
+    pub fn text(&self, span: Span) -> &'u str {
         part(self.source, span.range())
     }
 }
@@ -55,10 +52,10 @@ pub(super) struct Renderer<'r, 'c, 'a> {
     pub context: &'r mut Context<'c, 'a>,
     pub out: Output,
     /// How many arguments are being worked out, one inside another.
-    depth: usize,
+    pub depth: usize,
     /// How many card fields are being expanded, and the typed macro that led to them.
-    fields: u8,
-    place: Option<Span>,
+    pub fields: u8,
+    pub place: Option<Span>,
     is_ending: bool,
 }
 
@@ -88,6 +85,29 @@ impl Renderer<'_, '_, '_> {
         self.settle(settled, follows_trim)
     }
 
+    /// As [`Self::root`], for a part of a whole prompt.
+    #[inline(never)]
+    fn in_scene(&mut self, unit: &Unit) -> Result<()> {
+        if self.context.mode() == Mode::Pattern { self.pattern(unit) } else { self.root(unit) }?;
+        if let Some(scene) = &mut self.context.scene {
+            scene.data = self.out.tainted.to_vec();
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn pattern(&mut self, unit: &Unit) -> Result<()> {
+        let first = self.out.len();
+        for node in &unit.tree.root {
+            let start = self.out.len();
+            self.node(unit, node)?;
+            if !matches!(node.kind, NodeKind::Text | NodeKind::Trim) {
+                self.out.escape_as_pattern(start, &mut self.context.runtime.meter)?;
+            }
+        }
+        self.out.apply_marks(first, &mut self.context.runtime.meter)
+    }
+
     #[inline(never)]
     fn trim(&mut self, settled: usize, follows_trim: bool) -> Result<()> {
         self.context.runtime.meter.charge(MACRO_PRICE)?;
@@ -101,11 +121,11 @@ impl Renderer<'_, '_, '_> {
         if follows_trim {
             self.out.trim_after(settled, &mut self.context.runtime.meter)?;
         }
-        self.out.apply_trims(settled, &mut self.context.runtime.meter)
+        self.out.apply_marks(settled, &mut self.context.runtime.meter)
     }
 
     #[inline(always)]
-    fn nodes(&mut self, unit: &Unit, nodes: &[Node]) -> Result<()> {
+    pub fn nodes(&mut self, unit: &Unit, nodes: &[Node]) -> Result<()> {
         for node in nodes {
             self.node(unit, node)?;
         }
@@ -122,7 +142,7 @@ impl Renderer<'_, '_, '_> {
     }
 
     #[cold]
-    fn failed(&mut self, error: Error, start: usize, span: Span) -> Result<()> {
+    pub fn failed(&mut self, error: Error, start: usize, span: Span) -> Result<()> {
         let Context { runtime, diagnostics, .. } = self.context;
         runtime.store.settle_taint(self.out.is_tainted(start..usize::MAX));
         self.out.cut_back(start, &mut runtime.meter);
@@ -150,7 +170,8 @@ impl Renderer<'_, '_, '_> {
             NodeKind::Variable(scope, operation, ref operand, ref variable) => {
                 self.variable(unit, scope, operation, variable, operand)
             }
-            NodeKind::If(is_negated, first) => self.branch(unit, is_negated, first),
+            NodeKind::If(condition, first) => self.branch(unit, condition, first, node.span),
+            NodeKind::Hole(number) => self.hole(number, unit.text(node.span)),
             NodeKind::Macro(list, row) => self.built_in(unit, row, list, node.span),
             NodeKind::Host(number, list) => self.host(unit, number, list),
             NodeKind::TypedCode(_) | NodeKind::PrintedCode(_) => self.python(unit, node),
@@ -174,7 +195,7 @@ impl Renderer<'_, '_, '_> {
     pub fn operand(&mut self, unit: &Unit, number: u32) -> Result<Range<usize>> {
         let printed = self.argument(unit, number)?;
         if self.out.is_tainted(printed.clone()) {
-            self.out.apply_trims(printed.start, &mut self.context.runtime.meter)?;
+            self.out.apply_marks(printed.start, &mut self.context.runtime.meter)?;
         }
         Ok(printed.start..self.out.len())
     }
@@ -191,7 +212,7 @@ impl Renderer<'_, '_, '_> {
     }
 
     #[inline(always)]
-    fn push(&mut self, value: Val, is_tainted: bool) -> Result<()> {
+    pub fn push(&mut self, value: Val, is_tainted: bool) -> Result<()> {
         let (runtime, start) = (&mut *self.context.runtime, self.out.len());
         match value {
             Val::Absent => {}
@@ -204,64 +225,6 @@ impl Renderer<'_, '_, '_> {
             }
         }
         if is_tainted { self.out.taint_from(start, &mut runtime.meter) } else { Ok(()) }
-    }
-
-    #[inline(never)]
-    fn name(&mut self, name: &Key, expansion: Expansion, span: Span) -> Result<()> {
-        let runtime = &mut *self.context.runtime;
-        if expansion == Expansion::Never
-            && let Some(Val::Str(text)) = runtime.store.as_given(*name, &runtime.heap)
-        {
-            return self.out.push(runtime.heap.text(text), &mut runtime.meter);
-        }
-        self.other_name(name, expansion, span)
-    }
-
-    #[inline(never)]
-    fn other_name(&mut self, name: &Key, expansion: Expansion, span: Span) -> Result<()> {
-        let runtime = &mut *self.context.runtime;
-        let value = runtime.variable(Scope::Local, *name)?.unwrap_or(Val::Absent);
-        let is_tainted = runtime.store.settle_taint(false);
-        let is_expanded = expansion == Expansion::Always || expansion == Expansion::FromCard && self.context.has_card;
-        match value {
-            Val::Str(field) if is_expanded && !is_tainted => self.expand(field, span),
-            _ => self.push(value, is_tainted),
-        }
-    }
-
-    /// Prints a card's field, with its macros expanded.
-    #[inline(never)]
-    fn expand(&mut self, field: Text, span: Span) -> Result<()> {
-        let Runtime { heap, meter, .. } = &mut *self.context.runtime;
-        meter.charge_bulk(field.len())?;
-        if !may_hold_macros(heap.text(field), Dialect::SillyTavern) {
-            return self.out.push(heap.text(field), meter);
-        }
-        meter.charge(32)?;
-        if self.fields == MACRO_DEPTH {
-            self.context.diagnostics.printed_too_deep(self.place.unwrap_or(span));
-            return self.out.push(heap.text(field), meter);
-        }
-        // The heap changes while the field is rendered, and the host's document does not.
-        let mut copy = String::new();
-        let text = if field.is_on_heap() || field.is_shared() {
-            Writer::new(&mut copy, meter).push_str(heap.text(field))?;
-            &copy
-        } else {
-            heap.input.text(field)
-        };
-        let (outer, source) = (self.place, Source::Borrowed(text));
-        (self.place, self.fields) = (outer.or(Some(span)), self.fields + 1);
-        if let Some(obtained) = self.context.library.obtain(text, Dialect::SillyTavern, self.depth, meter)? {
-            if let Form::SillyTavern(tree) = obtained.form() {
-                let unit = Unit::new(obtained.source(source), tree, heap);
-                self.nodes(&unit, &tree.root)?;
-            }
-            self.context.library.give_back(obtained, source, &mut self.context.runtime.meter);
-        }
-        (self.place, self.fields) = (outer, self.fields - 1);
-        self.context.runtime.meter.release(copy.len());
-        Ok(())
     }
 
     /// It pays for a copy even where it makes none, because that depends on the cache.
@@ -307,12 +270,22 @@ impl Renderer<'_, '_, '_> {
             return if held == Val::Absent { self.fall_back(unit, scope, name, operand, stores) } else { Ok(()) };
         }
         let start = self.out.len();
+        // A comparison reads its variable before its right side runs.
+        if let (Operation::Compare(comparison), Variable::Named(name), Operand::Stripped(_)) =
+            (operation, variable, operand)
+        {
+            let held = variables::get(self.context.runtime, scope, name.key(unit.source))?;
+            self.context.runtime.store.settle_taint(false);
+            self.right_side(unit, operand)?;
+            let verdict = variables::compare(self.context.runtime, held, comparison, &self.out.text[start..])?;
+            return self.print(start, verdict);
+        }
         if let Variable::Computed(name) = *variable {
             self.operand(unit, name)?;
         }
         let middle = self.out.len();
-        if let Operand::Printed(operand) = *operand {
-            self.operand(unit, operand)?;
+        if !matches!(operand, Operand::Typed(_)) {
+            self.right_side(unit, operand)?;
         }
         let runtime = &mut *self.context.runtime;
         let (printed_name, printed) = part(&self.out.text, start..self.out.len()).split_at(middle - start);
@@ -323,13 +296,21 @@ impl Renderer<'_, '_, '_> {
         self.print(start, value)
     }
 
+    fn right_side(&mut self, unit: &Unit, operand: &Operand) -> Result<()> {
+        match *operand {
+            Operand::Typed(span) => self.out.push(unit.text(span), &mut self.context.runtime.meter),
+            Operand::Printed(argument) => self.operand(unit, argument).map(drop),
+            Operand::Stripped(argument) => {
+                let printed = self.operand(unit, argument)?;
+                self.out.strip(printed.start, &mut self.context.runtime.meter)
+            }
+        }
+    }
+
     /// Prints the right side of `??` or `||`, and perhaps stores it.
     fn fall_back(&mut self, unit: &Unit, scope: Scope, name: Key, operand: &Operand, stores: bool) -> Result<()> {
         let start = self.out.len();
-        match *operand {
-            Operand::Typed(span) => self.out.push(unit.text(span), &mut self.context.runtime.meter)?,
-            Operand::Printed(argument) => _ = self.operand(unit, argument)?,
-        }
+        self.right_side(unit, operand)?;
         if stores {
             Operation::Set.run(self.context.runtime, scope, name, &self.out.text[start..])?;
             self.context.runtime.store.settle_taint(self.out.is_tainted(start..usize::MAX));
@@ -338,42 +319,12 @@ impl Renderer<'_, '_, '_> {
     }
 
     #[inline(never)]
-    fn branch(&mut self, unit: &Unit, is_negated: bool, first: u32) -> Result<()> {
-        let is_false = match *unit.tree.nodes_of(first) {
-            // A test of one variable need not be printed.
-            [
-                Node {
-                    kind: NodeKind::Variable(scope, operation, Operand::Typed(operand), Variable::Named(name)),
-                    span,
-                },
-            ] if matches!(operation, Operation::Get | Operation::Has | Operation::Compare(_)) => {
-                let runtime = &mut *self.context.runtime;
-                runtime.meter.charge(MACRO_PRICE)?;
-                let value = operation.run(runtime, scope, name.key(unit.source), unit.text(operand));
-                runtime.store.settle_taint(false);
-                match value.and_then(|value| prints_falsy(runtime, value)) {
-                    Ok(is_false) => is_false,
-                    Err(error) => self.failed(error, self.out.len(), span).map(|()| true)?,
-                }
-            }
-            _ => {
-                let condition = self.argument(unit, first)?;
-                let is_false = is_falsy(&self.out.text[condition.clone()], &mut self.context.runtime.meter)?;
-                self.out.cut_back(condition.start, &mut self.context.runtime.meter);
-                is_false
-            }
-        };
-        let taken = first + if is_false == is_negated { 1 } else { 2 };
-        match unit.tree.literal(taken) {
-            Some(text) => self.out.push(unit.text(text), &mut self.context.runtime.meter),
-            None => self.argument(unit, taken).map(drop),
-        }
-    }
-
-    #[inline(never)]
     fn python(&mut self, unit: &Unit, node: &Node) -> Result<()> {
         let start = self.out.len();
         let value = match node.kind {
+            _ if self.context.mode() == Mode::Chat => {
+                return self.out.push(unit.text(node.span), &mut self.context.runtime.meter);
+            }
             NodeKind::TypedCode(number) => unit.tree.snippets[number as usize].run(self.context, unit.source)?,
             NodeKind::PrintedCode(argument) => {
                 let code = self.argument(unit, argument)?;

@@ -56,10 +56,15 @@ impl Renderer<'_, '_, '_> {
     ) -> Result<()> {
         let [first, second] = given.clone().map(|range| &self.out.text[range]);
         let value = match row.action {
+            Action::NameOr(name, default) => return self.name_or(name, default),
+            Action::Original => return self.original(unit.text(span)),
+            Action::Examples(name) => return self.examples(name, span),
+            Action::Greeting => return self.greeting(start, span),
+            Action::Outlet => return self.outlet(start),
             Action::Run(run) => run(self.context.runtime, [first, second])?,
             Action::Trim => self.context.runtime.new_text(TRIM)?,
             Action::Choose { is_stable } if list.len() == 1 => {
-                self.choose_between_commas(unit, is_stable, span, given[0].clone())?
+                self.choose_within(unit, is_stable, span, given[0].clone())?
             }
             Action::Choose { .. } => self.context.runtime.new_text(first)?,
             Action::Repeat(c) => {
@@ -90,24 +95,30 @@ impl Renderer<'_, '_, '_> {
         self.context.runtime.stable_random(salt).random_range(0..count)
     }
 
-    /// `\,` is a comma that separates nothing, and so is one in data.
-    fn choose_between_commas(&mut self, unit: &Unit, is_stable: bool, span: Span, list: Range<usize>) -> Result<Val> {
-        fn ends(out: &Output, list: Range<usize>) -> impl Iterator<Item = usize> {
-            let commas = memchr::memchr_iter(b',', out.text[list.clone()].as_bytes()).map(move |at| list.start + at);
-            commas
-                .filter(move |&at| !out.text[list.start..at].ends_with('\\') && !out.is_tainted(at..at + 1))
-                .chain([list.end])
-        }
+    /// Chooses among the items of a lone argument: those between `::` if it has any, and else those between commas.
+    fn choose_within(&mut self, unit: &Unit, is_stable: bool, span: Span, list: Range<usize>) -> Result<Val> {
         self.context.runtime.meter.charge(list.len())?;
-        let chosen = self.draw(unit, is_stable, span, ends(&self.out, list.clone()).count());
-        let (start, end) = ends(&self.out, list.clone())
-            .take(chosen + 1)
-            .fold((0, list.start.wrapping_sub(1)), |(_, last), end| (last.wrapping_add(1), end));
-        let item = self.out.text[start..end].trim_matches(javascript::is_space);
+        let separator = if items(&self.out, list.clone(), "::").nth(1).is_some() { "::" } else { "," };
+        let chosen = self.draw(unit, is_stable, span, items(&self.out, list.clone(), separator).count());
+        let item = items(&self.out, list, separator).nth(chosen).unwrap_or_default();
+        let item = self.out.text[item].trim_matches(javascript::is_space);
+        if separator == "::" {
+            return self.context.runtime.new_text(item);
+        }
         self.context.runtime.write_text(|out| {
             item.split("\\,").enumerate().try_for_each(|(at, piece)| {
                 out.push_str(if at > 0 { "," } else { "" }).and_then(|()| out.push_str(piece))
             })
         })
     }
+}
+
+/// A separator in data separates nothing, and nor does `\,`.
+fn items(out: &Output, list: Range<usize>, separator: &'static str) -> impl Iterator<Item = Range<usize>> {
+    let Range { start: first, end: last } = list;
+    let is_escaped = move |at: usize| separator == "," && out.text[first..at].ends_with('\\');
+    let places = out.text[list].match_indices(separator).map(move |(at, _)| first + at);
+    let ends = places.filter(move |&at| !is_escaped(at) && !out.is_tainted(at..at + separator.len()));
+    let mut start = first;
+    ends.chain([last]).map(move |end| std::mem::replace(&mut start, end + separator.len())..end)
 }

@@ -30,7 +30,7 @@ fn left_as_typed(item: &Item) -> Option<(Span, Observation)> {
         Head::Call(call) if call.is(|action| matches!(action, Action::If)) && call.takes(1) => {
             (item.span, Observation::UnclosedBlock(call.name))
         }
-        Head::Call(Call { target: Target::BuiltIn(row), name, arguments, .. }) => {
+        Head::Call(Call { target: Target::BuiltIn(row), name, arguments, has_spare_body, .. }) => {
             let takes = match (row.arguments.start(), row.arguments.end()) {
                 (_, 0) => "none".into(),
                 (0, most) => format!("at most {most}"),
@@ -39,7 +39,7 @@ fn left_as_typed(item: &Item) -> Option<(Span, Observation)> {
                 }
                 (_, count) => format!("{count}, each after ::"),
             };
-            (item.span, Observation::ArgumentCount(*name, arguments.len(), takes))
+            (item.span, Observation::ArgumentCount(*name, arguments.len() + usize::from(*has_spare_body), takes))
         }
         _ => return None,
     })
@@ -79,6 +79,9 @@ fn look_at(node: &Node, tree: &Tree, source: &str, observations: &mut Observatio
             [Node { kind: NodeKind::Text, span }] => observations.push((*span, Observation::Code)),
             _ => add(Observation::Variable(Scope::Local, Access::WriteAnyFrom, String::new())),
         },
+        NodeKind::Macro(_, row) if let Some(name) = row.variable() => {
+            add(Observation::Variable(Scope::Local, Access::Optional, name.into()))
+        }
         NodeKind::Macro(list, row) if list.len() == 1 => {
             if let Some(amiss) = row.pitfall.zip(literal(list.start)).and_then(|(pitfall, text)| pitfall(text)) {
                 add(amiss);

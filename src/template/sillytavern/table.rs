@@ -1,10 +1,12 @@
 //! The built-in macros. To add one, add a row and write its function. `check` reads the same rows.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use num_bigint::BigInt;
 use rand::RngExt;
 
+use super::names::GREETING;
 use super::tree::Expansion::{self, Always, FromCard, Never};
 use super::variables::Operation::{self, Add, Decrement, Delete, Get, Has, Increment, Set};
 use crate::builtins::random::randint;
@@ -39,6 +41,13 @@ pub(super) enum Action {
     Python,
     /// Prints a fixed variable.
     Name(&'static str, Expansion),
+    /// The same, with what it prints if that variable is unset.
+    NameOr(&'static str, &'static str),
+    /// Prints a fixed variable as blocks of examples.
+    Examples(&'static str),
+    Greeting,
+    Original,
+    Outlet,
     Variable(Scope, Operation),
     Choose {
         is_stable: bool,
@@ -52,6 +61,16 @@ pub(super) enum Action {
 impl Row {
     /// `trim` as a block.
     pub const BODY: Self = row("trim", 1..=1, Action::Body);
+
+    /// The fixed variable that it prints.
+    pub fn variable(&self) -> Option<&'static str> {
+        match self.action {
+            Action::Name(variable, _) | Action::NameOr(variable, _) | Action::Examples(variable) => Some(variable),
+            Action::Greeting => Some(GREETING),
+            Action::Original => Some("original"),
+            _ => None,
+        }
+    }
 
     const fn with_pitfall(self, pitfall: fn(&str) -> Option<Observation>) -> Self {
         Self { pitfall: Some(pitfall), ..self }
@@ -86,6 +105,8 @@ static TABLE: &[Row] = &[
     variable("decvar", Local, Decrement), variable("decglobalvar", Global, Decrement),
     variable("hasvar", Local, Has), variable("hasglobalvar", Global, Has),
     variable("deletevar", Local, Delete), variable("deleteglobalvar", Global, Delete),
+    variable("varexists", Local, Has), variable("globalvarexists", Global, Has),
+    variable("flushvar", Local, Delete), variable("flushglobalvar", Global, Delete),
 
     name("user", "user_name", Never),
     name("notChar", "user_name", Never),
@@ -104,18 +125,61 @@ static TABLE: &[Row] = &[
     name("lastMessage", "chat_last_message", Never),
     name("lastUserMessage", "chat_last_user_message", Never),
     name("lastCharMessage", "chat_last_assistant_message", Never),
-    name("mesExamples", "mes_examples", FromCard),
+    row("mesExamples", 0..=0, Action::Examples("mes_examples")),
     name("mesExamplesRaw", "mes_examples_raw", FromCard),
     name("charPrompt", "char_prompt", FromCard),
     name("charInstruction", "char_instruction", FromCard),
-    name("charFirstMessage", "char_first_message", FromCard),
-    name("original", "original", Never),
+    row("charFirstMessage", 0..=1, Action::Greeting), row("greeting", 0..=1, Action::Greeting),
+    name("charDepthPrompt", "char_depth_prompt", FromCard),
+    name("creatorNotes", "creator_notes", FromCard), name("charCreatorNotes", "creator_notes", FromCard),
+    name("charVersion", "char_version", FromCard), name("char_version", "char_version", FromCard), name("version", "char_version", FromCard),
+    row("original", 0..=0, Action::Original),
+    row("outlet", 1..=1, Action::Outlet),
     name("model", "model", Never),
     name("lastMessageId", "last_message_id", Never),
     name("lastGenerationType", "last_generation_type", Never),
-    name("idleDuration", "idle_duration", Never),
-    name("idle_duration", "idle_duration", Never),
+    row("idleDuration", 0..=0, Action::NameOr("idle_duration", "just now")),
+    row("idle_duration", 0..=0, Action::NameOr("idle_duration", "just now")),
     name("summary", "summary", Never),
+    name("authorsNote", "authors_note", Never),
+    name("lastSwipeId", "last_swipe_id", Never),
+    name("currentSwipeId", "current_swipe_id", Never),
+    name("firstIncludedMessageId", "first_included_message_id", Never),
+    name("allChatRange", "all_chat_range", Never),
+    name("maxContextTokens", "max_context_tokens", Never), name("maxContext", "max_context_tokens", Never),
+    name("maxResponseTokens", "max_response_tokens", Never), name("maxResponse", "max_response_tokens", Never),
+    name("maxPromptTokens", "max_prompt_tokens", Never), name("maxPrompt", "max_prompt_tokens", Never),
+
+    // These print the state of SillyTavern's page, or its settings for text completion. Only a host can fill them.
+    row("isMobile", 0..=0, Action::NameOr("is_mobile", "false")),
+    row("hasExtension", 1..=1, Action::Run(|_, _| Ok(Val::False))),
+    name("firstDisplayedMessageId", "first_displayed_message_id", Never),
+    name("charAuthorsNote", "char_authors_note", Never),
+    name("defaultAuthorsNote", "default_authors_note", Never),
+    name("charPrefix", "char_prefix", Never),
+    name("charNegativePrefix", "char_negative_prefix", Never),
+    name("reasoningPrefix", "reasoning_prefix", Never),
+    name("reasoningSuffix", "reasoning_suffix", Never),
+    name("reasoningSeparator", "reasoning_separator", Never),
+    name("systemPrompt", "system_prompt", Never),
+    name("defaultSystemPrompt", "default_system_prompt", Never), name("instructSystem", "default_system_prompt", Never), name("instructSystemPrompt", "default_system_prompt", Never),
+    name("exampleSeparator", "example_separator", Never), name("chatSeparator", "example_separator", Never),
+    name("chatStart", "chat_start", Never),
+    name("instructStoryStringPrefix", "instruct_story_string_prefix", Never),
+    name("instructStoryStringSuffix", "instruct_story_string_suffix", Never),
+    name("instructUserPrefix", "instruct_user_prefix", Never), name("instructInput", "instruct_user_prefix", Never),
+    name("instructUserSuffix", "instruct_user_suffix", Never),
+    name("instructAssistantPrefix", "instruct_assistant_prefix", Never), name("instructOutput", "instruct_assistant_prefix", Never),
+    name("instructAssistantSuffix", "instruct_assistant_suffix", Never), name("instructSeparator", "instruct_assistant_suffix", Never),
+    name("instructSystemPrefix", "instruct_system_prefix", Never),
+    name("instructSystemSuffix", "instruct_system_suffix", Never),
+    name("instructFirstAssistantPrefix", "instruct_first_assistant_prefix", Never), name("instructFirstOutputPrefix", "instruct_first_assistant_prefix", Never),
+    name("instructLastAssistantPrefix", "instruct_last_assistant_prefix", Never), name("instructLastOutputPrefix", "instruct_last_assistant_prefix", Never),
+    name("instructFirstUserPrefix", "instruct_first_user_prefix", Never), name("instructFirstInput", "instruct_first_user_prefix", Never),
+    name("instructLastUserPrefix", "instruct_last_user_prefix", Never), name("instructLastInput", "instruct_last_user_prefix", Never),
+    name("instructSystemInstructionPrefix", "instruct_system_instruction_prefix", Never),
+    name("instructStop", "instruct_stop", Never),
+    name("instructUserFiller", "instruct_user_filler", Never),
 
     row("noop", 0..=0, Action::Nothing),
     row("banned", 1..=1, Action::Nothing),
@@ -136,7 +200,12 @@ static TABLE: &[Row] = &[
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Row> {
-    TABLE.iter().find(|row| row.name.eq_ignore_ascii_case(name))
+    /// The rows, by the length of their names.
+    static BY_LENGTH: LazyLock<Vec<Vec<&Row>>> = LazyLock::new(|| {
+        let longest = names().map(str::len).max().unwrap_or(0);
+        (0..=longest).map(|len| TABLE.iter().filter(|row| row.name.len() == len).collect()).collect()
+    });
+    BY_LENGTH.get(name.len())?.iter().copied().find(|row| row.name.eq_ignore_ascii_case(name))
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
@@ -144,7 +213,7 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn variables_of_names() -> impl Iterator<Item = &'static str> {
-    TABLE.iter().filter_map(|row| if let Action::Name(variable, _) = row.action { Some(variable) } else { None })
+    TABLE.iter().filter_map(Row::variable)
 }
 
 /// The row for `time_UTC+8`.

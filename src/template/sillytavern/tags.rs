@@ -1,4 +1,4 @@
-//! The first pass over a text: its `{{ }}` pairs, old markers such as `<user>`, and escaped braces.
+//! The first pass over a text: its `{{ }}` pairs, and old markers such as `<user>`.
 
 use crate::error::{Result, Span};
 use crate::meter::Meter;
@@ -38,7 +38,6 @@ pub(super) fn find(text: &str, meter: &mut Meter) -> Result<Vec<Tag>> {
                 Some((len, _)) => Span::new(start, start + len),
                 None => continue,
             },
-            _ if gap > 0 && bytes[start - 1] == b'\\' => Span::new(start - 1, at),
             // Of a longer run of braces, the last two open.
             [b'{', b'{', ..] if bytes.get(start + 2) != Some(&b'{') => {
                 open.push(tags.len() as u32);

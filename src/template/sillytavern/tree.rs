@@ -31,12 +31,21 @@ pub(super) enum NodeKind {
     /// A local variable that is set to text typed at this span, which most of a preset's macros are.
     SetTyped(Span, Name),
     Variable(Scope, Operation, Operand, Variable),
-    /// Whether it is negated, and the first of three arguments: the condition, and the two branches.
-    If(bool, u32),
+    /// With the first of three arguments: the condition, and the two branches.
+    If(Condition, u32),
+    /// An index into the holes of the scene.
+    Hole(u32),
     /// An index into the snippets.
     TypedCode(u32),
     /// The argument that prints the code.
     PrintedCode(u32),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Condition {
+    pub is_negated: bool,
+    /// Whether macros print it, so that it may turn out to name a variable or another macro.
+    pub is_printed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +87,8 @@ pub(super) enum Operand {
     /// Text with no macro in it. It is empty for an operation that has nothing on its right.
     Typed(Span),
     Printed(u32),
+    /// A shorthand strips what its right side prints.
+    Stripped(u32),
 }
 
 #[derive(Clone, Copy)]

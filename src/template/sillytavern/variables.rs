@@ -100,25 +100,26 @@ impl Operation {
                 Some(amount) => self::add(runtime, scope, name, held, Amount::Number(-amount)).map(|_| Val::Absent),
                 None => fail!(Value, "only a number can be subtracted"),
             },
-            Self::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual)) => {
-                let text = text_of(runtime, held)?;
-                runtime.meter.charge_bulk(operand.len())?;
-                Ok(((runtime.heap.text(text) == operand) == (comparison == Comparison::Equal)).into())
-            }
-            Self::Compare(comparison) => {
-                match (number_of(runtime, held)?, javascript::number(operand, &mut runtime.meter)?) {
-                    (Some(a), Some(b)) => {
-                        runtime.heap.compare(comparison, a.into(), b.into(), &mut runtime.meter).map(Val::from)
-                    }
-                    _ => Ok(Val::False),
-                }
-            }
+            Self::Compare(comparison) => compare(runtime, held, comparison, operand),
             Self::Default { on_falsy: true, .. } => {
                 let text = text_of(runtime, held)?;
                 Ok(if is_falsy(runtime.heap.text(text), &mut runtime.meter)? { Val::Absent } else { Val::Str(text) })
             }
             _ => Ok(held),
         }
+    }
+}
+
+/// Equality is of texts, and order is of numbers.
+pub(super) fn compare(runtime: &mut Runtime, held: Val, comparison: Comparison, operand: &str) -> Result<Val> {
+    if let Comparison::Equal | Comparison::NotEqual = comparison {
+        let text = text_of(runtime, held)?;
+        runtime.meter.charge_bulk(operand.len())?;
+        return Ok(((runtime.heap.text(text) == operand) == (comparison == Comparison::Equal)).into());
+    }
+    match (number_of(runtime, held)?, javascript::number(operand, &mut runtime.meter)?) {
+        (Some(a), Some(b)) => runtime.heap.compare(comparison, a.into(), b.into(), &mut runtime.meter).map(Val::from),
+        _ => Ok(Val::False),
     }
 }
 
@@ -157,7 +158,7 @@ pub(super) fn is_surely_no_number(text: &[u8]) -> bool {
 
 /// A variable's value, in which text that reads as a number is that number.
 #[inline(always)]
-fn get(runtime: &mut Runtime, scope: Scope, name: Key) -> Result<Val> {
+pub(super) fn get(runtime: &mut Runtime, scope: Scope, name: Key) -> Result<Val> {
     match runtime.variable(scope, name)? {
         Some(Val::Str(text)) if !is_surely_no_number(runtime.heap.bytes(text)) => as_number(runtime, text),
         value => Ok(value.unwrap_or(Val::Absent)),

@@ -1,0 +1,76 @@
+//! Looking for many short texts at once, in time that does not grow with their number.
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input};
+use foldhash::HashMap;
+
+use crate::error::{Result, error};
+use crate::meter::Meter;
+
+#[derive(Debug)]
+pub(crate) struct WordIndex {
+    automaton: AhoCorasick,
+    /// Words that are equal are one term.
+    term_of_word: Vec<u32>,
+    words_of_term: Vec<Vec<u32>>,
+}
+
+impl WordIndex {
+    /// The automaton grows with how many words end inside another, so their length is bounded.
+    pub const LONGEST_WORD: usize = 64;
+
+    /// Pays for an index of words that are `bytes` long in all, whether or not it is there already.
+    pub fn pay(bytes: usize, meter: &mut Meter) -> Result<()> {
+        meter.hold(4096 + bytes.saturating_mul(192))?;
+        meter.charge(bytes.saturating_mul(8))
+    }
+
+    pub fn new(words: impl Iterator<Item = String>) -> Result<Self> {
+        let (mut terms, mut numbers) = (Vec::new(), HashMap::default());
+        let (mut term_of_word, mut words_of_term) = (Vec::new(), Vec::<Vec<u32>>::new());
+        for (number, word) in (0..).zip(words) {
+            let term = *numbers.entry(word).or_insert_with_key(|word| {
+                terms.push(word.clone());
+                words_of_term.push(Vec::new());
+                terms.len() - 1
+            });
+            term_of_word.push(term as u32);
+            words_of_term[term].push(number);
+        }
+        let built = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false).build(terms);
+        let automaton = built.map_err(|cause| error!(Limit, "the keys cannot be indexed: {cause}"))?;
+        Ok(Self { automaton, term_of_word, words_of_term })
+    }
+
+    pub fn terms(&self) -> usize {
+        self.words_of_term.len()
+    }
+
+    pub fn term_of(&self, word: u32) -> usize {
+        self.term_of_word[word as usize] as usize
+    }
+
+    pub fn words_of(&self, term: usize) -> &[u32] {
+        &self.words_of_term[term]
+    }
+
+    /// Tells `found` of each term in `text` at least once, with whether it stands as a whole word there.
+    pub fn search(&self, text: &str, meter: &mut Meter, mut found: impl FnMut(usize, bool)) -> Result<()> {
+        const STRETCH: usize = 32 << 10;
+        for start in (0..text.len()).step_by(STRETCH) {
+            // A word may have grown by half in lower case.
+            let stretch = start..text.len().min(start + STRETCH + 2 * Self::LONGEST_WORD);
+            meter.charge(4 + stretch.len() / 2)?;
+            for place in self.automaton.find_overlapping_iter(Input::new(text).span(stretch)) {
+                meter.charge(1)?;
+                found(place.pattern().as_usize(), is_whole_word(text, place.range()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether this part of `text` touches none of `A-Za-z0-9_`.
+pub(crate) fn is_whole_word(text: &str, part: std::ops::Range<usize>) -> bool {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    !text.as_bytes()[..part.start].last().is_some_and(is_word) && !text.as_bytes().get(part.end).is_some_and(is_word)
+}
