@@ -75,7 +75,7 @@ fn operands(code: &Code, instruction: Instruction) -> String {
         }
         Call(site) => {
             let site = &code.calls[site as usize];
-            site.keywords.iter().fold(site.count.to_string(), |text, keyword| format!("{text}, {keyword}="))
+            site.keywords.iter().fold(site.count.to_string(), |text, keyword| text + ", " + keyword + "=")
         }
         Add | Subtract | Multiply | Divide => String::new(),
         GetPath | SetPath | HasPath | Pop | Duplicate | Swap | EmptyDict | Merge | Freeze | Format(None) | Return => {

@@ -8,6 +8,7 @@ use crate::path::{Path, position};
 use crate::runtime::Runtime;
 use crate::semantics::operators::{Binary, Comparison, Unary};
 use crate::semantics::search::find_byte;
+use crate::semantics::spelling;
 
 /// The values that a thread's own stack holds. It is not charged for.
 const SMALL_STACK: usize = 256;
@@ -104,7 +105,7 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             ($outcome:expr) => {
                 match $outcome {
                     Ok(value) => value,
-                    Err(error) => return Err(placed(error, span)),
+                    Err(error) => return Err(placed(error, span, runtime, text_start)),
                 }
             };
         }
@@ -354,17 +355,23 @@ fn step(
 }
 
 #[cold]
-fn placed(error: Error, span: &Span) -> Error {
-    error.at(*span)
+fn placed(error: Error, span: &Span, runtime: &mut Runtime, text_start: usize) -> Error {
+    runtime.blaming_undefined(error, text_start).at(*span)
 }
 
 #[cold]
 fn unbound(runtime: &mut Runtime, code: &Code, span: Span) -> Result<Val> {
     let name = &code.source[span.range()];
+    let suggestion = |runtime: &mut Runtime| {
+        let meant = spelling::meant(name, code.assigned_names(), &mut runtime.meter).ok().flatten();
+        meant.map(|meant| format!("did you mean {}?", Quoted(meant)))
+    };
     if code.has_names {
-        return runtime.with_path(&crate::syntax::normalised(name), builtins::read_name);
+        let read = runtime.with_path(&crate::syntax::normalised(name), builtins::read_name);
+        return read.map_err(|error| suggestion(runtime).into_iter().fold(error, Error::with_help));
     }
     let help = match name {
+        _ if let Some(suggestion) = suggestion(runtime) => suggestion,
         "true" | "false" | "none" => format!("write {}{}", name[..1].to_uppercase(), &name[1..]),
         "null" => "write None".into(),
         _ => format!("a variable is read with vars[{}], and a text needs quotes", Quoted(name)),

@@ -8,6 +8,7 @@ use crate::data::Variables;
 use crate::error::Result;
 use crate::exec::Shared;
 use crate::files::File;
+use crate::limits::Cancel;
 use crate::meter::Meter;
 use crate::options::Dialect;
 
@@ -31,11 +32,13 @@ pub struct Checker {
     dialect: Option<Dialect>,
     given: Option<Variables>,
     allowed: Vec<Rule>,
+    cancel: Option<Cancel>,
 }
 
 impl Checker {
     pub(super) fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, dialect: None, given: None, allowed: Vec::new() }
+        let cancel = shared.settings.cancel.clone();
+        Self { shared, dialect: None, given: None, allowed: Vec::new(), cancel }
     }
 
     /// Sets the dialect. Without this, a preset or a card is in `sillytavern`, and a template in the engine's.
@@ -52,6 +55,11 @@ impl Checker {
     pub fn allow(mut self, rule: Rule) -> Self {
         self.allowed.push(rule);
         self
+    }
+
+    /// Lets `cancel` end a check, in place of the engine's handle.
+    pub fn cancel_on(self, cancel: &Cancel) -> Self {
+        Self { cancel: Some(cancel.clone()), ..self }
     }
 
     /// Checks a template.
@@ -76,19 +84,33 @@ impl Checker {
     /// # Errors
     /// Only if checking it is past a limit.
     pub fn file(&self, file: &File) -> Result<Report> {
-        match file {
-            File::Template(text) => self.template(text),
-            File::Preset(preset) => self.run(Dialect::SillyTavern, |check| check.preset(preset)),
-            File::Card(card) => self.run(Dialect::SillyTavern, |check| check.card(card)),
-            File::Lorebook(lorebook) => self.run(Dialect::SillyTavern, |check| check.lorebook(lorebook)),
-            File::RegexScripts(scripts) => self.run(Dialect::SillyTavern, |check| check.scripts(scripts)),
-        }
+        if let File::Template(text) = file { self.template(text) } else { self.files([file]) }
+    }
+
+    /// Checks files that are used together, so that one may read the variables that another sets.
+    ///
+    /// # Errors
+    /// Only if checking them is past a limit.
+    pub fn files<'f>(&self, files: impl IntoIterator<Item = &'f File>) -> Result<Report> {
+        self.run(Dialect::SillyTavern, |check| {
+            files.into_iter().try_for_each(|file| match file {
+                File::Template(text) => check.template(text),
+                File::Preset(preset) => check.preset(preset),
+                File::Card(card) => check.card(card),
+                File::Lorebook(lorebook) => check.lorebook(lorebook),
+                File::RegexScripts(scripts) => check.scripts(scripts),
+            })
+        })
     }
 
     fn run<'c>(&'c self, dialect: Dialect, work: impl FnOnce(&mut Check<'c, 'c>) -> Result<()>) -> Result<Report> {
         let Shared { settings, library, .. } = &*self.shared;
-        let mut check =
-            Check::new(self.dialect.unwrap_or(dialect), library, &self.allowed, Meter::new(&settings.limits));
+        let mut check = Check::new(
+            self.dialect.unwrap_or(dialect),
+            library,
+            &self.allowed,
+            Meter::cancellable(&settings.limits, &self.cancel),
+        );
         work(&mut check)?;
         check.finish([self.given.as_ref(), settings.globals.as_ref()])
     }

@@ -100,7 +100,8 @@ impl Response {
         self.outcome.error.as_ref()
     }
 
-    /// The problems that have a place in the source: the error of code, or the macros that failed in a render.
+    /// The problems that have a place in the source: the error of code, a hint if it never sets `result`, or the macros
+    /// that failed in a render.
     pub fn diagnostics(&self) -> &[Error] {
         &self.outcome.diagnostics
     }

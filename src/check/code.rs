@@ -50,6 +50,11 @@ impl Check<'_, '_> {
             Ok(code) => code,
             Err(error) => return self.failure(Rule::BadPython, error.place().map_or(place, moved), error),
         };
+        if let Some(hint) = code.missing_result() {
+            let (key, span) = (format!("{place:?}"), hint.place().map_or(place, moved));
+            let mistake = Mistake { rule: Rule::NoResult, severity: Severity::Warning, key, problem: hint.at(span) };
+            self.add(self.texts.len() - 1, mistake);
+        }
         for &Placed { instruction, span } in &code.instructions {
             let (access, name) = match instruction {
                 Instruction::GetVariable(path) | Instruction::GetName(path) => (Access::Read, code.path(path).text()),

@@ -18,11 +18,16 @@ use crate::error::{Error, Field, Quoted, Result, Span, error, locate_all};
 use crate::limits::DIAGNOSTICS;
 use crate::meter::Meter;
 use crate::options::Dialect;
+use crate::semantics::spelling;
 use crate::semantics::text::prefix;
 use crate::store::Scope;
 use crate::template::Library;
 use crate::template::observation::{Access, Observation};
 use crate::template::survey;
+
+/// Suggestions are a help, and must not use up the budget. So there is an end to them, and to the names that each looks at.
+const SUGGESTION_INSTRUCTIONS: u64 = 10_000_000;
+const MOST_COMPARED: usize = 20_000;
 
 /// A mistake at one place. Those with the same rule and `key` are repeats.
 struct Mistake {
@@ -44,6 +49,7 @@ pub(crate) struct Check<'c, 'm> {
     texts: Vec<(Arc<str>, Option<Arc<Field>>)>,
     /// Whether the text is a script's replacement, in which `$1` and `{{match}}` stand for what it captures.
     has_captures: bool,
+    is_cut_short: bool,
     uses: Vec<Use>,
 }
 
@@ -75,6 +81,7 @@ impl<'c, 'm> Check<'c, 'm> {
             repeats: HashMap::default(),
             texts: Vec::new(),
             has_captures: false,
+            is_cut_short: false,
             uses: Vec::new(),
         }
     }
@@ -132,11 +139,15 @@ impl<'c, 'm> Check<'c, 'm> {
         known.inspect(|&&at| self.findings[at].1.count += 1).is_none() && !self.allowed.contains(&rule)
     }
 
+    /// Says whether one more finding can be listed, and notes it if not. Warnings cannot use up the room for errors.
+    fn has_room(&mut self, severity: Severity) -> bool {
+        let has_room = self.findings.len() < DIAGNOSTICS * if severity == Severity::Error { 2 } else { 1 };
+        self.is_cut_short |= !has_room;
+        has_room
+    }
+
     fn add(&mut self, text: usize, Mistake { rule, severity, key, mut problem }: Mistake) {
-        // Warnings cannot use up the room for errors.
-        if self.is_new(rule, &key)
-            && self.findings.len() < DIAGNOSTICS * if severity == Severity::Error { 2 } else { 1 }
-        {
+        if self.is_new(rule, &key) && self.has_room(severity) {
             self.texts[text].1.iter().for_each(|field| problem.set_field(field));
             self.repeats.insert((rule, key), self.findings.len());
             self.findings.push((text, Finding { rule, severity, problem, count: 1 }));
@@ -149,9 +160,11 @@ impl<'c, 'm> Check<'c, 'm> {
         let of = |wanted: &'static [Access]| uses.iter().filter(move |it| wanted.contains(&it.access));
         let settled: HashSet<_> = of(&[Access::Write, Access::Optional]).map(|it| (it.scope, it.variable())).collect();
         let starts: BTreeSet<_> = of(&[Access::WriteAnyFrom]).map(|it| (it.scope, it.variable())).collect();
+        let written: BTreeSet<_> = of(&[Access::Write]).map(|it| (it.scope, it.variable())).collect();
+        let last_suggestion = self.meter.instructions_used() + SUGGESTION_INSTRUCTIONS;
         for read in of(&[Access::Read]) {
             let (scope, name) = (read.scope, read.variable());
-            self.meter.charge(8 + starts.len())?;
+            self.meter.charge((8 + starts.len()) * (1 + name.len() / 32))?;
             if settled.contains(&(scope, name))
                 || starts.iter().any(|&(of, start)| of == scope && name.starts_with(start))
                 || given[scope as usize].is_some_and(|table| table.get(name).is_some())
@@ -162,11 +175,13 @@ impl<'c, 'm> Check<'c, 'm> {
             let (kind, other) =
                 if scope == Scope::Local { ("variable", Scope::Global) } else { ("global variable", Scope::Local) };
             let key = format!("{kind} {name}");
-            if self.findings.len() < DIAGNOSTICS && self.is_new(Rule::UnsetVariable, &key) {
-                self.meter.charge(32 * settled.len())?;
+            if self.is_new(Rule::UnsetVariable, &key) && self.has_room(Severity::Warning) {
                 let problem = error!(Name, "the {kind} {} is read, but never set or given", Quoted(name)).at(read.span);
-                let written = of(&[Access::Write]).filter(|it| it.scope == scope).map(Use::variable);
-                let problem = match wording::nearest(name, written) {
+                let count =
+                    if self.meter.instructions_used() < last_suggestion { written.len().min(MOST_COMPARED) } else { 0 };
+                self.meter.charge(count)?;
+                let names = written.iter().take(count).filter(|(of, _)| *of == scope).map(|(_, name)| *name);
+                let problem = match spelling::meant(name, names, &mut self.meter)? {
                     _ if settled.contains(&(other, name)) => {
                         problem.with_help("local and global variables are apart, and it is set in the other table")
                     }
@@ -183,6 +198,7 @@ impl<'c, 'm> Check<'c, 'm> {
         }
         let names = |scope, wanted| of(wanted).filter(|it| it.scope == scope).map(|it| it.name.clone()).collect();
         Ok(Report {
+            is_cut_short: self.is_cut_short,
             findings: self.findings.into_iter().map(|(_, finding)| finding).collect(),
             reads: [Scope::Local, Scope::Global].map(|scope| names(scope, &[Access::Read, Access::Optional])),
             writes: [Scope::Local, Scope::Global].map(|scope| names(scope, &[Access::Write])),

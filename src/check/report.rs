@@ -96,6 +96,7 @@ impl Finding {
 #[derive(Clone, Debug)]
 pub struct Report {
     pub(super) findings: Vec<Finding>,
+    pub(super) is_cut_short: bool,
     pub(super) reads: [BTreeSet<String>; 2],
     pub(super) writes: [BTreeSet<String>; 2],
 }
@@ -104,6 +105,11 @@ impl Report {
     /// The findings, in the order of their places. At most 1,000 warnings are kept, and 2,000 findings in all.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// Whether there were more findings than are kept.
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
     }
 
     /// The variables that it reads.

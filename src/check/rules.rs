@@ -35,9 +35,11 @@ pub enum Rule {
     NeverSent,
     /// SillyTavern drops a prompt over a slip in its fields, and hognose sends it as it was meant.
     DroppedBySillyTavern,
+    /// Code never sets `result`, and does not seem to be run for what it changes.
+    NoResult,
 }
 
-const NAMES: [(Rule, &str); 13] = [
+const NAMES: [(Rule, &str); 14] = [
     (Rule::UnknownMacro, "unknown-macro"),
     (Rule::ArgumentCount, "argument-count"),
     (Rule::BadArgument, "bad-argument"),
@@ -51,6 +53,7 @@ const NAMES: [(Rule, &str); 13] = [
     (Rule::OtherDialect, "other-dialect"),
     (Rule::NeverSent, "never-sent"),
     (Rule::DroppedBySillyTavern, "dropped-by-sillytavern"),
+    (Rule::NoResult, "no-result"),
 ];
 
 impl fmt::Display for Rule {

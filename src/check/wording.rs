@@ -2,20 +2,11 @@
 
 use super::{Check, Mistake, Rule, Severity};
 use crate::error::{Quoted, Result, Span, error};
-use crate::limits::DIAGNOSTICS;
 use crate::options::Dialect;
+use crate::semantics::spelling;
 use crate::semantics::text::prefix;
 use crate::template::observation::Observation;
 use crate::template::survey;
-
-/// The name that `name` is most likely a slip for.
-pub(super) fn nearest<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<&'n str> {
-    let (lower, most) = (prefix(name, 40).to_lowercase(), (name.chars().take(12).count() / 4).max(1));
-    let distances = known
-        .filter(|known| known.len().abs_diff(name.len()) <= 4 * most)
-        .map(|known| (strsim::osa_distance(&lower, &prefix(known, 40).to_lowercase()), known));
-    distances.filter(|&(distance, _)| distance <= most && name.len() > 2).min().map(|(_, known)| known)
-}
 
 impl Check<'_, '_> {
     fn other_dialect(&self) -> Dialect {
@@ -105,11 +96,10 @@ impl Check<'_, '_> {
             ),
             false => (Rule::UnknownMacro, format!("{} is no macro, so it stays as typed", Quoted(name))),
         };
-        if self.findings.len() < DIAGNOSTICS && self.is_new(rule, &message.to_lowercase()) {
-            self.meter.charge(1024)?;
+        if self.is_new(rule, &message.to_lowercase()) && self.has_room(Severity::Warning) {
             let known = survey::names(self.dialect).map(|name| -> &str { name }).chain(self.library.hosts.names());
-            let help =
-                nearest(name, known).filter(|_| !is_foreign).map(|near| format!("did you mean {}?", Quoted(near)));
+            let meant = spelling::meant(name, known, &mut self.meter)?.filter(|_| !is_foreign);
+            let help = meant.map(|meant| format!("did you mean {}?", Quoted(meant)));
             self.add_worded(rule, Severity::Warning, message, help, span);
         }
         Ok(())

@@ -38,6 +38,11 @@ pub fn run(arguments: &Check) -> Result<(), Failure> {
         let (name, findings) = (input::name_of(path), report.findings());
         let count = findings.iter().filter(|finding| finding.severity() == Severity::Error).count();
         (errors, warnings) = (errors + count, warnings + findings.len() - count);
+        if report.is_cut_short() {
+            report::note(&report::harmless(&format!(
+                "{name} has more findings than are listed; mend these to see the rest"
+            )));
+        }
         match arguments.json {
             true => json.extend(findings.iter().map(|finding| finding.to_value(Some(&name)).to_string())),
             false => show(findings, &name, &text, arguments.all)?,

@@ -50,7 +50,35 @@ pub fn unreadable(path: Option<&Path>, error: &io::Error) -> Failure {
     Failure::Unusable(format!("cannot read {name}: {error}{hint}"))
 }
 
-/// Opens an input as UTF-8 without a BOM. It reads no further than it must, so that a stream can be answered line by line.
+/// Makes CRLF and CR into LF. A line is passed on as soon as its CR has come.
+struct LineFeeds<R> {
+    source: R,
+    follows_carriage_return: bool,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.source.read(buffer)?;
+            if count == 0 || !self.follows_carriage_return && memchr::memchr(b'\r', &buffer[..count]).is_none() {
+                return Ok(count);
+            }
+            let mut kept = 0;
+            for at in 0..count {
+                let byte = buffer[at];
+                if !(std::mem::replace(&mut self.follows_carriage_return, byte == b'\r') && byte == b'\n') {
+                    buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                    kept += 1;
+                }
+            }
+            if kept > 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}
+
+/// Opens an input as UTF-8 without a BOM, and with LF for every line end. It reads no further than it must, so that a stream can be answered line by line.
 pub fn open(path: Option<&Path>) -> Result<BufReader<Box<dyn Read + Send>>, Failure> {
     let opened = || -> io::Result<Box<dyn Read + Send>> {
         let mut source = source(path)?;
@@ -67,7 +95,9 @@ pub fn open(path: Option<&Path>) -> Result<BufReader<Box<dyn Read + Send>>, Fail
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(encoding).utf8_passthru(true).strip_bom(true);
         let source = io::Cursor::new(start).chain(source);
-        Ok(if encoding.is_some() || may_have_bom { Box::new(decoder.build(source)) } else { Box::new(source) })
+        let source: Box<dyn Read + Send> =
+            if encoding.is_some() || may_have_bom { Box::new(decoder.build(source)) } else { Box::new(source) };
+        Ok(Box::new(LineFeeds { source, follows_carriage_return: false }))
     };
     opened().map(|source| BufReader::with_capacity(BUFFER_BYTES, source)).map_err(|error| unreadable(path, &error))
 }
@@ -113,7 +143,7 @@ pub fn read_file(path: Option<&Path>, limits: &Limits) -> Result<hognose::File, 
             Input { name: name_of(path), text: text.clone() }.json()?;
             Err(unusable(
                 path,
-                "it is JSON, but not a preset, a card, a lorebook or a regex script, and it holds no {{macro}}",
+                "it is JSON, but not a preset or a character card, nor a lorebook or a regex script, and it holds no {{macro}}",
             ))
         }
         _ => Ok(file),

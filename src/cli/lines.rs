@@ -23,7 +23,7 @@ impl<'a> Lines<'a> {
     pub fn next_chunk(&mut self) -> Result<Option<Vec<u8>>, Failure> {
         let mut chunk = Vec::new();
         let mut read = || {
-            let count = self.source.by_ref().take(self.longest as u64 + 2).read_until(b'\n', &mut chunk)?;
+            let count = self.source.by_ref().take(self.longest as u64 + 1).read_until(b'\n', &mut chunk)?;
             if count > self.longest && chunk.last() != Some(&b'\n') {
                 self.source.skip_until(b'\n')?;
                 chunk.push(b'\n');
@@ -41,10 +41,9 @@ impl<'a> Lines<'a> {
 /// The lines of a chunk, without their endings.
 pub fn split(chunk: &[u8]) -> impl Iterator<Item = &[u8]> {
     let (chunk, mut start) = (chunk.strip_suffix(b"\n").unwrap_or(chunk), 0);
-    memchr::memchr_iter(b'\n', chunk).chain([chunk.len()]).map(move |end| {
-        let line = &chunk[std::mem::replace(&mut start, end + 1)..end];
-        line.strip_suffix(b"\r").unwrap_or(line)
-    })
+    memchr::memchr_iter(b'\n', chunk)
+        .chain([chunk.len()])
+        .map(move |end| &chunk[std::mem::replace(&mut start, end + 1)..end])
 }
 
 /// A blank line is no request.

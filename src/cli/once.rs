@@ -1,6 +1,5 @@
 //! `eval` and `dis`: one snippet, one answer.
 
-use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use hognose::{Engine, Error, Limits, Request, Severity};
@@ -48,10 +47,10 @@ pub fn eval(arguments: &Eval) -> Result<(), Failure> {
         Some(error) => return Err(failed(error, &code)),
         None => {
             print(response.text(), "\n")?;
-            let may_lack_result = !code.text.contains("result") && code.text.trim().contains([';', '\n']);
-            if response.text().is_empty() && may_lack_result && io::stderr().is_terminal() {
-                report::note("code with several statements gives its value with: result = ...");
-            }
+            response
+                .diagnostics()
+                .iter()
+                .for_each(|hint| report::problem(Severity::Warning, hint, &code.name, &code.text));
         }
     }
     response.error().map_or(Ok(()), |_| Err(Failure::Reported))

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use hognose::{Error, Finding, Severity};
 
 /// How much of a line is kept on each side of a caret. The renderer then fits that to the screen.
-const CONTEXT_BYTES: usize = 4096;
+const CONTEXT_BYTES: usize = 1024;
 
 /// Writes to standard output.
 pub fn print(text: &str, end: &str) -> io::Result<()> {
@@ -75,16 +75,17 @@ fn with_caret<'g>(
     line: usize,
     column: usize,
 ) -> Group<'g> {
-    let line_start = source[..span.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
-    let line_end = source[span.start..].find(['\n', '\r']).map_or(source.len(), |len| span.start + len);
-    let start = line_start.max(source.floor_char_boundary(span.start.saturating_sub(CONTEXT_BYTES)));
-    let end = line_end.min(source.floor_char_boundary(span.start + CONTEXT_BYTES));
+    let [earliest, latest] =
+        [span.start.saturating_sub(CONTEXT_BYTES), span.start + CONTEXT_BYTES].map(|at| source.floor_char_boundary(at));
+    let line_start = source[earliest..span.start].rfind(['\n', '\r']).map(|at| earliest + at + 1);
+    let start = line_start.unwrap_or(earliest);
+    let end = source[span.start..latest].find(['\n', '\r']).map_or(latest, |len| span.start + len);
     let marked_end = span.end.min(end);
     let [before, marked, after] =
         [start..span.start, span.start..marked_end, marked_end..end].map(|part| harmless(&source[part]));
     let caret = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
     let snippet = Snippet::source(before + &marked + &after).line_start(line).annotation(caret);
-    match start == line_start {
+    match start == 0 || line_start.is_some() {
         true => group.element(snippet.path(name)),
         false => group.element(Origin::path(name).line(line).char_column(column)).element(snippet),
     }

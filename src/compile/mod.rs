@@ -5,6 +5,7 @@ mod calls;
 pub(crate) mod emitter;
 mod expressions;
 mod formats;
+mod hints;
 mod locals;
 mod names;
 mod operators;

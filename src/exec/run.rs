@@ -116,6 +116,7 @@ impl Run<'_, '_> {
     #[inline(always)]
     pub fn code(&mut self, code: &Code) -> Result<String> {
         let outcome = vm::execute(self.context.runtime, self.context.stack, code);
+        self.note_no_result(&outcome, code);
         self.result_text(outcome, &code.source)
     }
 
@@ -129,7 +130,21 @@ impl Run<'_, '_> {
     #[inline(always)]
     fn execute_source(&mut self, source: &str) -> Result<Val> {
         let Context { runtime, stack, library, .. } = &mut self.context;
-        library.code(source, &mut runtime.meter).and_then(|code| vm::execute_held(runtime, stack, &code))
+        let code = library.code(source, &mut runtime.meter)?;
+        let outcome = vm::execute_held(runtime, stack, &code);
+        self.note_no_result(&outcome, &code);
+        outcome
+    }
+
+    /// Only a whole response has room for the hint. It must not fail a strict run, and SmartTavern's own functions, whose
+    /// responses may be partial, never give one.
+    #[inline(always)]
+    fn note_no_result(&mut self, outcome: &Result<Val>, code: &Code) {
+        if self.allowance.is_some() && matches!(outcome, Ok(Val::Absent)) {
+            let terms = self.context.runtime.terms();
+            let hint = if terms.is_strict() || terms.is_partial() { None } else { code.missing_result() };
+            self.context.diagnostics.list.extend(hint.map(|hint| hint.located(&code.source)));
+        }
     }
 
     #[inline(always)]

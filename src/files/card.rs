@@ -124,17 +124,28 @@ impl Card {
     /// # Errors
     /// A `RequestError` that names the cause, if it is cut short or is not a card.
     pub fn read(bytes: &[u8]) -> Result<Self> {
+        Self::from_value(&Self::unpack(bytes)?)
+    }
+
+    /// The JSON in a card's file, with every field that it has.
+    ///
+    /// # Errors
+    /// A `RequestError` that names the cause, if the file is cut short or holds no JSON object.
+    pub fn unpack(bytes: &[u8]) -> Result<Value> {
         let inside = |place: &str, json: &[u8]| {
-            let in_place = |error: Error| error!(Request, "the card in the {place}: {}", error.message());
-            super::json(json).and_then(|json| Self::from_value(&json)).map_err(in_place)
+            super::json(json).map_err(|error: Error| error!(Request, "the card in the {place}: {}", error.message()))
         };
         let in_png = bytes.starts_with(packed::PNG).then(|| packed::card_in_png(bytes));
-        match (in_png, packed::archive_in(bytes)) {
+        let json = match (in_png, packed::archive_in(bytes)) {
             (Some(Ok(json)), _) => inside("PNG", &json),
             (None | Some(Err(_)), Some(archive)) => inside("archive", &packed::card_in_archive(archive)?),
             (Some(Err(error)), None) => Err(error),
-            (None, None) => Self::from_value(&super::json(bytes)?),
+            (None, None) => super::json(bytes),
+        }?;
+        if json.entries().is_none() {
+            fail!(Request, "not a character card: {}", super::what_it_is(&json).unwrap_or("it is not a JSON object"));
         }
+        Ok(json)
     }
 
     pub(super) fn is_meant(json: &Value) -> bool {

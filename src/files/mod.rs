@@ -30,7 +30,7 @@ pub(crate) use scripts::{Insert, Placement, Script, Substitution, Timing, patter
 pub(crate) use typed::{Role, Typed};
 
 use crate::data::Value;
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, error, fail};
 
 /// What a file holds, as its content shows.
 ///
@@ -68,31 +68,61 @@ impl File {
             return Card::read(bytes).map(Self::Card);
         }
         let text = text_of(bytes)?;
-        // A template can start with a brace too, but hardly with a brace and a quote.
         let start = text.trim_start();
-        let first_object = start.strip_prefix('[').map_or(start, str::trim_start);
-        if !first_object.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) {
+        // A template can start with a brace too, but hardly with a brace and a quote.
+        let starts_as_json = start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
+        let may_be_json = start.starts_with(['{', '[']) && !start.starts_with("{{")
+            || start.starts_with("//")
+            || start.starts_with("/*");
+        if !may_be_json {
             return Ok(Self::Template(text));
         }
-        const KEYS: [&str; 7] = [
-            "\"prompts\"",
-            "\"prompt_order\"",
-            "\"first_mes\"",
-            "\"mes_example\"",
-            "\"chara_card_v",
-            "\"keysecondary\"",
-            "\"findRegex\"",
-        ];
-        let is_cut_short = |error: &Error| start.starts_with('{') && error.message().contains("cut short");
         match Value::from_json(&text) {
             Ok(json) if Preset::is_meant(&json) => Preset::from_value(&json).map(Self::Preset),
             Ok(json) if Card::is_meant(&json) => Card::from_value(&json).map(Self::Card),
             Ok(json) if Lorebook::is_meant(&json) => Lorebook::from_value(&json).map(Self::Lorebook),
             Ok(json) if RegexScripts::is_meant(&json) => RegexScripts::from_value(&json).map(Self::RegexScripts),
-            Err(error) if is_cut_short(&error) || KEYS.iter().any(|key| text.contains(key)) => Err(error),
+            Ok(json) if let Some(what) = what_it_is(&json) => fail!(Request, "{what}"),
+            Err(error) if starts_as_json && error.message().contains("cut short") || has_a_telling_key(&text) => {
+                Err(with_likely_slip(error, &text))
+            }
             _ => Ok(Self::Template(text)),
         }
     }
+}
+
+/// Whether a text has a key, in any quotes or none, that only SillyTavern's files have.
+fn has_a_telling_key(text: &str) -> bool {
+    let is_key = |name: &&str| {
+        let mut places = text.match_indices(*name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
+        places.any(|(before, after)| {
+            let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
+            is_quoted || name.contains('_') && after.starts_with(':') && before.ends_with(char::is_whitespace)
+        })
+    };
+    [
+        "prompts",
+        "prompt_order",
+        "first_mes",
+        "mes_example",
+        "chara_card_v2",
+        "chara_card_v3",
+        "keysecondary",
+        "findRegex",
+    ]
+    .iter()
+    .any(is_key)
+}
+
+/// Adds to an error in JSON what the text before its first key shows.
+fn with_likely_slip(error: Error, text: &str) -> Error {
+    let first = text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '[');
+    let slip = match first.as_bytes() {
+        [b'/', b'/' | b'*', ..] => "JSON has no comments",
+        [b'\'', ..] => "JSON has double quotes, and not single ones",
+        _ => return error,
+    };
+    error!(Request, "{}; {slip}", error.message())
 }
 
 /// For a message about a file that was given in place of another kind.
@@ -102,7 +132,10 @@ fn what_it_is(json: &Value) -> Option<&'static str> {
         _ if Card::is_meant(json) => Some("it is a character card"),
         _ if Lorebook::is_meant(json) => Some("it is a lorebook"),
         _ if RegexScripts::is_meant(json) => Some("it holds regex scripts"),
-        _ => None,
+        _ => {
+            let first = json.items()?.next().filter(|first| first.entries().is_some())?;
+            what_it_is(&first).map(|_| "it is a list around one of SillyTavern's files; take away the outer [ and ]")
+        }
     }
 }
 
@@ -110,7 +143,7 @@ fn what_it_is(json: &Value) -> Option<&'static str> {
 fn json(bytes: &[u8]) -> Result<Value> {
     match text_of(bytes)? {
         text if text.trim().is_empty() => fail!(Request, "expected JSON, but it is empty"),
-        text => Value::from_json(&text),
+        text => Value::from_json(&text).map_err(|error| with_likely_slip(error, &text)),
     }
 }
 
@@ -127,6 +160,7 @@ fn text_of(bytes: &[u8]) -> Result<String> {
 
 fn ends_inside_json(bytes: &[u8]) -> bool {
     let ends_inside_character = str::from_utf8(bytes).is_err_and(|error| error.error_len().is_none());
-    ends_inside_character
-        && String::from_utf8_lossy(bytes).trim_start_matches(['\u{feff}', ' ', '\r', '\n']).starts_with('{')
+    let text = String::from_utf8_lossy(bytes);
+    let rest = text.trim_start_matches(['\u{feff}', ' ', '\r', '\n']).strip_prefix('{');
+    ends_inside_character && rest.is_some_and(|rest| rest.trim_start().starts_with('"'))
 }

@@ -14,12 +14,19 @@ const EXCERPT_LENGTH: usize = 120;
 #[derive(Default)]
 pub(super) struct Explanation<'p> {
     pub token_budget: Option<usize>,
-    messages: Vec<(usize, Vec<Origin<'p>>)>,
+    /// The tokens of each, and the messages that were squashed to make it.
+    messages: Vec<(usize, Vec<Part<'p>>)>,
     left_out: Vec<(Origin<'p>, &'static str)>,
     lore: Vec<LoreNote<'p>>,
     pub scripts: Vec<ScriptNote<'p>>,
     /// For the local and the global table, each variable that was written, in the order of the store's.
     pub writes: [Vec<Write<'p>>; 2],
+}
+
+pub(super) struct Part<'p> {
+    pub bytes: usize,
+    pub tokens: usize,
+    pub sources: Vec<Origin<'p>>,
 }
 
 pub(super) struct LoreNote<'p> {
@@ -62,8 +69,10 @@ pub(super) fn pay_for_notes(count: usize, meter: &mut Meter) -> Result<()> {
 }
 
 impl<'p> Explanation<'p> {
-    pub fn note_message(&mut self, tokens: usize, sources: Vec<Origin<'p>>, meter: &mut Meter) -> Result<()> {
-        pay_for_notes(sources.len(), meter).map(|()| self.messages.push((tokens, sources)))
+    pub fn note_message(&mut self, tokens: usize, parts: Vec<Part<'p>>, meter: &mut Meter) -> Result<()> {
+        pay_for_notes(parts.iter().map(|part| part.sources.len()).sum(), meter)?;
+        self.messages.push((tokens, parts));
+        Ok(())
     }
 
     pub fn note_left_out(&mut self, origin: Origin<'p>, reason: &'static str, meter: &mut Meter) -> Result<()> {
@@ -81,10 +90,13 @@ impl<'p> Explanation<'p> {
             out.object(|out| {
                 write_count(out.field("tokens"), Some(total));
                 write_count(out.field("token_budget"), self.token_budget);
-                out.field("messages").list(&self.messages, |out, (tokens, sources)| {
+                out.field("messages").list(&self.messages, |out, (tokens, parts)| {
                     out.object(|out| {
                         write_count(out.field("tokens"), Some(*tokens));
-                        write_origins(out.field("sources"), sources);
+                        write_origins(out.field("sources"), parts.iter().flat_map(|part| &part.sources));
+                        if parts.len() > 1 {
+                            out.field("parts").list(parts, |out, part| out.object(|out| part.write(out)));
+                        }
                     });
                 });
                 out.field("left_out").list(&self.left_out, |out, (origin, reason)| {
@@ -105,6 +117,14 @@ impl<'p> Explanation<'p> {
                 }
             });
         })
+    }
+}
+
+impl Part<'_> {
+    fn write(&self, out: &mut impl Sink) {
+        write_count(out.field("bytes"), Some(self.bytes));
+        write_count(out.field("tokens"), Some(self.tokens));
+        write_origins(out.field("sources"), &self.sources);
     }
 }
 
@@ -143,6 +163,6 @@ fn write_count(out: &mut impl Sink, count: Option<usize>) {
     out.scalar(count.map_or(Val::None, |count| Val::Int(count.try_into().unwrap_or(i64::MAX))));
 }
 
-fn write_origins(out: &mut impl Sink, origins: &[Origin]) {
+fn write_origins<'o>(out: &mut impl Sink, origins: impl IntoIterator<Item = &'o Origin<'o>>) {
     out.list(origins, |out, origin| out.object(|out| origin.write(out)));
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::budget::{tokens_of_message, tokens_of_whole};
+use super::explanation::Part;
 use super::history::{Form, History};
 use super::message::Message;
 use super::messages::Messages;
@@ -17,14 +18,14 @@ pub(super) struct Squasher<'p> {
     squashes: bool,
     /// Whether the last message can take another.
     is_open: bool,
-    /// For the explanation: the sources of the last message, and its tokens unless it has grown.
-    last: Option<(Vec<Origin<'p>>, Option<usize>)>,
+    /// For the explanation: what the last message is made of.
+    parts: Vec<Part<'p>>,
 }
 
 impl<'p> Squasher<'p> {
     pub fn new(squashes: bool, history: Option<&'p Arc<History>>, expected: usize) -> Self {
         let messages = Messages::new(history, expected);
-        Self { messages, history: history.map(|history| &**history), squashes, is_open: false, last: None }
+        Self { messages, history: history.map(|history| &**history), squashes, is_open: false, parts: Vec::new() }
     }
 
     /// Adds one of the preset's own. Even if it is empty, one of another role keeps its neighbours apart.
@@ -58,24 +59,25 @@ impl<'p> Squasher<'p> {
 
     #[inline(never)]
     fn note(&mut self, message: &Message<'p>, joins: bool, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
-        if let Some((sources, tokens)) = self.last.as_mut().filter(|_| joins) {
-            sources.extend(message.content.origins());
-            *tokens = None;
-            return Ok(());
+        if !joins {
+            self.explain_last(runner)?;
         }
-        self.explain_last(runner)?;
-        let tokens = tokens_of_whole(message, self.history, runner.context.runtime)?;
-        self.last = Some((message.content.origins().collect(), Some(tokens)));
+        let (bytes, tokens) =
+            (message.content.text().len(), tokens_of_whole(message, self.history, runner.context.runtime)?);
+        self.parts.push(Part { bytes, tokens, sources: message.content.origins().collect() });
         Ok(())
     }
 
     fn explain_last(&mut self, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
-        let (Some((sources, tokens)), Some(explanation)) = (self.last.take(), &mut runner.explanation) else {
+        let (Some(explanation), runtime) = (&mut runner.explanation, &mut *runner.context.runtime) else {
             return Ok(());
         };
-        let runtime = &mut *runner.context.runtime;
-        let tokens = tokens.map_or_else(|| tokens_of_message(&self.messages.last_text(), None, runtime), Ok)?;
-        explanation.note_message(tokens, sources, &mut runtime.meter)
+        let tokens = match &self.parts[..] {
+            [] => return Ok(()),
+            [only] => only.tokens,
+            _ => tokens_of_message(&self.messages.last_text(), None, runtime)?,
+        };
+        explanation.note_message(tokens, std::mem::take(&mut self.parts), &mut runtime.meter)
     }
 
     pub fn finish(mut self, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<Messages> {

@@ -16,7 +16,7 @@ use std::cell::Cell;
 #[cfg(feature = "session")]
 pub(crate) use kept::{Kept, NAME_BYTES};
 pub(crate) use patterns::{PatternCache, Search};
-use rand::rngs::Xoshiro256PlusPlus;
+use rand::rngs::{ThreadRng, Xoshiro256PlusPlus};
 use rand::{RngExt, SeedableRng};
 pub(crate) use show::as_moment;
 
@@ -59,6 +59,9 @@ struct State {
     /// What stands for the seed of a run that was given none.
     seed: Option<u64>,
     now: Option<Now>,
+    /// The path that last read as the policy's token, and where on the heap that token starts.
+    undefined_path: String,
+    undefined_at: Option<usize>,
 }
 
 pub(crate) struct Runtime<'a> {
@@ -144,14 +147,15 @@ impl<'a> Runtime<'a> {
         let seed = self.terms().seed();
         self.state.random.get_or_insert_with(|| match seed {
             Some(seed) => Xoshiro256PlusPlus::seed_from_u64(seed),
-            None => Xoshiro256PlusPlus::from_rng(&mut rand::rng()),
+            None => Xoshiro256PlusPlus::from_rng(&mut fresh_randomness()),
         })
     }
 
     /// Randomness that depends on the run's seed and on `salt`, and not on what has been drawn before.
     pub fn stable_random(&mut self, salt: u64) -> Xoshiro256PlusPlus {
         self.state.is_used = true;
-        let seed = self.terms().seed().unwrap_or_else(|| *self.state.seed.get_or_insert_with(|| rand::rng().random()));
+        let seed =
+            self.terms().seed().unwrap_or_else(|| *self.state.seed.get_or_insert_with(|| fresh_randomness().random()));
         Xoshiro256PlusPlus::seed_from_u64(Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>() ^ salt)
     }
 
@@ -160,6 +164,19 @@ impl<'a> Runtime<'a> {
         self.state.is_used = true;
         Ok(*self.state.now.insert(now))
     }
+}
+
+/// The thread's generator. A fork of the host starts with a copy of that, and would roll what its siblings roll.
+fn fresh_randomness() -> ThreadRng {
+    thread_local! {
+        static SEEDED_IN: Cell<Option<u32>> = const { Cell::new(None) };
+    }
+    let (mut generator, process) = (rand::rng(), std::process::id());
+    if SEEDED_IN.replace(Some(process)) != Some(process) {
+        // It fails only where the system has no randomness, and then the generator could not have been made.
+        let _ = generator.reseed();
+    }
+    generator
 }
 
 impl Drop for Runtime<'_> {
@@ -192,6 +209,7 @@ impl State {
     #[inline(never)]
     fn clear(&mut self) {
         (self.random, self.seed, self.now, self.is_used) = (None, None, None, false);
+        self.undefined_at = None;
     }
 }
 

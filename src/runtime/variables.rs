@@ -2,10 +2,11 @@
 
 use super::{REUSED_BYTES, Runtime};
 use crate::data::{Key, Text, Val, Value, Variables};
-use crate::error::{Error, ErrorKind, Result, Span};
+use crate::error::{Error, ErrorKind, Quoted, Result, Span};
 use crate::heap::Heap;
 use crate::meter::Meter;
 use crate::path::{self, Path, PathId, Paths};
+use crate::semantics::spelling;
 use crate::store::Scope;
 
 impl Runtime<'_> {
@@ -50,11 +51,33 @@ impl Runtime<'_> {
         }
         let (start, token) = (self.heap.text_end(), &self.terms().policy().token);
         self.meter.charge_scan(token.len())?;
+        (self.state.undefined_at, self.state.is_used) = (Some(start), true);
+        self.state.undefined_path.clear();
+        self.state.undefined_path.push_str(&path.text()[..path.text().floor_char_boundary(200)]);
         for (at, piece) in token.split("{name}").enumerate() {
             self.heap.add_text(if at > 0 { path.text() } else { "" }, &mut self.meter)?;
             self.heap.add_text(piece, &mut self.meter)?;
         }
         Ok(Val::Str(self.heap.text_since(start)))
+    }
+
+    /// An undefined variable reads as a text, which fails only where it is used. So an error that such a text could cause
+    /// says which variable was undefined, if one has been read since the heap's text ended at `since`.
+    #[cold]
+    pub fn blaming_undefined(&mut self, error: Error, since: usize) -> Error {
+        let may_be_its_fault = matches!(error.kind(), ErrorKind::Type | ErrorKind::Value | ErrorKind::Attribute);
+        if !may_be_its_fault || self.state.undefined_at.is_none_or(|at| at < since) {
+            return error;
+        }
+        let path = self.state.undefined_path.clone();
+        let nearest = self
+            .with_path(&path, |runtime, path| runtime.store.nearest_path(path, &mut runtime.heap, &mut runtime.meter));
+        let nearest = nearest.ok().flatten();
+        let cause = format!("the variable {} is undefined, so it was read as a text", Quoted(&path));
+        match spelling::meant(&path, nearest.as_deref().into_iter(), &mut self.meter) {
+            Ok(Some(meant)) => error.with_help(format!("{cause}; did you mean {}?", Quoted(meant))),
+            _ => error.with_help(cause),
+        }
     }
 
     /// The error for reading `path`, which leads nowhere.

@@ -9,6 +9,7 @@ pub(crate) mod operators;
 pub(crate) mod re;
 pub(crate) mod search;
 pub(crate) mod short_text;
+pub(crate) mod spelling;
 pub(crate) mod text;
 pub(crate) mod time;
 pub(crate) mod titles;

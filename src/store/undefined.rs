@@ -9,10 +9,11 @@ use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::heap::Heap;
 use crate::meter::Meter;
 use crate::path::{Path, Step};
+use crate::semantics::spelling::most_similar;
 use crate::semantics::text::prefix;
 
-/// How much of a name is compared with others.
-const COMPARED_BYTES: usize = 40;
+/// How much of a key is shown.
+const SHOWN: usize = 80;
 
 impl Store<'_> {
     /// The error for reading `path`, which leads nowhere. It names the nearest path that leads somewhere.
@@ -30,7 +31,7 @@ impl Store<'_> {
     }
 
     /// Follows `path`, and takes the most similar key wherever its own is missing.
-    fn nearest_path(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<String>> {
+    pub fn nearest_path(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<String>> {
         let wanted = path.variable();
         let (mut nearest, found) = match self.local(wanted, heap, meter)? {
             Some(variable) => (wanted.name().to_owned(), Some(variable)),
@@ -41,7 +42,7 @@ impl Store<'_> {
                 let names = given.chain(written).chain(others.iter().map(String::as_str));
                 let is_deleted = |name| overlay.get(Scope::Local, Key::new(name), heap) == Some(None);
                 let name = most_similar(wanted.name(), names.filter(|&name| !is_deleted(name)), meter)?;
-                let Some(name) = name.map(str::to_owned) else { return Ok(None) };
+                let Some(name) = name.map(|(name, _)| name.to_owned()) else { return Ok(None) };
                 let found = self.local(Key::new(&name), heap, meter)?;
                 (name, found)
             }
@@ -54,7 +55,7 @@ impl Store<'_> {
                 (None, Step::Key { name, hash }, Val::Dict(id)) => {
                     let entries = heap.dict(id).entries;
                     let keys = entries.iter().map(|entry| heap.key_of(entry).name());
-                    let Some(key) = most_similar(path.key(name, hash).name(), keys, meter)? else { break };
+                    let Some((key, _)) = most_similar(path.key(name, hash).name(), keys, meter)? else { break };
                     let entry = entries.iter().find(|entry| heap.key_of(entry).name() == key);
                     (entry.map_or(Val::None, |entry| entry.value), key_step(key))
                 }
@@ -91,20 +92,6 @@ impl Store<'_> {
 }
 
 fn key_step(key: &str) -> String {
-    let key = prefix(key, 2 * COMPARED_BYTES);
+    let key = prefix(key, SHOWN);
     if crate::path::is_plain_name(key) { format!(".{key}") } else { format!("['{key}']") }
-}
-
-/// The first of the names that is the fewest edits from `wanted`.
-fn most_similar<'n>(wanted: &str, names: impl Iterator<Item = &'n str>, meter: &mut Meter) -> Result<Option<&'n str>> {
-    let (wanted, mut best) = (prefix(wanted, COMPARED_BYTES).to_lowercase(), None);
-    for name in names.filter(|name| !name.is_empty()) {
-        let compared = prefix(name, COMPARED_BYTES);
-        meter.charge(8 + wanted.len() * compared.len() / 8)?;
-        let distance = strsim::osa_distance(&wanted, &compared.to_lowercase());
-        if best.is_none_or(|(least, _)| distance < least) {
-            best = Some((distance, name));
-        }
-    }
-    Ok(best.map(|(_, name)| name))
 }

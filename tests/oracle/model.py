@@ -343,7 +343,7 @@ def run(source, helpers):
         "now": helpers.local,
         "utcnow": helpers.utc,
         "today": helpers.now.date,
-        "fromtimestamp": lambda seconds, /: dt.datetime.fromtimestamp(seconds, helpers.now.tzinfo).date(),
+        "fromtimestamp": lambda seconds, /: dt.datetime.fromtimestamp(seconds // 1 if isinstance(seconds, float) and math.isfinite(seconds) else seconds, helpers.now.tzinfo).date(),
         "strptime": strptime,
     }
 

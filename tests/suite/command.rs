@@ -231,7 +231,12 @@ fn a_whole_prompt_is_explained() {
         --regex examples/regex.json --chat examples/chat.jsonl --input Lamp? --set note_depth=0 --set budget=true --explain";
     insta::assert_snapshot!(output(&line.split(' ').collect::<Vec<_>>(), ""));
     for (arguments, cause) in [
-        (&["render", "examples/lorebook.json"][..], "give it with --lorebook"),
+        (&["render", &file("other.json", "{\"a\": 1}")][..], "not a preset or a character card"),
+        (&["render", &file("fake.png", "text")], "not a PNG"),
+        (&["render", "examples/preset.json", "--enable", "nope"], "no prompt"),
+        (&["render", "examples/preset.json", "--history", "examples/card.json"], "list of messages"),
+        (&["render", "examples/card.json", "--greeting", "2"], "no greeting 2"),
+        (&["render", "examples/lorebook.json"], "give it with --lorebook"),
         (&["render", "examples/preset.json", "--lorebook", "examples/regex.json"], "it holds regex scripts"),
         (&["render", "examples/preset.json", "--chat", "examples/history.json"], "chat file"),
         (&["render", "examples/preset.json", "--set", "budget=1"], "must be true or false"),

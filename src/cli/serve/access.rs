@@ -86,7 +86,7 @@ impl Access {
             Some(token) if !given.is_some_and(|given| same_secret(given, token.as_bytes())) => Err(Refusal::new(
                 StatusCode::UNAUTHORIZED,
                 "UNAUTHORIZED",
-                "send the token as Authorization: Bearer TOKEN",
+                if given.is_some() { "the token is wrong" } else { "send the token as Authorization: Bearer TOKEN" },
             )),
             _ => Ok(()),
         }

@@ -1,5 +1,6 @@
 //! Where requests run. Each is first tried in place, on a small budget and with no call of a handler. The few that need
-//! more start again on threads of a lower priority, so they never hold up the rest.
+//! more start again on threads of their own, so they never hold up the rest. Those keep the usual priority, because a
+//! deadline is by the wall clock.
 
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
@@ -84,12 +85,7 @@ impl Lanes {
         };
         let abandon = Abandon(Cancel::new());
         let cancel = abandon.0.clone();
-        let task = tokio::task::spawn_blocking(move || {
-            // On Linux a priority is a thread's own.
-            #[cfg(target_os = "linux")]
-            let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 15);
-            (work(&cancel), turn).0
-        });
+        let task = tokio::task::spawn_blocking(move || (work(&cancel), turn).0);
         task.await.map_err(|_| {
             Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL", "the request met a fault in the server")
         })?

@@ -28,8 +28,6 @@ const WORK: [(&str, &str); 4] = [
     ("macro/process_text", "text"),
     ("macro/process_text_batch", "texts"),
 ];
-/// These hold nothing of anyone's, so they need no token.
-const OPEN: [&str; 4] = ["/", "/playground.js", "/playground.css", "/api/health"];
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
 
 fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Arc<Service>> {
@@ -45,8 +43,11 @@ pub fn router(service: Arc<Service>) -> Router {
     let no_method = async || {
         Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "METHOD_NOT_ALLOWED", "the route does not take this method")
     };
+    let page = playground::FILES
+        .into_iter()
+        .fold(Router::new(), |router, (path, kind, text)| router.route(path, asset(kind, text)));
     WORK.into_iter()
-        .fold(Router::new(), route)
+        .fold(page, route)
         .route(&format!("{BASE}/macro/register"), post(register))
         .route(&format!("{BASE}/macro/list"), get(list).post(list))
         .route(&format!("{BASE}/macro/clear"), post(clear))
@@ -54,9 +55,6 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/api/health", get(health))
         .route("/metrics", get(metrics))
         .route("/openapi.json", asset("application/json", include_str!("openapi.json")))
-        .route("/", asset("text/html; charset=utf-8", include_str!("playground/index.html")))
-        .route("/playground.js", asset("text/javascript; charset=utf-8", include_str!("playground/playground.js")))
-        .route("/playground.css", asset("text/css; charset=utf-8", include_str!("playground/playground.css")))
         .route("/api/playground", post(play))
         .method_not_allowed_fallback(no_method)
         .fallback(no_route)
@@ -72,7 +70,9 @@ async fn gate(State(service): Shared, request: Request, next: Next) -> Response 
         .get()
         .map_or(Ok(()), |&Local(local)| service.access.check_source(request.headers(), local));
     let origin = request.headers().get(header::ORIGIN).filter(|_| source.is_ok()).cloned();
-    let token = if OPEN.contains(&route) { Ok(()) } else { service.access.check_token(request.headers()) };
+    // These hold nothing of anyone's, so they need no token.
+    let is_open = route == "/api/health" || playground::FILES.iter().any(|(path, ..)| *path == route);
+    let token = if is_open { Ok(()) } else { service.access.check_token(request.headers()) };
     let mut response = match (source, token) {
         (Ok(()), _) if request.method() == Method::OPTIONS && origin.is_some() => {
             (StatusCode::NO_CONTENT, [(header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type")])
@@ -128,7 +128,7 @@ async fn work(State(service): Shared, field: &'static str, body: Body) -> Result
 async fn play(State(service): Shared, body: Body) -> Result<Response, Refusal> {
     let (body, engines) = (service.transfers.receive(body).await?, service.lanes.engines());
     let run =
-        move |cancel: &Cancel| Ok(playground::run(&engines.playground, &object(&body.text()?)?, cancel).to_string());
+        move |cancel: &Cancel| Ok(playground::answer(&engines.playground, &object(&body.text()?)?, cancel).to_string());
     service.transfers.send(service.lanes.slowly(run).await?)
 }
 

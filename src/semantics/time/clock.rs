@@ -63,8 +63,7 @@ impl Clock {
         } else if seconds.abs() > LARGEST_YEAR {
             fail!(Os, "timestamp out of range");
         }
-        let carry = ((seconds.fract() * 1e6).round_ties_even() / 1e6).floor();
-        let Some(utc) = chrono::DateTime::from_timestamp((seconds.trunc() + carry) as i64, 0) else {
+        let Some(utc) = chrono::DateTime::from_timestamp(seconds.floor() as i64, 0) else {
             fail!(Value, "year is out of range")
         };
         Date::from_calendar(utc.date_naive())?;

@@ -1,0 +1,51 @@
+//! What a file is that the user has opened. The page keeps each as text, and a card, a chat or a history as JSON.
+
+use base64::Engine as _;
+use hognose::{Card, Chat, Error, ErrorKind, File, Result, Value, decode};
+use serde_json::{Value as Json, json};
+
+/// `encoded` is the file in base64.
+pub fn identify(name: &str, encoded: &str) -> Result<Json> {
+    let bytes = base64::engine::general_purpose::STANDARD
+        .decode(encoded)
+        .map_err(|cause| Error::new(ErrorKind::Request, cause))?;
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+    let (kind, text) = match extension.as_str() {
+        "py" => ("code", decode(&bytes)?),
+        "jsonl" => ("chat", lines_as_a_list(&bytes)?),
+        _ => match File::read(&bytes)? {
+            File::Preset(_) => ("preset", as_saved(&bytes)?),
+            File::Card(_) => ("card", as_saved(&bytes).or_else(|_| Card::unpack(&bytes).map(|json| json.to_string()))?),
+            File::Lorebook(_) => ("lorebooks", as_saved(&bytes)?),
+            File::RegexScripts(_) => ("scripts", as_saved(&bytes)?),
+            _ => other(&bytes, &extension)?,
+        },
+    };
+    Ok(json!({"kind": kind, "text": text}))
+}
+
+/// The text with its own line ends, so that it can be given back as it came.
+fn as_saved(bytes: &[u8]) -> Result<String> {
+    let decoded = decode(bytes)?;
+    let kept = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    Ok(kept.map_or(decoded, |text| text.trim_start_matches('\u{feff}').into()))
+}
+
+fn lines_as_a_list(bytes: &[u8]) -> Result<String> {
+    let text = Chat::read(bytes).and_then(|_| decode(bytes))?;
+    Ok(format!("[{}]", text.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(",\n")))
+}
+
+fn other(bytes: &[u8], extension: &str) -> Result<(&'static str, String)> {
+    let text = decode(bytes)?;
+    match Value::from_json(&text) {
+        Ok(json) if json.items().is_some() && (extension == "json" || Chat::new().history(&json).is_ok()) => {
+            Chat::new().history(&json).map(|_| ("chat", text))
+        }
+        Ok(json) if json.entries().is_some() && !text.contains("{{") => Ok(("variables", text)),
+        Err(_) if let Ok(list) = lines_as_a_list(bytes) => Ok(("chat", list)),
+        Err(error) if extension == "json" && !text.contains("{{") => Err(error),
+        _ if ["png", "charx"].contains(&extension) => Err(Error::new(ErrorKind::Request, "it is text, and not a card")),
+        _ => Ok(("template", text)),
+    }
+}

@@ -1,0 +1,194 @@
+// The state of the page, and all that changes it. The views read `state` and call these functions.
+
+import { changesBetween, keyedParts } from "./changes.js";
+import { EXAMPLES } from "./examples.js";
+import { identify, opened } from "./files.js";
+import { itemsOf, keyOf, placeOf, spanIn, textOf } from "./items.js";
+import { withSwapped, withValue } from "./json-text.js";
+import { asker } from "./server.js";
+import * as storage from "./storage.js";
+import { EMPTY, fileIn, requestBody, withFile } from "./workspace.js";
+
+export const OWN = "own";
+/** The check waits for a pause in the typing, so that it never holds up the prompt. */
+const CHECK_DELAY = 300;
+
+export const state = {
+  name: OWN,
+  work: EMPTY,
+  items: new Map(),
+  /** The group that the list shows, and what it is searched for. */
+  group: "",
+  search: "",
+  /** What the last run and the last check gave. */
+  result: {},
+  report: {},
+  isBusy: false,
+  /** The parts of the last prompt that was built, its tokens, and how it differs from the one before. */
+  parts: null,
+  tokens: 0,
+  lastChange: null,
+  notice: null,
+  storageFault: "",
+};
+
+let draw = () => {};
+let checkTimer;
+const otherTabs = new BroadcastChannel("hognose");
+
+export function update(members) {
+  Object.assign(state, members);
+  draw();
+}
+
+function takeResult(result) {
+  if (!result.messages) return update({ result, isBusy: false });
+  const parts = keyedParts(result.messages);
+  const lastChange = state.parts && { changes: changesBetween(state.parts, parts), tokens: result.tokens - state.tokens };
+  update({ result, parts, lastChange, tokens: result.tokens, isBusy: false });
+}
+
+const run = asker(() => requestBody(state.work, "run"), takeResult);
+const check = asker(() => requestBody(state.work, "check"), (report) => update({ report }));
+
+export function runAgain() {
+  state.isBusy = true;
+  run();
+  clearTimeout(checkTimer);
+  checkTimer = setTimeout(check, CHECK_DELAY);
+}
+
+function save(members) {
+  const failed = (cause) => update({ storageFault: `Your work could not be saved in this browser (${cause?.message}). Download it.` });
+  storage.save(state.name, members).then(() => otherTabs.postMessage(state.name), failed);
+}
+
+/** Changes members of the workspace. With a `notice`, the change can be undone. */
+export function change(members, notice) {
+  const before = state.work;
+  state.work = { ...before, ...members };
+  runAgain();
+  const undo = Object.fromEntries(Object.keys(members).map((member) => [member, before[member]]));
+  // Undoing must not take later work with it.
+  const isOutdated = Object.keys(state.notice?.undo ?? {}).some((member) => member in members);
+  update({ items: itemsOf(state.work), notice: notice ? { text: notice, undo } : isOutdated ? null : state.notice });
+  save(members);
+}
+
+export const undo = () => change(state.notice.undo);
+
+function startOf(name) {
+  const { title: _, ...example } = EXAMPLES[name] ?? {};
+  return { ...EMPTY, ...example };
+}
+
+export const startAgain = () => change(startOf(state.name), "The workspace is as it was at the start.");
+
+async function load() {
+  const name = Object.hasOwn(EXAMPLES, location.hash.slice(1)) ? location.hash.slice(1) : OWN;
+  const work = { ...startOf(name), ...(await storage.load(name)) };
+  const fresh = name === state.name ? {} : { result: {}, report: {}, parts: null, lastChange: null, group: "", search: "" };
+  update({ name, work, items: itemsOf(work), notice: null, ...fresh });
+  runAgain();
+}
+
+export async function start(drawPage) {
+  await storage.open().catch((cause) => (state.storageFault = `Your work is not saved in this browser: ${cause.message}`));
+  draw = drawPage;
+  otherTabs.onmessage = ({ data }) => data === state.name && load();
+  addEventListener("hashchange", load);
+  addEventListener("pageshow", ({ persisted }) => persisted && load());
+  await load();
+}
+
+export async function openFiles(files) {
+  const outcomes = await Promise.allSettled(files.map(identify));
+  const [members, said] = [{}, []];
+  for (const [at, { value: file, reason }] of outcomes.entries()) {
+    said.push(file ? `Opened ${file.name} as ${file.what}.` : `${files[at].name} was not opened: ${reason.message}.`.replace(/\.\.$/, "."));
+    if (file) Object.assign(members, opened({ ...state.work, ...members }, file));
+  }
+  if (Object.keys(members).length) change(members, said.join(" "));
+  else update({ notice: { text: said.join(" ") } });
+}
+
+export function removeFile(slot) {
+  change(withFile(state.work, slot, null), `Removed ${fileIn(state.work, slot).name}.`);
+  document.getElementById("undo").focus();
+}
+
+function rewrite(slot, edit) {
+  const file = fileIn(state.work, slot);
+  change(withFile(state.work, slot, { name: file.name, text: edit(file.text) }));
+}
+
+/** Sets values in an item's file. Each of `edits` is a path and a value. */
+export const edit = (item, ...edits) => rewrite(item.slot, (text) => edits.reduce((text, [path, value]) => withValue(text, path, value), text));
+
+export function flip(key) {
+  const item = state.items.get(key);
+  edit(item, [item.toggle.path, item.toggle.isInverted ? item.toggle.isOn : !item.toggle.isOn]);
+}
+
+/** Moves a prompt up (-1) or down (1) in the order. */
+export function move(key, step) {
+  const prompts = [...state.items.values()].filter((item) => item.kind === "prompt");
+  const [item, focused] = [state.items.get(key), document.activeElement];
+  const other = item.kind === "prompt" && prompts[prompts.indexOf(item) + step];
+  if (other) rewrite(item.slot, (text) => withSwapped(text, item.order, [item.place, other.place]));
+  focused.focus();
+}
+
+export function choose(key) {
+  update({ work: { ...state.work, chosen: key }, group: state.items.get(key).group });
+  save({ chosen: key });
+}
+
+function focus(id, span) {
+  const field = document.getElementById(id);
+  // Focus scrolls to the caret, but not to a selection.
+  if (span) field?.setSelectionRange(span[0], span[0]);
+  field?.blur();
+  field?.focus();
+  if (span) field?.setSelectionRange(...span);
+}
+
+function show(item, index, span) {
+  choose(item.key);
+  document.querySelector("#items .chosen")?.scrollIntoView({ block: "nearest" });
+  focus(item.texts.length ? `text-${index}` : "editor-title", span);
+}
+
+const FIELDS = { persona: "persona", note: "note", note_prompt: "note", input: "input" };
+
+async function showField(id, problem) {
+  const fold = document.querySelector("#conversation details");
+  if (!fold.open) await new Promise((resolve) => Object.assign(fold, { open: true }).addEventListener("toggle", () => setTimeout(resolve), { once: true }));
+  focus(id, problem && spanIn(state.work[id], problem));
+}
+
+/** Opens what a source in the explanation stands for. For lore, `key` is selected among its keys. */
+export function goToSource(source, key) {
+  const item = state.items.get(keyOf(source));
+  if (!item) return FIELDS[source.kind] && showField(FIELDS[source.kind]);
+  if (!key) return show(item, 0);
+  show(item, 1, spanIn(textOf(state.work, item, item.texts[1]), { span: [0, key.length], excerpt: key }));
+}
+
+export function goToProblem(problem) {
+  if (problem.input) return focus(problem.input);
+  if (state.work.mode !== "prompt") return focus("source", problem.span);
+  const place = placeOf(problem, state.work, state.items);
+  if (place) show(place.item, place.index, place.span);
+  else if (FIELDS[problem.field]) showField(FIELDS[problem.field], problem);
+}
+
+/** The run's own problems, and then the findings of the check that are not among those. */
+export function problems() {
+  const [met, found] = [state.result.problems ?? [], state.report.problems ?? []];
+  const places = new Set(met.map(({ field, span, message }) => (span ? `${field}:${span[0]}` : message)));
+  const overlaps = ({ field, span }) => met.slice(0, 50).some((known) => known.field === field && known.span?.[0] < span[1] && span[0] < known.span[1]);
+  const isNew = (problem) => (problem.span ? !places.has(`${problem.field}:${problem.span[0]}`) && !overlaps(problem) : !places.has(problem.message));
+  const fresh = found.filter(isNew);
+  return [...met, ...fresh.filter(({ severity }) => severity === "error"), ...fresh.filter(({ severity }) => severity !== "error")];
+}

@@ -1,0 +1,93 @@
+// The third column: what came of the run, and why.
+
+import { keyOf } from "./items.js";
+import { goToSource, state } from "./session.js";
+import { Fold, Notes, counted, html, memo, number } from "./ui.js";
+
+const LABELS = { prompt: "Prompt", preset: "Preset", card: "Card", lore: "Lore", script: "Script" };
+
+/** `found` is the key that set a lore entry off. */
+function link(source, found) {
+  const label = `${LABELS[source.kind] ? `${LABELS[source.kind]}: ` : ""}${source.name}${found ? ` (key “${found}”)` : ""}`;
+  return html`<button type="button" class="link" onClick=${() => goToSource(source, found)}>${label}</button>`;
+}
+
+/** Its sources come as JSON text, which unlike a list can be compared with the last. */
+const Part = memo(({ text, tokens, sources, isChanged }) => html`<div class="part ${isChanged ? "changed" : ""}">
+  ${JSON.parse(sources).map(([source, found]) => link(source, found))}
+  ${tokens !== undefined && html`<small>${counted(tokens, "token")}</small>`}
+  <pre>${text}</pre>
+</div>`);
+
+const Messages = memo(({ result, lastChange }) => {
+  const keys = new Map(result.lore.map((entry) => [keyOf(entry), entry.key]));
+  const changed = new Set(lastChange?.changes.map(({ part }) => part.key));
+  const message = ({ role, name, tokens, parts }) => html`<li class="message" key=${parts[0].key}>
+    <h3>${role}${name && `: ${name}`} <small>${counted(tokens, "token")}</small></h3>
+    ${parts.map((part) => {
+      const sources = JSON.stringify(part.sources.map((source) => [source, keys.get(keyOf(source))]));
+      return html`<${Part} key=${part.key} text=${part.text} tokens=${parts.length > 1 ? part.tokens : undefined} sources=${sources} isChanged=${changed.has(part.key)} />`;
+    })}
+  </li>`;
+  return html`<ol id="messages" data-empty="Nothing is sent.">${result.messages.map(message)}</ol>`;
+});
+
+function LastChange({ changes, tokens }) {
+  const view = ({ what, part, lead, removed, added, tail }) => html`<li>
+    ${what}: ${part.sources.slice(0, 3).map((source) => link(source))}
+    ${(removed || added) && html`<code class="excerpt">${lead}${removed && html`<del>${removed}</del>`}${added && html`<ins>${added}</ins>`}${tail}</code>`}
+  </li>`;
+  const title = `The last change: ${counted(changes.length, "part")}, ${tokens >= 0 ? "+" : "−"}${counted(Math.abs(tokens), "token")}`;
+  return html`<${Fold} open title=${title} content=${() => html`<${Notes} id="last-change" first=${3} items=${changes} view=${view} empty="It did not change the prompt." />`} />`;
+}
+
+function Variables({ changed }) {
+  const view = ({ name, before, after, set_by: sources = [] }) => html`<li>
+    <code>${name}: ${before ?? "unset"} → ${after ?? "unset"}</code>
+    ${sources.length > 0 && html`<span class="help">Set by ${sources.map((source) => link(source))}</span>`}
+  </li>`;
+  return html`<${Notes} id="changed" items=${changed} view=${view} />`;
+}
+
+function Reasons({ result }) {
+  const fold = (id, title, items, view) => items.length > 0 && html`<${Fold} key=${id} title=${title} content=${() => html`<${Notes} id=${id} items=${items} view=${view} />`} />`;
+  const change = ({ source, matches, found, replacement }) => html`<span class="help">In ${link(source)}${matches > 1 && `(${matches} matches) `}<code><del>${found}</del><ins>${replacement}</ins></code></span>`;
+  const script = (script) => html`<li>${link(script)}${script.changes.length ? script.changes.map(change) : `It changed nothing${script.reason ? `: ${script.reason}` : ""}.`}</li>`;
+  const active = result.lore.filter((entry) => entry.active);
+  const lore = [...active, ...result.lore.filter((entry) => !entry.active)];
+  return html`
+    ${fold("left-out", `Not sent: ${number(result.left_out.length)}`, result.left_out, (source) => html`<li>${link(source)}Not sent: ${source.reason}.</li>`)}
+    ${fold("lore", `Lore: ${number(active.length)} of ${number(lore.length)} active`, lore, (entry) => html`<li>${link(entry, entry.key)}${entry.active ? "Active" : "Not active"}: ${entry.reason}.</li>`)}
+    ${fold("scripts", `Regex scripts: ${number(result.scripts.length)}`, result.scripts, script)}
+    ${result.changed.length > 0 && html`<${Fold} key="changed" title="Variables set: ${number(result.changed.length)}" content=${() => html`<${Variables} changed=${result.changed} />`} />`}`;
+}
+
+function Prompt({ result }) {
+  if (!result.messages) return html`<h2>Prompt</h2><p class="faint">${result.problems ? "It could not be built. See the problems." : ""}</p>`;
+  const budget = result.token_budget === null ? "" : ` of ${number(result.token_budget)}`;
+  return html`
+    <h2>Prompt <small id="total" role="status">${counted(result.messages.length, "message")}, about ${number(result.tokens)}${budget} tokens</small></h2>
+    ${result.unapplied.length > 0 && html`<p class="faint">SillyTavern would also apply ${result.unapplied.join(", ")}.</p>`}
+    ${state.lastChange && html`<${LastChange} ...${state.lastChange} />`}
+    <${Reasons} result=${result} />
+    <${Messages} result=${result} lastChange=${state.lastChange} />
+    ${result.prefill && html`<p>${link({ kind: "preset", name: "assistant_prefill" })}The reply starts with:</p><pre>${result.prefill}</pre>`}`;
+}
+
+function Output({ result: { output = "", changed = [], bytecode = "" } }) {
+  return html`
+    <h2>Output</h2>
+    <pre id="output" role="status" data-empty="No output.">${output || null}</pre>
+    <h2>Changed variables</h2>
+    <${Variables} changed=${changed} />
+    <h2>Bytecode</h2>
+    <pre id="bytecode" tabindex="0" data-empty="Shown for a snippet, and for a template’s python macros.">${bytecode || null}</pre>`;
+}
+
+export function Results() {
+  const { result, result: { cost }, work, isBusy } = state;
+  return html`<section class="column" id="results" aria-label="Results" tabindex="0" aria-busy=${isBusy}>
+    <${work.mode === "prompt" ? Prompt : Output} result=${result} />
+    <p id="cost" class="faint">${cost && `Cost: ${number(cost.instructions)} instructions, ${number(cost.bytes)} bytes, ${number(cost.microseconds)} µs`}</p>
+  </section>`;
+}
