@@ -20,7 +20,7 @@ macro_rules! module {
 }
 
 /// The route, the type and the text of each file of the page.
-pub const FILES: [(&str, &str, &str); 18] = [
+pub const FILES: [(&str, &str, &str); 19] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/playground.css", "text/css; charset=utf-8", include_str!("page/playground.css")),
     ("/playground.js", SCRIPT, include_str!("page/playground.js")),
@@ -29,6 +29,7 @@ pub const FILES: [(&str, &str, &str); 18] = [
     module!("files.js"),
     module!("items.js"),
     module!("json-text.js"),
+    module!("navigation.js"),
     module!("server.js"),
     module!("session.js"),
     module!("storage.js"),

@@ -19,6 +19,7 @@ export function keyedParts(messages) {
 }
 
 const clipped = (text) => (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
+const isSecondHalf = (unit) => unit >= "\udc00" && unit <= "\udfff";
 
 /** What differs between two texts, with a little of what stands around it. */
 function difference(before, after) {
@@ -26,6 +27,9 @@ function difference(before, after) {
   const shared = Math.min(before.length, after.length);
   while (start < shared && before[start] === after[start]) start++;
   while (start + end < shared && before.at(-1 - end) === after.at(-1 - end)) end++;
+  // An emoji is two units, which must stay together.
+  if (isSecondHalf(after[start])) start--;
+  if (isSecondHalf(after[after.length - end])) end--;
   const [removed, added] = [before, after].map((text) => clipped(text.slice(start, text.length - end)));
   return { lead: after.slice(Math.max(0, start - CONTEXT), start), removed, added, tail: after.slice(after.length - end).slice(0, CONTEXT) };
 }

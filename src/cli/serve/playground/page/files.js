@@ -1,7 +1,7 @@
 // Opening the user's files, and giving them back.
 
 import { ask } from "./server.js";
-import { slotFor, withFile } from "./workspace.js";
+import { isChatFile, slotFor, withFile } from "./workspace.js";
 
 const KINDS = { preset: "the preset", card: "the card", chat: "the chat", lorebooks: "a lorebook", scripts: "regex scripts", variables: "the variables", code: "a snippet", template: "a template" };
 
@@ -28,8 +28,11 @@ export function opened(work, { kind, name, text }) {
   return { ...withFile(work, slotFor(work, kind, name), { name, text }), mode: isForTemplate ? work.mode : "prompt", ...(kind === "card" && { greeting: "0" }) };
 }
 
-export function download({ name, text }) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: name.replace(/(\.\w+)?$/, ".json") }).click();
+/** A chat file is kept as a list with a line for each item, and goes back as JSON Lines. */
+export function download(file, [member]) {
+  const isLines = member === "chat" && isChatFile(file);
+  const [text, extension] = isLines ? [`${file.text.slice(1, -1).replaceAll(",\n", "\n")}\n`, ".jsonl"] : [file.text, ".json"];
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: file.name.replace(/(\.\w+)?$/, extension) }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -6,8 +6,8 @@
 import { fileIn, isChatFile, jsonOf, valueAt } from "./workspace.js";
 
 const FORMATS = ["new_chat_prompt", "new_example_chat_prompt", "personality_format", "scenario_format", "wi_format", "send_if_empty", "assistant_prefill"];
-const CARD_FIELDS = ["description", "personality", "scenario", "mes_example", "system_prompt", "post_history_instructions", "creator_notes", "first_mes"];
-const OLD_NAMES = { description: "char_persona", scenario: "world_scenario", mes_example: "example_dialogue", first_mes: "char_greeting" };
+const CARD_FIELDS = ["description", "personality", "scenario", "mes_example", "system_prompt", "post_history_instructions", "creator_notes", "name", "character_version", "first_mes"];
+const OLD_NAMES = { name: "char_name", creator_notes: "creatorcomment", description: "char_persona", scenario: "world_scenario", mes_example: "example_dialogue", first_mes: "char_greeting" };
 const MARKERS = new Set(["charDescription", "charPersonality", "scenario", "personaDescription", "dialogueExamples", "chatHistory", "worldInfoBefore", "worldInfoAfter"]);
 
 export const keyOf = ({ kind, file = "", id, name }) => `${kind}:${file}:${id ?? name}`;
@@ -92,12 +92,15 @@ function* ofCard(json) {
   yield* scripts(json, pathsIn(json, where(["extensions", "regex_scripts"])), { file: "card", slot: ["card"] });
 }
 
-function* ofChat(file) {
-  const member = isChatFile(file) ? "mes" : "content";
+/** The chat's own note counts unless `hasNote` says that the user has typed one. */
+function* ofChat(file, hasNote) {
+  const [member, notePath] = [isChatFile(file) ? "mes" : "content", [0, "chat_metadata", "note_prompt"]];
+  if (!hasNote && valueAt(jsonOf(file), notePath) != null) yield { ...field("note", "The chat", ["chat"], "note_prompt", notePath), name: "Author’s note" };
   const shown = [...jsonOf(file).entries()].filter(([, line]) => member === "content" || ("mes" in line && !line.is_system));
   for (const [index, [at, line]] of shown.entries()) {
     const item = field("history", "The chat", ["chat"], `history[${index}]`, [at, member]);
-    yield typeof line[member] === "string" ? item : { ...item, texts: [] };
+    const name = `Message ${index + 1}, ${named(line.name, line.role ?? "unnamed")}`;
+    yield { ...item, name, texts: typeof line[member] === "string" ? item.texts : [] };
   }
 }
 
@@ -113,7 +116,7 @@ function* all(work) {
     yield* scripts(jsonOf(file), paths, { file: 0, slot: ["scripts", at] }, count);
     count += paths.length;
   }
-  if (work.chat) yield* ofChat(work.chat);
+  if (work.chat) yield* ofChat(work.chat, work.note !== "");
 }
 
 /** Every item, by its key. */

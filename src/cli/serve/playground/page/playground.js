@@ -1,8 +1,9 @@
-// The page: its header, and the keys and drops that it takes anywhere.
+// The page: its header and footer, and the keys and drops that it takes anywhere.
 
 import { EXAMPLES } from "./playground/examples.js";
+import { focus, goToNextProblem } from "./playground/navigation.js";
 import { access, setToken } from "./playground/server.js";
-import { OWN, change, goToProblem, openFiles, problems, runAgain, start, startAgain, state, undo } from "./playground/session.js";
+import { OWN, change, openFiles, rollAgain, runAgain, start, startAgain, state, undo } from "./playground/session.js";
 import { Select, html, render } from "./playground/ui.js";
 import { Editor } from "./playground/view-editor.js";
 import { Inputs } from "./playground/view-inputs.js";
@@ -22,7 +23,7 @@ function takeToken({ target }) {
 }
 
 function Header() {
-  const { name, work, notice, storageFault } = state;
+  const { name, work } = state;
   return html`<header>
     <h1>hognose <span>playground</span></h1>
     <label>Workspace <${Select} id="workspace" value=${name} options=${WORKSPACES} onChoice=${(name) => (location.hash = name)} /></label>
@@ -31,20 +32,28 @@ function Header() {
     <input id="file" type="file" multiple hidden onChange=${takeFiles} />
     <button type="button" onClick=${startAgain}>${name === OWN ? "Empty the workspace" : "Reset the example"}</button>
     ${(access.isNeeded || access.token) && html`<label>Token <input id="token" type="password" autocomplete="off" value=${access.token} onInput=${takeToken} /></label>`}
-    <p id="notice" role="status">${storageFault ? `${storageFault} ` : null}${notice?.text}${notice?.undo && html`<button id="undo" type="button" onClick=${undo}>Undo</button>`}</p>
   </header>`;
 }
 
-let lastVisited = -1;
-
-function goToNextProblem() {
-  const placed = problems().filter((problem) => problem.span);
-  lastVisited = (lastVisited + 1) % Math.max(placed.length, 1);
-  if (placed.length) goToProblem(placed[lastVisited]);
+/** On a phone the columns stand one under another, and the footer's buttons go from one to the next. */
+function Footer() {
+  const { work, notice, storageFault } = state;
+  const columns = [["inputs", "Inputs"], ["editing", "Editor"], ["results", work.mode === "prompt" ? "Prompt" : "Output"]];
+  function goToColumn(id) {
+    focus(id);
+    document.getElementById(id).scrollIntoView();
+  }
+  return html`<footer>
+    <p id="notice" role="status">
+      ${storageFault && html`<strong>${storageFault} </strong>`}${notice?.text}
+      ${notice?.undo && html`<button id="undo" type="button" onClick=${undo}>Undo</button>`}
+    </p>
+    <nav aria-label="Columns">${columns.map(([id, label]) => html`<button type="button" onClick=${() => goToColumn(id)}>${label}</button>`)}</nav>
+  </footer>`;
 }
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) change({ seed: state.work.seed + 1 });
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) rollAgain();
   else if (event.key === "F8") goToNextProblem();
   else return;
   event.preventDefault();
@@ -56,4 +65,4 @@ addEventListener("drop", (event) => {
   openFiles([...event.dataTransfer.files]);
 });
 
-start(() => render(html`<${Header} /><main><${Inputs} /><${Editor} /><${Results} /></main>`, document.getElementById("app")));
+start(() => render(html`<${Header} /><main><${Inputs} /><${Editor} /><${Results} /></main><${Footer} />`, document.getElementById("app")));

@@ -1,17 +1,24 @@
 // Asking the server, which keeps nothing from one request to the next.
 
-export const access = { isNeeded: false, token: sessionStorage.getItem("token") ?? "" };
+export const access = { isNeeded: false, token: "" };
+
+// A browser that blocks storage throws here. The token then lasts until the page is left.
+try {
+  access.token = sessionStorage.getItem("token") ?? "";
+} catch {}
 
 export function setToken(token) {
   access.token = token;
-  sessionStorage.setItem("token", token);
+  try {
+    sessionStorage.setItem("token", token);
+  } catch {}
 }
 
 /** Gives the answer, or throws an error whose message is for the user. */
 export async function ask(body, signal) {
-  const token = access.token.replace(/[^ -~]/g, "?");
+  const token = access.token.trim().replace(/[^ -~]/g, "?");
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-  const response = await fetch("api/playground", { method: "POST", headers, body, signal }).catch((cause) => {
+  const response = await fetch("api/playground", { method: "POST", headers, body: new Blob([body]), signal }).catch((cause) => {
     throw new Error(`The server did not answer: ${cause.message}`);
   });
   const answer = await response.json();

@@ -3,7 +3,7 @@
 import { changesBetween, keyedParts } from "./changes.js";
 import { EXAMPLES } from "./examples.js";
 import { identify, opened } from "./files.js";
-import { itemsOf, keyOf, placeOf, spanIn, textOf } from "./items.js";
+import { itemsOf } from "./items.js";
 import { withSwapped, withValue } from "./json-text.js";
 import { asker } from "./server.js";
 import * as storage from "./storage.js";
@@ -12,6 +12,8 @@ import { EMPTY, fileIn, requestBody, withFile } from "./workspace.js";
 export const OWN = "own";
 /** The check waits for a pause in the typing, so that it never holds up the prompt. */
 const CHECK_DELAY = 300;
+
+const NO_RESULTS = { result: {}, report: {}, parts: null, lastChange: null };
 
 export const state = {
   name: OWN,
@@ -67,6 +69,7 @@ function save(members) {
 export function change(members, notice) {
   const before = state.work;
   state.work = { ...before, ...members };
+  if (state.work.mode !== before.mode) Object.assign(state, NO_RESULTS);
   runAgain();
   const undo = Object.fromEntries(Object.keys(members).map((member) => [member, before[member]]));
   // Undoing must not take later work with it.
@@ -76,18 +79,19 @@ export function change(members, notice) {
 }
 
 export const undo = () => change(state.notice.undo);
+export const rollAgain = () => change({ seed: state.work.seed + 1 });
 
 function startOf(name) {
   const { title: _, ...example } = EXAMPLES[name] ?? {};
   return { ...EMPTY, ...example };
 }
 
-export const startAgain = () => change(startOf(state.name), "The workspace is as it was at the start.");
+export const startAgain = () => change(startOf(state.name), state.name === OWN ? "Emptied the workspace." : "Reset the example.");
 
 async function load() {
   const name = Object.hasOwn(EXAMPLES, location.hash.slice(1)) ? location.hash.slice(1) : OWN;
   const work = { ...startOf(name), ...(await storage.load(name)) };
-  const fresh = name === state.name ? {} : { result: {}, report: {}, parts: null, lastChange: null, group: "", search: "" };
+  const fresh = name === state.name ? {} : { ...NO_RESULTS, group: "", search: "" };
   update({ name, work, items: itemsOf(work), notice: null, ...fresh });
   runAgain();
 }
@@ -133,54 +137,17 @@ export function flip(key) {
 /** Moves a prompt up (-1) or down (1) in the order. */
 export function move(key, step) {
   const prompts = [...state.items.values()].filter((item) => item.kind === "prompt");
-  const [item, focused] = [state.items.get(key), document.activeElement];
+  const item = state.items.get(key);
   const other = item.kind === "prompt" && prompts[prompts.indexOf(item) + step];
   if (other) rewrite(item.slot, (text) => withSwapped(text, item.order, [item.place, other.place]));
-  focused.focus();
 }
+
+/** The item in the editor. Until one has been chosen, it is the first that has a text. */
+export const chosenItem = () => state.items.get(state.work.chosen) ?? [...state.items.values()].find((item) => item.texts.length > 0);
 
 export function choose(key) {
   update({ work: { ...state.work, chosen: key }, group: state.items.get(key).group });
   save({ chosen: key });
-}
-
-function focus(id, span) {
-  const field = document.getElementById(id);
-  // Focus scrolls to the caret, but not to a selection.
-  if (span) field?.setSelectionRange(span[0], span[0]);
-  field?.blur();
-  field?.focus();
-  if (span) field?.setSelectionRange(...span);
-}
-
-function show(item, index, span) {
-  choose(item.key);
-  document.querySelector("#items .chosen")?.scrollIntoView({ block: "nearest" });
-  focus(item.texts.length ? `text-${index}` : "editor-title", span);
-}
-
-const FIELDS = { persona: "persona", note: "note", note_prompt: "note", input: "input" };
-
-async function showField(id, problem) {
-  const fold = document.querySelector("#conversation details");
-  if (!fold.open) await new Promise((resolve) => Object.assign(fold, { open: true }).addEventListener("toggle", () => setTimeout(resolve), { once: true }));
-  focus(id, problem && spanIn(state.work[id], problem));
-}
-
-/** Opens what a source in the explanation stands for. For lore, `key` is selected among its keys. */
-export function goToSource(source, key) {
-  const item = state.items.get(keyOf(source));
-  if (!item) return FIELDS[source.kind] && showField(FIELDS[source.kind]);
-  if (!key) return show(item, 0);
-  show(item, 1, spanIn(textOf(state.work, item, item.texts[1]), { span: [0, key.length], excerpt: key }));
-}
-
-export function goToProblem(problem) {
-  if (problem.input) return focus(problem.input);
-  if (state.work.mode !== "prompt") return focus("source", problem.span);
-  const place = placeOf(problem, state.work, state.items);
-  if (place) show(place.item, place.index, place.span);
-  else if (FIELDS[problem.field]) showField(FIELDS[problem.field], problem);
 }
 
 /** The run's own problems, and then the findings of the check that are not among those. */

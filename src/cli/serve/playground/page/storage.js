@@ -15,6 +15,8 @@ export async function open() {
   const request = indexedDB.open("hognose", VERSION);
   request.onupgradeneeded = () => request.result.createObjectStore(STORE);
   database = await result(request);
+  // An open connection would keep a later version, in another tab, from upgrading.
+  database.onversionchange = () => database.close();
 }
 
 /** The members that have been saved. */

@@ -18,8 +18,18 @@ export function memo(view) {
   };
 }
 
-export const number = (count) => count.toLocaleString("en");
+export const number = new Intl.NumberFormat("en").format;
 export const counted = (count, what) => `${number(count)} ${what}${count === 1 ? "" : "s"}`;
+
+const STRETCH = 20;
+
+/** Groups the rows of a long list, so that the browser can skip each group that is out of sight as one. */
+export function inStretches(rows) {
+  const stretch = (_, at) => html`<div class="stretch">${rows.slice(at * STRETCH, (at + 1) * STRETCH)}</div>`;
+  return Array.from({ length: Math.ceil(rows.length / STRETCH) }, stretch);
+}
+
+export const Link = ({ children, ...rest }) => html`<button type="button" class="link" ...${rest}>${children}</button>`;
 
 const PAGE = 100;
 
@@ -49,8 +59,8 @@ export function TextArea({ id, value, onText, ...rest }) {
   return html`<textarea id=${id} value=${value} onInput=${(event) => onText(event.target.value)} spellcheck=${false} autocapitalize="off" autocomplete="off" ...${rest} />`;
 }
 
-export function Select({ id, value, options, onChoice }) {
-  return html`<select id=${id} value=${value} autocomplete="off" onChange=${(event) => onChoice(event.target.value)}>
+export function Select({ id, value, options, onChoice, ...rest }) {
+  return html`<select id=${id} value=${value} autocomplete="off" onChange=${(event) => onChoice(event.target.value)} ...${rest}>
     ${options.map(([value, label]) => html`<option value=${value}>${label}</option>`)}
   </select>`;
 }

@@ -1,8 +1,9 @@
 // The second column: the text that is being edited, and the problems.
 
-import { spanIn, textOf } from "./items.js";
-import { change, edit, goToProblem, move, problems, state } from "./session.js";
-import { Notes, Select, TextArea, counted, html } from "./ui.js";
+import { keyOf, spanIn, textOf } from "./items.js";
+import { goToPart, goToProblem } from "./navigation.js";
+import { change, chosenItem, edit, move, problems, state } from "./session.js";
+import { Link, Notes, Select, TextArea, counted, html } from "./ui.js";
 import { jsonOf, valueAt } from "./workspace.js";
 
 const MOST_MARKS = 200;
@@ -33,7 +34,7 @@ function Source() {
   const member = state.work.mode === "code" ? "code" : "template";
   const value = state.work[member];
   return html`<section class="grow" aria-label="Editor">
-    <h2>Source <small>It runs as you type. Ctrl+Enter rolls again, and F8 goes to the next problem.</small></h2>
+    <h2>Source <small>It runs as you type.</small></h2>
     <${Marked} id="source" label="Source" value=${value} marks=${marksIn(value, () => true)} onText=${(text) => change({ [member]: text })} />
   </section>`;
 }
@@ -51,14 +52,34 @@ function PromptFields({ item }) {
       <label>Role <${Select} id="role" value=${prompt.role ?? ""} options=${roles} onChoice=${(role) => set({ role })} /></label>
       <label>Depth <input id="depth" type="number" min="0" placeholder="none" autocomplete="off" value=${depth} onInput=${setDepth} /></label>
       ${isCustom && depth === "" && html`<label><input id="sent" type="checkbox" checked=${prompt.system_prompt === false} onChange=${(event) => set({ system_prompt: !event.target.checked })} /> Send its text</label>`}`}
-    <button type="button" onClick=${() => move(item.key, -1)}>Move up</button>
-    <button type="button" onClick=${() => move(item.key, 1)}>Move down</button>
+    <button type="button" title="Alt+↑ in the list" onClick=${() => move(item.key, -1)}>Move up</button>
+    <button type="button" title="Alt+↓ in the list" onClick=${() => move(item.key, 1)}>Move down</button>
   </div>`;
 }
 
+function Welcome() {
+  return html`<section class="grow" aria-label="Editor">
+    <h2>See what will be sent, and why</h2>
+    <p>Open or drop a SillyTavern preset, a card, lorebooks, regex scripts or a chat. The prompt is built again as you type.</p>
+    <p>Your work is kept in this browser, and nothing is kept on the server.</p>
+    <p>Or start with <a href="#preset">an example preset</a>, <a href="#blocks">a template</a> or <a href="#snippet">a Python snippet</a>.</p>
+  </section>`;
+}
+
+/** Where an item is in the prompt, or why it is not there. */
+function Whereabouts({ item }) {
+  const { result: { messages, left_out: leftOut, lore }, parts } = state;
+  if (!messages) return null;
+  const isIt = (source) => keyOf(source) === item.key;
+  const part = [...parts.values()].find((part) => part.sources.some(isIt));
+  if (part) return html`<${Link} onClick=${() => goToPart(part)}>Show in the prompt<//>`;
+  const reason = item.toggle?.isOn === false ? "it is switched off" : (leftOut.find(isIt) ?? lore.find((entry) => isIt(entry) && !entry.active))?.reason;
+  return reason && `Not sent: ${reason}.`;
+}
+
 function Item() {
-  const item = state.items.get(state.work.chosen);
-  if (!item) return html`<section class="grow" aria-label="Editor"><h2>Editor</h2><p class="faint">Choose something in the list, or click where a message came from.</p></section>`;
+  const item = chosenItem();
+  if (!item) return html`<${Welcome} />`;
   const field = (about, index) => {
     const [id, value] = [`text-${index}`, textOf(state.work, item, about)];
     const onText = (text) => edit(item, [about.path, about.isList ? (text ? text.split("\n") : []) : text]);
@@ -72,6 +93,7 @@ function Item() {
     ${item.kind === "prompt" && html`<${PromptFields} item=${item} />`}
     ${item.isMarker && html`<p class="faint">This is a marker. It stands for text from the card, the lore or the chat.</p>`}
     ${others}${first}
+    <p id="whereabouts" class="faint"><${Whereabouts} item=${item} /></p>
   </section>`;
 }
 
@@ -79,7 +101,7 @@ function showProblem(problem) {
   const { severity, message, help, field, line, column, count, excerpt, span, input } = problem;
   const place = input ? input[0].toUpperCase() + input.slice(1) : span && `${field ? `${field}, ` : ""}line ${line}, column ${column}`;
   return html`<li class=${severity}>
-    ${place && html`<button type="button" class="link" onClick=${() => goToProblem(problem)}>${place}</button>`}
+    ${place && html`<${Link} onClick=${() => goToProblem(problem)}>${place}<//>`}
     ${severity === "warning" && "Warning: "}${message}${count > 1 && ` (${count} times)`}
     ${field && excerpt && html`<code class="excerpt">${excerpt}</code>`}
     ${help && html`<span class="help">${help}</span>`}
@@ -88,12 +110,12 @@ function showProblem(problem) {
 
 export function Editor() {
   const all = problems();
-  return html`<div class="column">
+  return html`<div class="column" id="editing" tabindex="-1">
     ${state.work.mode === "prompt" ? html`<${Item} />` : html`<${Source} />`}
-    <section id="findings" aria-label="Problems">
-      <h2>Problems <small role="status">${all.length > 0 && counted(all.length, "problem")}</small></h2>
-      <${Notes} id="problems" items=${all} view=${showProblem} />
+    <section id="findings" aria-label="Problems" tabindex="0">
+      <h2>Problems <small role="status">${all.length > 0 && `${counted(all.length, "problem")}. F8 goes to the next.`}</small></h2>
       ${state.report.is_cut_short && html`<p>There are more problems than the check lists. Mend these, and the rest will appear.</p>`}
+      <${Notes} id="problems" items=${all} view=${showProblem} />
     </section>
   </div>`;
 }

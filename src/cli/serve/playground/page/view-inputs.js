@@ -2,55 +2,65 @@
 
 import { download } from "./files.js";
 import { keyOf, textOf } from "./items.js";
-import { change, choose, flip, move, removeFile, state, update } from "./session.js";
-import { Fold, Select, TextArea, counted, html, memo, number } from "./ui.js";
+import { goToItem } from "./navigation.js";
+import { change, choose, chosenItem, flip, move, removeFile, state, update } from "./session.js";
+import { Link, Select, TextArea, counted, html, inStretches, memo, number } from "./ui.js";
 
 function Files() {
   const { work } = state;
   const several = (member, label) => work[member].map((file, at) => [label, file, [member, at]]);
   const all = [["Preset", work.preset, ["preset"]], ["Card", work.card, ["card"]], ...several("lorebooks", "Lorebook"), ...several("scripts", "Scripts"), ["Chat", work.chat, ["chat"]]];
   const row = ([label, file, slot]) => html`<li>
-    <span><span class="faint">${label}:</span> ${file.name}</span>
-    ${label !== "Chat" && html`<button type="button" class="link" aria-label="Download ${file.name}" onClick=${() => download(file)}>Download</button>`}
-    <button type="button" class="link" aria-label="Remove ${file.name}" onClick=${() => removeFile(slot)}>Remove</button>
+    <span title=${file.name}><span class="faint">${label}:</span> ${file.name}</span>
+    <${Link} aria-label="Download ${file.name}" onClick=${() => download(file, slot)}>Download<//>
+    <${Link} aria-label="Remove ${file.name}" onClick=${() => removeFile(slot)}>Remove<//>
   </li>`;
-  const empty = "Open or drop a preset, a card, lorebooks, regex scripts or a chat. Or choose an example as the workspace.";
+  const empty = "No files are open.";
   return html`<section aria-label="Files"><h2>Files</h2><ul id="files" data-empty=${empty}>${all.filter(([, file]) => file).map(row)}</ul></section>`;
 }
 
-const Row = memo(({ id, name, isOn, isChosen, isStop, tokens }) => html`<li class="${isChosen ? "chosen" : ""} ${isOn === false ? "off" : ""}" data-key=${id}>
+/** A click chooses a row, and a second one goes on to its text. */
+const Row = memo(({ id, name, isOn, isChosen, isStop, remark }) => html`<div role="listitem" class="row ${isChosen ? "chosen" : ""} ${isOn === false ? "off" : ""}" data-key=${id}>
   ${isOn !== undefined && html`<input type="checkbox" checked=${isOn} aria-label="Switch ${name}" tabindex=${isStop ? 0 : -1} onChange=${() => flip(id)} />`}
-  <button type="button" aria-current=${isChosen} tabindex=${isStop ? 0 : -1} onClick=${() => choose(id)}>${name}</button>
-  ${tokens && html`<small>${number(tokens)}</small>`}
-</li>`);
+  <button type="button" aria-current=${isChosen} tabindex=${isStop ? 0 : -1} onClick=${() => (isChosen ? goToItem(state.items.get(id)) : choose(id))}>${name}</button>
+  ${remark && html`<small>${remark}</small>`}
+</div>`);
 
-/** The list is one stop for the Tab key. The arrows go through it, and with Alt they move a prompt. */
+/** The list is one stop for the Tab key. The arrows, Home and End go through it, and with Alt the arrows move a prompt. */
 function onListKey(event) {
-  const [row, step] = [event.target.closest("li"), { ArrowUp: -1, ArrowDown: 1 }[event.key]];
+  const rows = () => [...event.currentTarget.querySelectorAll(".row")];
+  const [row, step] = [event.target.closest(".row"), { ArrowUp: -1, ArrowDown: 1, Home: -Infinity, End: Infinity }[event.key]];
   if (!row || !step) return;
   event.preventDefault();
-  if (event.altKey) return move(row.dataset.key, step);
-  const next = step < 0 ? row.previousElementSibling : row.nextElementSibling;
-  (next?.querySelector(event.target.localName) ?? next?.querySelector("button"))?.focus();
+  let next = rows()[Math.min(Math.max(rows().indexOf(row) + step, 0), rows().length - 1)];
+  if (event.altKey && Number.isFinite(step)) {
+    move(row.dataset.key, step);
+    next = rows().find((other) => other.dataset.key === row.dataset.key);
+  }
+  (next.querySelector(event.target.localName) ?? next.querySelector("button")).focus();
 }
 
+/** It shows one group, or what a search finds in all of them. */
 function List() {
   const { work, items, search, parts } = state;
-  const groups = [...new Set([...items.values()].map((item) => item.group))];
-  const group = [state.group, items.get(work.chosen)?.group, groups[0]].find((name) => groups.includes(name));
+  const [chosen, groups] = [chosenItem(), [...new Set([...items.values()].map((item) => item.group))]];
+  const group = [state.group, chosen?.group, groups[0]].find((name) => groups.includes(name));
   const wanted = search.trim().toLowerCase();
   const matches = (item) => [item.name, ...item.texts.map((text) => textOf(work, item, text))].some((text) => text.toLowerCase().includes(wanted));
-  const shown = [...items.values()].filter((item) => item.group === group && (!wanted || item.key === work.chosen || matches(item)));
-  const stop = shown.find((item) => item.key === work.chosen) ?? shown[0];
-  const tokens = new Map([...(parts?.values() ?? [])].filter((part) => part.sources.length === 1).map((part) => [keyOf(part.sources[0]), part.tokens]));
-  const row = (item) => html`<${Row} key=${item.key} id=${item.key} name=${item.name} isOn=${item.toggle?.isOn} isChosen=${item.key === work.chosen} isStop=${item === stop} tokens=${tokens.get(item.key)} />`;
+  const shown = [...items.values()].filter(wanted ? matches : (item) => item.group === group);
+  const stop = shown.includes(chosen) ? chosen : shown[0];
+  const tokens = new Map([...(parts?.values() ?? [])].filter((part) => part.sources.length === 1).map((part) => [keyOf(part.sources[0]), number(part.tokens)]));
+  function row(item) {
+    const remark = wanted && item.kind !== "prompt" ? item.group : tokens.get(item.key);
+    return html`<${Row} key=${item.key} id=${item.key} name=${item.name} isOn=${item.toggle?.isOn} isChosen=${item === chosen} isStop=${item === stop} remark=${remark} />`;
+  }
   return html`<section class="grow" aria-label="What is in the files">
     <div class="line">
-      <label>Show <${Select} id="group" value=${group} options=${groups.map((name) => [name, name])} onChoice=${(group) => update({ group })} /></label>
-      <input id="search" class="wide" type="search" placeholder="Search" aria-label="Search names and texts" autocomplete="off" value=${search} onInput=${(event) => update({ search: event.target.value })} />
+      <${Select} id="group" aria-label="What the list shows" value=${group} options=${groups.map((name) => [name, name])} onChoice=${(group) => update({ group, search: "" })} />
+      <input id="search" class="wide" type="search" placeholder="Search all" aria-label="Search names and texts" autocomplete="off" value=${search} onInput=${(event) => update({ search: event.target.value })} />
     </div>
-    <ul id="items" data-empty=" Nothing matches." onKeyDown=${onListKey}>${shown.map(row)}</ul>
-    <p class="faint">${counted(shown.length, "item")}, with the tokens of each that is sent. Alt+↑ and Alt+↓ move a prompt.</p>
+    <div id="items" role="list" data-empty="Nothing matches." onKeyDown=${onListKey}>${inStretches(shown.map(row))}</div>
+    <p class="faint">${counted(shown.length, "item")}. The numbers are tokens.</p>
   </section>`;
 }
 
@@ -63,21 +73,24 @@ function Conversation() {
   const alternates = [...items.values()].filter((item) => item.kind === "card" && item.name.startsWith("alternate_greetings"));
   const greetings = [["", "None"], ["0", "The first"], ...alternates.map((_, at) => [String(at + 1), `Alternate ${at + 1}`])];
   const isPrompt = work.mode === "prompt";
-  const more = () => html`
+  const variables = html`<${Field} id="variables" label="Variables, as a JSON object" rows=${isPrompt ? 3 : 10} hint='Such as {"hp": 42}' />`;
+  const more = html`<details>
+    <summary>Variables, persona, note, settings</summary>
+    ${variables}
     <${Field} id="persona" label="Persona" />
     <${Field} id="note" label="Author’s note" />
-    <${Field} id="settings" label="Settings, as a JSON object" hint='{"budget": true, "world_info_depth": 4}' />`;
+    <${Field} id="settings" label="Settings, as a JSON object" hint='Such as {"budget": true}' />
+  </details>`;
   return html`<section id="conversation" aria-label="The conversation">
     ${work.mode !== "code" && html`<div class="line">
       <label class="wide">User <input id="user" placeholder="User" autocomplete="off" value=${work.user} onInput=${(event) => change({ user: event.target.value })} /></label>
       ${isPrompt && work.card && !work.chat && html`<label>Greeting <${Select} id="greeting" value=${work.greeting} options=${greetings} onChoice=${(greeting) => change({ greeting })} /></label>`}
     </div>`}
     ${isPrompt && html`<${Field} id="input" label="The user’s next message" />`}
-    <${Field} id="variables" label="Variables, as a JSON object" rows=${isPrompt ? 2 : 10} hint='{"hp": 42}' />
-    ${isPrompt && html`<${Fold} title="Persona, note and settings" content=${more} />`}
+    ${isPrompt ? more : variables}
   </section>`;
 }
 
 export function Inputs() {
-  return html`<div class="column"><${Files} />${state.work.mode === "prompt" && state.items.size > 0 && html`<${List} />`}<${Conversation} /></div>`;
+  return html`<div class="column" id="inputs" tabindex="-1"><${Files} />${state.work.mode === "prompt" && state.items.size > 0 && html`<${List} />`}<${Conversation} /></div>`;
 }

@@ -1,35 +1,45 @@
 // The third column: what came of the run, and why.
 
 import { keyOf } from "./items.js";
-import { goToSource, state } from "./session.js";
-import { Fold, Notes, counted, html, memo, number } from "./ui.js";
+import { canGoTo, goToSource } from "./navigation.js";
+import { rollAgain, state } from "./session.js";
+import { Fold, Link, Notes, counted, html, inStretches, memo, number } from "./ui.js";
 
-const LABELS = { prompt: "Prompt", preset: "Preset", card: "Card", lore: "Lore", script: "Script" };
+const FILE_KINDS = { prompt: "Prompt", preset: "Preset", card: "Card", lore: "Lore", script: "Script" };
+const OWN_FIELDS = { persona: "Persona", note: "Author’s note", input: "The user’s next message" };
 
-/** `found` is the key that set a lore entry off. */
-function link(source, found) {
-  const label = `${LABELS[source.kind] ? `${LABELS[source.kind]}: ` : ""}${source.name}${found ? ` (key “${found}”)` : ""}`;
-  return html`<button type="button" class="link" onClick=${() => goToSource(source, found)}>${label}</button>`;
+function labelOf({ kind, name, index }) {
+  if (kind === "history") return `Chat: message ${index + 1}`;
+  return OWN_FIELDS[kind] ?? `${FILE_KINDS[kind]}: ${name}`;
 }
 
-/** Its sources come as JSON text, which unlike a list can be compared with the last. */
-const Part = memo(({ text, tokens, sources, isChanged }) => html`<div class="part ${isChanged ? "changed" : ""}">
-  ${JSON.parse(sources).map(([source, found]) => link(source, found))}
-  ${tokens !== undefined && html`<small>${counted(tokens, "token")}</small>`}
+/** `found` is the key that set a lore entry off. */
+function link(source, found, isLive = canGoTo(source)) {
+  const label = `${labelOf(source)}${found ? ` (key “${found}”)` : ""}`;
+  return isLive ? html`<${Link} onClick=${() => goToSource(source, found)}>${label}<//>` : html`<span class="source">${label}</span>`;
+}
+
+/**
+ * A message, or one of those that were squashed to make it. Only the first of a message has a `speaker`. The arguments of its
+ * `links` come as JSON text, which unlike a list can be compared with the last.
+ */
+const Part = memo(({ id, speaker, size, text, links, isChanged }) => html`<div class="part ${speaker ? "first" : ""} ${isChanged ? "changed" : ""}" data-key=${id}>
+  <div class="about">${speaker && html`<h3>${speaker}</h3>`}${JSON.parse(links).map((about) => link(...about))}<small>${size}</small></div>
   <pre>${text}</pre>
 </div>`);
 
 const Messages = memo(({ result, lastChange }) => {
   const keys = new Map(result.lore.map((entry) => [keyOf(entry), entry.key]));
   const changed = new Set(lastChange?.changes.map(({ part }) => part.key));
-  const message = ({ role, name, tokens, parts }) => html`<li class="message" key=${parts[0].key}>
-    <h3>${role}${name && `: ${name}`} <small>${counted(tokens, "token")}</small></h3>
-    ${parts.map((part) => {
-      const sources = JSON.stringify(part.sources.map((source) => [source, keys.get(keyOf(source))]));
-      return html`<${Part} key=${part.key} text=${part.text} tokens=${parts.length > 1 ? part.tokens : undefined} sources=${sources} isChanged=${changed.has(part.key)} />`;
-    })}
-  </li>`;
-  return html`<ol id="messages" data-empty="Nothing is sent.">${result.messages.map(message)}</ol>`;
+  function rowsOf({ role, name, tokens, parts }) {
+    return parts.map((part, at) => {
+      const links = JSON.stringify(part.sources.map((source) => [source, keys.get(keyOf(source)), canGoTo(source)]));
+      const speaker = at === 0 && `${role}${name ? `: ${name}` : ""}`;
+      const size = parts.length === 1 ? counted(tokens, "token") : `${number(part.tokens)} of ${at === 0 ? counted(tokens, "token") : "its tokens"}`;
+      return html`<${Part} key=${part.key} id=${part.key} speaker=${speaker} size=${size} text=${part.text} links=${links} isChanged=${changed.has(part.key)} />`;
+    });
+  }
+  return html`<div id="messages" data-empty="Nothing is sent.">${inStretches(result.messages.flatMap(rowsOf))}</div>`;
 });
 
 function LastChange({ changes, tokens }) {
@@ -69,7 +79,7 @@ function Prompt({ result }) {
     <h2>Prompt <small id="total" role="status">${counted(result.messages.length, "message")}, about ${number(result.tokens)}${budget} tokens</small></h2>
     ${result.unapplied.length > 0 && html`<p class="faint">SillyTavern would also apply ${result.unapplied.join(", ")}.</p>`}
     ${state.lastChange && html`<${LastChange} ...${state.lastChange} />`}
-    <${Reasons} result=${result} />
+    <div id="reasons"><${Reasons} result=${result} /></div>
     <${Messages} result=${result} lastChange=${state.lastChange} />
     ${result.prefill && html`<p>${link({ kind: "preset", name: "assistant_prefill" })}The reply starts with:</p><pre>${result.prefill}</pre>`}`;
 }
@@ -87,6 +97,7 @@ function Output({ result: { output = "", changed = [], bytecode = "" } }) {
 export function Results() {
   const { result, result: { cost }, work, isBusy } = state;
   return html`<section class="column" id="results" aria-label="Results" tabindex="0" aria-busy=${isBusy}>
+    <${Link} id="roll" title="Ctrl+Enter" onClick=${rollAgain}>Roll again<//>
     <${work.mode === "prompt" ? Prompt : Output} result=${result} />
     <p id="cost" class="faint">${cost && `Cost: ${number(cost.instructions)} instructions, ${number(cost.bytes)} bytes, ${number(cost.microseconds)} µs`}</p>
   </section>`;
