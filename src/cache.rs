@@ -1,11 +1,14 @@
 //! Caches of compiled things, bounded in bytes.
+//!
+//! They never wait for a lock. In a fork of the host, one that another thread held is held for ever.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use foldhash::SharedSeed;
 use foldhash::fast::SeedableRandomState;
+use once_cell::race::OnceBox;
 use quick_cache::{Equivalent, OptionsBuilder, Weighter};
 
 /// A cache is split into this many parts, each with a lock. What is larger than one of them is not kept.
@@ -24,7 +27,7 @@ type Entries<K, V> = quick_cache::sync::Cache<K, (Arc<V>, usize), ByBytes, foldh
 
 pub(crate) struct Cache<K, V> {
     /// Made on the first insertion, so that an engine that is used once is cheap.
-    entries: OnceLock<Option<Entries<K, V>>>,
+    entries: OnceBox<Option<Entries<K, V>>>,
     bytes: usize,
 }
 
@@ -33,22 +36,27 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     const OVERHEAD: usize = 256;
 
     pub fn new(bytes: usize) -> Self {
-        Self { entries: OnceLock::new(), bytes }
+        Self { entries: OnceBox::new(), bytes }
     }
 
     #[inline]
     pub fn get(&self, key: &(impl Hash + Equivalent<K> + ?Sized)) -> Option<Arc<V>> {
-        self.entries.get()?.as_ref()?.get(key).map(|(value, _)| value)
+        self.entries.get()?.as_ref()?.try_get(key).ok()?.map(|(value, _)| value)
     }
 
     pub fn insert(&self, key: K, value: &Arc<V>, bytes: usize) {
         let entries = self.entries.get_or_init(|| {
             let mut options = OptionsBuilder::new();
             options.shards(SHARDS).estimated_items_capacity(self.bytes / 2048).weight_capacity(self.bytes as u64);
-            Some(Entries::with_options(options.build().ok()?, ByBytes, Default::default(), Default::default()))
+            Box::new(
+                options
+                    .build()
+                    .ok()
+                    .map(|options| Entries::with_options(options, ByBytes, Default::default(), Default::default())),
+            )
         });
         if let Some(entries) = entries {
-            entries.insert(key, (Arc::clone(value), bytes + Self::OVERHEAD));
+            drop(entries.try_insert(key, (Arc::clone(value), bytes + Self::OVERHEAD)));
         }
     }
 }
@@ -65,7 +73,7 @@ pub(crate) trait FromSource {
 pub(crate) struct SourceCache<V> {
     entries: Cache<u64, V>,
     /// Sixteen bits of the key of each source that was missed lately, four to a bucket.
-    seen: OnceLock<Box<[AtomicU64]>>,
+    seen: OnceBox<Vec<AtomicU64>>,
 }
 
 /// Where a source that is not in the cache would go.
@@ -75,7 +83,7 @@ impl<V: FromSource> SourceCache<V> {
     const BUCKETS: usize = 1024;
 
     pub fn new(bytes: usize) -> Self {
-        Self { entries: Cache::new(bytes), seen: OnceLock::new() }
+        Self { entries: Cache::new(bytes), seen: OnceBox::new() }
     }
 
     /// `variant` tells apart what one source can be compiled to.
@@ -98,7 +106,7 @@ impl<V: FromSource> SourceCache<V> {
 
     /// Notes a miss, and says whether that source was missed before, and so is worth keeping.
     pub fn is_repeated(&self, &Vacancy(key): &Vacancy) -> bool {
-        let seen = self.seen.get_or_init(|| (0..Self::BUCKETS).map(|_| AtomicU64::new(0)).collect());
+        let seen = self.seen.get_or_init(|| Box::new((0..Self::BUCKETS).map(|_| AtomicU64::new(0)).collect()));
         let (bucket, mark) = (&seen[key as usize % Self::BUCKETS], key >> 48 | 1);
         let marks = bucket.load(Ordering::Relaxed);
         let place_of = |wanted: u64| [0, 16, 32, 48].into_iter().find(|shift| marks >> shift & 0xffff == wanted);

@@ -10,7 +10,7 @@
 import json as _json
 from typing import Any as _Any
 
-from . import _native
+from . import _native, agentscope
 from ._errors import Error, SandboxError
 from ._native import (
     Card,
@@ -74,6 +74,7 @@ __all__ = [
     "Session",
     "Template",
     "Variables",
+    "agentscope",
     "clear_custom_macros",
     "configure",
     "eval_expr",

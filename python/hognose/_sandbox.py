@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Union
 
-from . import _native
+from . import _native, _tools
 
 AnyPath = Union[str, "os.PathLike[str]"]
 
@@ -39,10 +39,11 @@ class Sandbox:
         workspace: The working directory. By default a temporary one, which goes with the sandbox.
         data: A folder that is seen as `data/`.
         timeout: Seconds for a run that brings none. By default SANDBOX_MAX_EXECUTION_TIME, or 30.
-        memory_mb: For each process. By default SANDBOX_MAX_MEMORY_MB, or 512.
+        memory_mb: For all of a run's processes. By default SANDBOX_MAX_MEMORY_MB, or 512.
         processes: Processes and threads at once. By default 64.
         file_mb: For each file. By default 64.
-        output_bytes: What is kept of stdout, and of stderr. By default 1 MiB.
+        workspace_mb: How much the workspace may grow. By default 8 times `file_mb`, and at least 512.
+        output_bytes: What is kept of stdout, and of stderr, from their start and their end. By default 1 MiB.
         audit_log: A file that gets a line of JSON for each run. By default SANDBOX_AUDIT_LOG.
         log_level: DEBUG, INFO, WARNING or ERROR, for a log on standard error. By default SANDBOX_LOG_LEVEL.
         enabled: If false, it refuses. By default ENABLE_SANDBOX, or true.
@@ -58,6 +59,7 @@ class Sandbox:
         memory_mb: int | None = None,
         processes: int | None = None,
         file_mb: int | None = None,
+        workspace_mb: int | None = None,
         output_bytes: int | None = None,
         audit_log: AnyPath | None = None,
         log_level: str | None = None,
@@ -71,6 +73,7 @@ class Sandbox:
             memory_mb=memory_mb,
             processes=processes,
             file_mb=file_mb,
+            workspace_mb=workspace_mb,
             output_bytes=output_bytes,
             audit_log=audit_log,
             log_level=log_level,
@@ -112,6 +115,14 @@ class Sandbox:
             cancel.cancel()
             thread.shutdown(wait=False)
 
+    def tools(self, *, awaitable: bool = False) -> list[Callable[..., Any]]:
+        """`execute_python_code` and `execute_shell_command` as functions that are safe to hand to a model.
+
+        Each takes only the code or the command, and a timeout that cannot be above this sandbox's. It gives the text of the
+        `Execution`, and its docstring tells the model what is there.
+        """
+        return _tools.make(self, awaitable, lambda execution, *_: str(execution))
+
     def session(self, *, prelude: str = "", modules: Sequence[str] | None = None) -> PythonSession:
         """A Python whose globals last from one call to the next.
 
@@ -141,7 +152,7 @@ class PythonSession:
         return self._open().get_global(name)
 
     def take_figures(self) -> list[bytes]:
-        """The figures that pyplot has open, and one that was the last expression, as PNGs. They are then closed."""
+        """The figures that were shown, are open or were the last expression, as PNGs. They are then closed."""
         return self._open().take_figures()
 
     def save_figure(self, name: str, path: AnyPath) -> None:
@@ -160,12 +171,12 @@ class PythonSession:
 
 
 def execute_python_code(code: str, timeout: float | None = None, **settings: Any) -> Execution:
-    """Runs Python in a `Sandbox` of its own, with these settings."""
+    """Runs Python in a `Sandbox` of its own, with these settings. It is no tool for a model, which could choose them: see `Sandbox.tools`."""
     return Sandbox(**settings).execute_python_code(code, timeout)
 
 
 def execute_shell_command(command: str, timeout: float | None = None, **settings: Any) -> Execution:
-    """Runs a shell command in a `Sandbox` of its own, with these settings."""
+    """Runs a shell command in a `Sandbox` of its own, with these settings. Like `execute_python_code`, it is no tool for a model."""
     return Sandbox(**settings).execute_shell_command(command, timeout)
 
 

@@ -8,9 +8,9 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
-use crate::convert;
 use crate::reader::{Classes, Handles, Reader};
 use crate::running::{OrRaise, call_back};
+use crate::{convert, finalizing};
 
 /// A callable that Rust's closures share. Its one owner shows it to the garbage collector, so whatever holds such a
 /// closure must hold that owner too.
@@ -42,7 +42,7 @@ pub fn call(callable: &Bound<'_, PyAny>, arguments: &Arguments<'_>, classes: Opt
     let positional =
         arguments.positional().iter().map(|value| convert::object(py, value)).collect::<PyResult<Vec<_>>>()?;
     arguments.keywords().try_for_each(|(name, value)| keywords.set_item(name, convert::object(py, value)?))?;
-    let result = finished(callable.call(PyTuple::new(py, positional)?, Some(&keywords))?)?;
+    let result = finished(finalizing::call(callable, PyTuple::new(py, positional)?, Some(&keywords))?)?;
     Reader::new(0).with_handles(classes).read(&result).or_raise(py)
 }
 
@@ -52,7 +52,7 @@ pub fn expand(handler: &Py<PyAny>, call: &mut MacroCall<'_>) -> hognose::Result<
     let handles = handles_in(before.as_value());
     let (printed, after) = call_back(|py| {
         let table = convert::object(py, before.as_value())?;
-        let printed = finished(handler.bind(py).call1((call.parameters(), &table))?)?;
+        let printed = finished(finalizing::call(handler.bind(py), (call.parameters(), &table), None)?)?;
         let printed = if printed.is_none() { String::new() } else { convert::text(&printed.str()?)?.into() };
         Ok((printed, Reader::new(1).giving_back(&handles).read(&table).or_raise(py)?))
     })?;
@@ -68,7 +68,8 @@ pub fn gateway(function: Callable) -> Gateway {
         let handles = handles_in(payload);
         call_back(|py| {
             let keywords = [("namespace", namespace)].into_py_dict(py)?;
-            let answer = finished(function.bind(py).call((path, convert::object(py, payload)?), Some(&keywords))?)?;
+            let answer =
+                finished(finalizing::call(function.bind(py), (path, convert::object(py, payload)?), Some(&keywords))?)?;
             Reader::new(2).giving_back(&handles).read(&answer).or_raise(py)
         })
     })

@@ -14,12 +14,16 @@ pub const ENTRY_BYTES: usize = 40;
 /// Data that is shared within itself can be far larger as a copy.
 const MOST_COPIED_BYTES: usize = 256 << 20;
 
+/// An integer of this many bits has at most the 4,300 digits that data may have.
+const SURELY_SHORT_BITS: usize = 14_284;
+
 /// Copies data as it would come back from the engine, except that strings and numbers stay the same objects.
 #[derive(Default)]
 pub struct Copier {
     /// What the new containers take.
     pub bytes: usize,
     pub characters: usize,
+    digits: usize,
 }
 
 impl Copier {
@@ -42,6 +46,13 @@ impl Copier {
         {
             return Some(object.clone());
         }
+        if object.is_exact_instance_of::<PyInt>() {
+            let bits: usize = object.call_method0("bit_length").ok()?.extract().ok()?;
+            self.characters += bits * 3 / 10;
+            if bits <= SURELY_SHORT_BITS {
+                return Some(object.clone());
+            }
+        }
         let py = object.py();
         self.bytes += CONTAINER_BYTES;
         if self.bytes > MOST_COPIED_BYTES {
@@ -58,7 +69,7 @@ impl Copier {
                 return self.fill(&dict, depth + 1).map(|()| dict.into_any());
             }
         }
-        convert::object(py, &Reader::below(depth).read(object).ok()?).ok()
+        convert::object(py, &Reader::below(depth).read_among(object, &mut self.digits).ok()?).ok()
     }
 
     /// Replaces what a new dict holds with copies.

@@ -87,7 +87,9 @@ impl Draft {
             "token_counter" => {
                 let count: Callable = Arc::new(value.clone().unbind());
                 self.callables.push(Arc::clone(&count));
-                builder.token_counter(move |text| call_back(|py| count.bind(py).call1((text,))?.extract()))
+                builder.token_counter(move |text| {
+                    call_back(|py| crate::finalizing::call(count.bind(py), (text,), None)?.extract())
+                })
             }
             _ => self.set_limit(name, value).map(|()| builder.limits(self.limits))?,
         })

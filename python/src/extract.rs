@@ -1,20 +1,22 @@
 //! Data from a model's reply.
 
-use hognose::extract::{Literal, Problem};
+use hognose::extract::{Extractor, Literal, Problem};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 
 use crate::convert;
 use crate::reader::Reader;
-use crate::running::{OrRaise, try_detached};
+use crate::running::{OrRaise, try_detached, watch};
 
 /// The JSON in a model's reply, whether plain, fenced or amid prose. If there is none, `Error` says why, in words that can
-/// be sent back to the model.
+/// be sent back to the model. With `strict`, so does a reply that holds several different values.
 #[pyfunction]
-pub fn extract_json<'py>(py: Python<'py>, reply: &Bound<'_, PyString>) -> PyResult<Bound<'py, PyAny>> {
+#[pyo3(signature = (reply, *, strict = false))]
+pub fn extract_json<'py>(py: Python<'py>, reply: &Bound<'_, PyString>, strict: bool) -> PyResult<Bound<'py, PyAny>> {
     let reply = convert::text(reply)?;
-    convert::object(py, &try_detached(py, || hognose::extract::extract_json(&reply))?)
+    let extractor = Extractor::new().strict(strict).cancel_on(&watch());
+    convert::object(py, &try_detached(py, || extractor.json(&reply))?)
 }
 
 fn object<'py>(py: Python<'py>, literal: &Literal) -> PyResult<Bound<'py, PyAny>> {

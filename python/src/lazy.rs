@@ -29,6 +29,7 @@ pub struct Lazy {
 struct Known {
     variables: BTreeMap<String, hognose::Result<Option<Value>>>,
     trips: usize,
+    digits: usize,
     is_whole: bool,
 }
 
@@ -61,10 +62,10 @@ impl Lazy {
         self.known().variables.get(name)?.clone().ok()?
     }
 
-    fn convert(&self, py: Python<'_>, name: &str) -> hognose::Result<Option<Value>> {
+    fn convert(&self, py: Python<'_>, name: &str, digits: &mut usize) -> hognose::Result<Option<Value>> {
         let Some(record) = Record::of(self.table.bind(py)) else { return Ok(None) };
         let object = record.get(py, name).map_err(refusal)?;
-        object.map(|object| Reader::of_variable(name).within(MOST_BYTES).read(&object)).transpose()
+        object.map(|object| Reader::of_variable(name).within(MOST_BYTES).read_among(&object, digits)).transpose()
     }
 
     fn keys<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
@@ -74,7 +75,7 @@ impl Lazy {
     fn convert_the_rest(&self, py: Python<'_>, known: &mut Known) {
         let Ok(keys) = self.keys(py) else { return };
         for name in keys.iter().filter_map(|key| key.extract::<String>().ok()) {
-            known.variables.entry(name).or_insert_with_key(|name| self.convert(py, name));
+            known.variables.entry(name).or_insert_with_key(|name| self.convert(py, name, &mut known.digits));
         }
         known.is_whole = true;
     }
@@ -86,7 +87,7 @@ impl Lookup for Lazy {
         if !known.is_whole && !known.variables.contains_key(name) {
             known.trips += usize::from(!running::holds_the_gil());
             running::attached(|py| match known.trips {
-                ..MOST_TRIPS => drop(known.variables.insert(name.into(), self.convert(py, name))),
+                ..MOST_TRIPS => drop(known.variables.insert(name.into(), self.convert(py, name, &mut known.digits))),
                 _ => self.convert_the_rest(py, known),
             });
         }

@@ -1,6 +1,7 @@
 //! The native half of the Python package. `hognose/_native.pyi` has its signatures.
 
 mod convert;
+mod finalizing;
 mod keys;
 mod running;
 

@@ -15,6 +15,10 @@ use crate::variables::Variables;
 /// How deep one variable's value may be.
 pub const NESTING: usize = 100;
 
+/// How many digits the integers beyond 64 bits may have together. Converting one takes time by the square of its length,
+/// so its digits count once more for each 1,000 of them.
+const MOST_DIGITS: usize = 32_000_000;
+
 /// The classes whose instances a plan may use.
 pub type Classes = [(Py<PyType>, String)];
 
@@ -39,6 +43,8 @@ pub struct Reader<'r, 'py> {
     deepest: usize,
     /// How much more text there may be.
     room: usize,
+    /// The digits that have been converted, for this value and those read with it.
+    digits: usize,
     /// If given, an object that is not data becomes a handle.
     classes: Option<&'r Classes>,
     /// If given, the name of the variable that is read, in which what is not data is an error only once a run reads it.
@@ -50,7 +56,16 @@ impl<'r, 'py> Reader<'r, 'py> {
     /// `levels` is how many containers are around a variable's value: one in a table, and two in a request.
     pub fn new(levels: usize) -> Self {
         let (builder, deepest) = (ValueBuilder::new(), NESTING + levels);
-        Self { builder, open: Vec::new(), deepest, room: usize::MAX, classes: None, variable: None, handles: None }
+        Self {
+            builder,
+            open: Vec::new(),
+            deepest,
+            room: usize::MAX,
+            digits: 0,
+            classes: None,
+            variable: None,
+            handles: None,
+        }
     }
 
     /// For what is already `depth` containers down in a variable.
@@ -74,9 +89,16 @@ impl<'r, 'py> Reader<'r, 'py> {
         Self { handles: Some(handles), ..self }
     }
 
-    pub fn read(mut self, object: &Bound<'py, PyAny>) -> hognose::Result<Value> {
-        self.add(object).map_err(|error| self.placed(error.message()))?;
-        self.builder.finish()
+    pub fn read(self, object: &Bound<'py, PyAny>) -> hognose::Result<Value> {
+        self.read_among(object, &mut 0)
+    }
+
+    /// As [`Self::read`], for one of several values that share a count of digits.
+    pub fn read_among(mut self, object: &Bound<'py, PyAny>, digits: &mut usize) -> hognose::Result<Value> {
+        self.digits = *digits;
+        let added = self.add(object).map_err(|error| self.placed(error.message()));
+        *digits = self.digits;
+        added.and_then(|()| self.builder.finish())
     }
 
     /// An error that gives the way to where the reader is.
@@ -157,8 +179,13 @@ impl<'r, 'py> Reader<'r, 'py> {
 
     fn add_long_integer(&mut self, object: &Bound<'py, PyAny>) -> hognose::Result<()> {
         let digits = object.py().get_type::<PyInt>().call_method1("__repr__", (object,));
-        let added = self.builder.digits(&digits.and_then(|digits| digits.extract::<String>()).unwrap_or_default());
-        added.map(drop).or_else(|error| self.refuse(object, error.message()))
+        let digits = digits.and_then(|digits| digits.extract::<String>()).unwrap_or_default();
+        self.spend(digits.len())?;
+        self.digits += digits.len() * (1 + digits.len() / 1000);
+        if self.digits > MOST_DIGITS {
+            return Err(refusal(format_args!("the long integers are past the fixed limit of {MOST_DIGITS} digits")));
+        }
+        self.builder.digits(&digits).map(drop).or_else(|error| self.refuse(object, error.message()))
     }
 
     fn add_other(&mut self, object: &Bound<'py, PyAny>) -> hognose::Result<()> {

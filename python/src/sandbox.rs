@@ -67,6 +67,7 @@ impl Sandbox {
                 "memory_mb" => builder.memory_mb(value.extract()?),
                 "processes" => builder.processes(value.extract()?),
                 "file_mb" => builder.file_mb(value.extract()?),
+                "workspace_mb" => builder.workspace_mb(value.extract()?),
                 "output_bytes" => builder.output_bytes(value.extract()?),
                 "log_level" => builder.log_level(&value.extract::<String>()?),
                 "enabled" => builder.enabled(value.extract()?),
@@ -78,6 +79,14 @@ impl Sandbox {
 
     fn workspace(&self) -> PathBuf {
         self.0.workspace().into()
+    }
+
+    fn timeout(&self) -> f64 {
+        self.0.timeout().as_secs_f64()
+    }
+
+    fn description(&self) -> String {
+        self.0.description()
     }
 
     fn execute<'py>(
@@ -140,7 +149,7 @@ pub fn serve_mcp(
     prelude: &str,
     modules: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<()> {
-    let mut server = hognose::mcp::Server::new(engine.builder.clone().build());
+    let mut server = hognose::mcp::Server::new(engine.builder.clone().build()).stop_on(&running::watch());
     if let Some(sandbox) = sandbox {
         server = server.confined(sandbox.0.clone(), sandbox.configured_session(prelude, modules)?);
     }

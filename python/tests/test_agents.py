@@ -1,8 +1,9 @@
-"""The confined process from Python, the MCP server, and the examples."""
+"""The confined process from Python, its tools, and the examples."""
 
 import asyncio
-import base64
+import inspect
 import json
+import os
 import re
 import signal
 import subprocess
@@ -10,9 +11,7 @@ import sys
 import threading
 
 import pytest
-from conftest import BINARY, ROOT
-from mcp import ClientSession, StdioServerParameters
-from mcp.client.stdio import stdio_client
+from conftest import ROOT
 
 import hognose
 
@@ -77,6 +76,39 @@ def test_a_fork_leaves_the_sandbox_alone(confinement):
     assert done.stdout == "<returncode>0</returncode><stdout>1\n</stdout><stderr></stderr>\n"
 
 
+@pytest.mark.parametrize("awaitable", [False, True])
+def test_a_model_can_lower_the_timeout_and_set_nothing_else(confinement, awaitable):
+    python, shell = hognose.Sandbox(timeout=1, data=ROOT / "examples/data").tools(awaitable=awaitable)
+    finished = asyncio.run if awaitable else str
+    assert [(tool.__name__, *inspect.signature(tool).parameters) for tool in (python, shell)] == [
+        ("execute_python_code", "code", "timeout"),
+        ("execute_shell_command", "command", "timeout"),
+    ]
+    assert all(words in python.__doc__ for words in ["pandas", "sales.csv", "no network", "512 MiB", "the most, is 1."])
+    assert finished(python("print(7)")) == "<returncode>0</returncode><stdout>7\n</stdout><stderr></stderr>"
+    for asked, given in [(60, 1), (0.1, 0.1), (float("nan"), 1), (-1, 1)]:
+        assert f"time limit of {given} s" in finished(shell("sleep 20", timeout=asked))
+    with pytest.raises(TypeError):
+        shell("ls", workspace="/")
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_agentscopes_toolkit_takes_the_tools(confinement, version):
+    python = os.environ.get(f"AGENTSCOPE_{version}_PYTHON")
+    if not python:
+        pytest.skip(f"AGENTSCOPE_{version}_PYTHON names no Python that has hognose and that version")
+    done = subprocess.run([python, ROOT / "python/tests/with_agentscope.py"], capture_output=True, text=True, timeout=200)
+    assert done.returncode == 0, done.stderr
+    seen = json.loads(done.stdout.splitlines()[-1])
+    assert seen["version"].startswith(version)
+    assert seen["parameters"] == {"execute_python_code": ["code", "timeout"], "execute_shell_command": ["command", "timeout"]}
+    printed, late_code, late_command, widened = seen["texts"]
+    assert printed == "<returncode>0</returncode><stdout>42\n</stdout><stderr></stderr>"
+    assert late_code == "<returncode>-1</returncode><stdout></stdout><stderr>TimeoutError: The code execution exceeded the timeout of 2 seconds.</stderr>"
+    assert late_command.endswith("<stderr>so far\nTimeoutError: The command execution exceeded the timeout of 0.5 seconds.</stderr>")
+    assert "workspace" in widened and "<returncode>" not in widened
+
+
 def test_the_sales_example(confinement, tmp_path):
     printed = example("sales.py", tmp_path)
     assert "{'east': 610, 'north': 510, 'south': 380}" in printed and "Read-only file system" in printed
@@ -96,50 +128,6 @@ def test_the_dask_example(tmp_path):
     parts = sorted((tmp_path / "out").iterdir())
     *rendered, broken = [json.loads(line) for part in parts for line in part.read_text().splitlines()]
     assert len(parts) > 1 and rendered == [{"text": f"U{n}: {2 * n}"} for n in range(20_000)] and list(broken) == ["error"]
-
-
-def talk(command, calls):
-    """The names of the tools, and each call's result as JSON."""
-
-    async def main():
-        async with stdio_client(StdioServerParameters(command=command[0], args=command[1:])) as streams, ClientSession(*streams) as session:
-            await session.initialize()
-            names = [tool.name for tool in (await session.list_tools()).tools]
-            return names, [(await session.call_tool(*call)).model_dump(by_alias=True) for call in calls]
-
-    return asyncio.run(asyncio.wait_for(main(), 100))
-
-
-@pytest.mark.parametrize("command", [[BINARY, "mcp"], [sys.executable, "-m", "hognose.mcp"]])
-def test_mcp_offers_the_vm(command):
-    exchanges = [
-        ("evaluate", {"code": "vars['n'] * 2", "variables": {"n": 21}}, False, "42"),
-        ("evaluate", {"code": "vars['l'][0]"}, True, "column 10: vars['l'][0]\nTo mend it: put the index in the path"),
-        ("evaluate", {"code": "getvar('')", "variables": {"z": 10**25, "a": 1}}, False, f"{{'z': {10**25}, 'a': 1}}"),
-        ("build_prompt", {"preset": json.loads((ROOT / "examples/preset.json").read_text()), "user": "Mara", "input": "Hi."}, False, '"content":"Hi."'),
-        ("build_prompt", {"preset": {}}, True, "it has no 'prompts'"),
-        ("evaluate", {"source": "1"}, True, "the arguments are code, variables"),
-        ("render", {"text": "{{if 1}}yes{{/if}}", "dialect": "sillytavern"}, False, "yes"),
-        ("check", {"text": "{{chra}}"}, False, "char"),
-    ]
-    names, results = talk(command, [exchange[:2] for exchange in exchanges])
-    assert names == ["evaluate", "render", "build_prompt", "check"]
-    for result, (*_, is_error, text) in zip(results, exchanges):
-        assert result["isError"] == is_error and text in result["content"][0]["text"], result
-
-
-@pytest.mark.parametrize("command", [[BINARY, "mcp", "--python", sys.executable], [sys.executable, "-m", "hognose.mcp"]])
-def test_mcp_offers_the_confined_tools_with_a_flag(confinement, command):
-    calls = [
-        ("execute_python_code", {"code": "open('n', 'w').write('42')"}),
-        ("execute_shell_command", {"command": "cat n; sleep 20", "timeout": 1}),
-        ("python_session", {"code": "n = int(open('n').read()); figure, axes = plt.subplots()"}),
-        ("python_session", {"code": "axes.plot([0, n]); print(n); figure"}),
-    ]
-    names, (wrote, late, _, drawn) = talk([*command, "--allow-exec", "--prelude", "import matplotlib.pyplot as plt"], calls)
-    assert names[3:] == ["execute_python_code", "execute_shell_command", "python_session"]
-    assert not wrote["isError"] and late["isError"] and late["content"][0]["text"].startswith("<returncode>-1</returncode><stdout>42</stdout>")
-    assert "<stdout>42\n" in drawn["content"][0]["text"] and base64.b64decode(drawn["content"][1]["data"]).startswith(PNG)
 
 
 def test_the_docs_examples_run(confinement, monkeypatch):

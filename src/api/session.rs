@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::engine::Engine;
 use crate::data::{Val, Value, Variables};
-use crate::error::{Quoted, Result, fail};
+use crate::error::{ErrorKind, Quoted, Result, fail};
 use crate::exec::{Job, Run, Shared};
 use crate::meter::Meter;
 use crate::options::Options;
@@ -48,6 +48,14 @@ impl Engine {
     pub fn session(&self) -> Session {
         Session { shared: Arc::clone(&self.0), kept: Kept::default(), names: BTreeMap::new() }
     }
+
+    /// Compiles code that stands alone, but gives its last expression as a session's snippet does.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn compile_cell(&self, source: &str) -> Result<super::compiled::Program> {
+        let meter = &mut Meter::new(&self.0.settings.limits);
+        let compiled = compile::session::compile(source, &self.0.library.vocabulary, None, meter);
+        Ok(super::compiled::Program::new(Arc::clone(&self.0), compiled.map_err(|error| error.located(source))?.0))
+    }
 }
 
 impl Session {
@@ -73,8 +81,17 @@ impl Session {
         };
         let job = Job::new(shared, &shared.no_variables).options(options);
         let outcome = if purpose == Purpose::Run { job.output(lend) } else { job.enter(lend) };
-        kept.collect(names, shared.settings.limits.memory_bytes);
+        // Whatever was missed, a second try then has all the room that there is.
+        if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit) {
+            kept.release_bytes(None);
+        }
         outcome
+    }
+
+    /// Frees what is needed no more, such as `replaced`, if that is worth the time.
+    fn tidy(&mut self, replaced: Vec<Val>) {
+        self.kept.release(replaced);
+        self.kept.collect(&mut self.names, self.shared.settings.limits.memory_bytes);
     }
 
     /// Runs a snippet. It gives `str()` of `result` if it assigns that, and else of its last statement if that is an
@@ -91,13 +108,15 @@ impl Session {
     /// # Errors
     /// As `run`.
     pub fn run_with(&mut self, source: &str, options: &Options) -> Result<String> {
+        let (variable_bytes, mut replaced, mut released_bytes) =
+            (self.kept.variable_bytes(self.shared.settings.limits.memory_bytes), Vec::new(), Some(0));
         let outcome = self.enter(options, Purpose::Run, |runtime, names| {
             // Compiling has memory of its own, so that a session that is full can still be told to let go.
             let mut meter = Meter::cancellable(runtime.meter.limits, runtime.terms().cancel());
             let (mut code, locals) = compile::session::compile(
                 source,
                 runtime.terms().vocabulary(),
-                |name| names.contains_key(name),
+                Some(&|name| names.contains_key(name)),
                 &mut meter,
             )?;
             runtime.meter.charge_unhurried(meter.instructions_used())?;
@@ -107,16 +126,25 @@ impl Session {
                     None => runtime.meter.allocate(NAME_BYTES + name.len())?,
                 }
             }
+            if code.may_shorten_lists() {
+                released_bytes = None;
+            } else if code.may_write_variables() {
+                released_bytes = variable_bytes;
+            }
             let mut values = code.locals.clone();
             values.resize(code.stack_size, Val::Absent);
             let result = vm::execute(runtime, &mut values, &code);
             let changed =
                 locals.into_iter().zip(values).zip(&code.locals).filter(|((_, after), before)| after != *before);
-            names.extend(changed.map(|(assignment, _)| assignment));
+            for ((name, value), _) in changed {
+                replaced.extend(names.insert(name, value));
+            }
             let text = runtime.result_text(result?)?;
             runtime.meter.release(text.len());
             Ok(text)
         });
+        self.kept.release_bytes(released_bytes);
+        self.tidy(replaced);
         outcome.map_err(|error| error.located(source))
     }
 
@@ -125,9 +153,11 @@ impl Session {
     /// # Errors
     /// If it is not data, or is past a limit.
     pub fn get_global(&mut self, name: &str) -> Result<Option<Value>> {
-        self.enter(&Options::new(), Purpose::Read, |runtime, names| {
+        let value = self.enter(&Options::new(), Purpose::Read, |runtime, names| {
             names.get(&*normalised(name)).map(|&value| runtime.export(value)).transpose()
-        })
+        });
+        self.tidy(Vec::new());
+        value
     }
 
     /// Sets a name.
@@ -138,17 +168,21 @@ impl Session {
         if name.is_empty() || name == "vars" || name.starts_with("__") || invalid_in_identifier(name).is_some() {
             fail!(Name, "{} is not a name that code can use", Quoted(name));
         }
-        self.enter(&Options::new(), Purpose::Write, |runtime, names| {
+        let mut replaced = Vec::new();
+        let outcome = self.enter(&Options::new(), Purpose::Write, |runtime, names| {
             runtime.meter.allocate(NAME_BYTES + name.len())?;
-            runtime.import(&value.into()).map(|value| _ = names.insert(normalised(name).into(), value))
-        })
+            replaced.extend(names.insert(normalised(name).into(), runtime.import(&value.into())?));
+            Ok(())
+        });
+        self.tidy(replaced);
+        outcome
     }
 
     /// Forgets a name, and says whether it was there.
     pub fn remove_global(&mut self, name: &str) -> bool {
-        let was_there = self.names.remove(&*normalised(name)).is_some();
-        self.kept.collect(&mut self.names, self.shared.settings.limits.memory_bytes);
-        was_there
+        let removed = self.names.remove(&*normalised(name));
+        self.tidy(Vec::from_iter(removed));
+        removed.is_some()
     }
 
     /// The names that are set, sorted.
@@ -161,7 +195,9 @@ impl Session {
     /// # Errors
     /// If a variable has come to hold what is not data, or it is past a limit.
     pub fn variables(&mut self) -> Result<Variables> {
-        self.enter(&Options::new(), Purpose::Read, |runtime, _| runtime.export_table())
+        let table = self.enter(&Options::new(), Purpose::Read, |runtime, _| runtime.export_table());
+        self.tidy(Vec::new());
+        table
     }
 
     /// Writes these variables to the table behind `vars`, beside those that it has.
@@ -169,10 +205,14 @@ impl Session {
     /// # Errors
     /// If the session would hold more than the memory limit.
     pub fn set_variables(&mut self, variables: &Variables) -> Result<()> {
-        self.enter(&Options::new(), Purpose::Write, |runtime, _| {
+        let replaced_bytes = self.kept.variable_bytes(self.shared.settings.limits.memory_bytes);
+        self.kept.release_bytes(replaced_bytes);
+        let outcome = self.enter(&Options::new(), Purpose::Write, |runtime, _| {
             let mut entries = variables.as_value().entries().into_iter().flatten();
             entries.try_for_each(|(name, value)| runtime.import_variable(name, &value))
-        })
+        });
+        self.tidy(Vec::new());
+        outcome
     }
 
     /// The memory that the session holds, with what it has not yet noticed that it no longer needs.

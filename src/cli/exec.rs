@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use hognose::confine::{Sandbox, SandboxBuilder};
+use hognose::confine::Sandbox;
 use hognose::{ErrorKind, Limits, Severity};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::{Failure, input, interrupt, report};
 
@@ -43,7 +42,7 @@ pub struct Confinement {
     /// Time for one run [default: SANDBOX_MAX_EXECUTION_TIME, or 30]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Memory for each process [default: SANDBOX_MAX_MEMORY_MB, or 512]
+    /// Memory for all of a run's processes [default: SANDBOX_MAX_MEMORY_MB, or 512]
     #[arg(long, value_name = "N")]
     memory_mb: Option<u64>,
     /// Processes and threads at once [default: 64]
@@ -52,6 +51,9 @@ pub struct Confinement {
     /// The size of each file [default: 64]
     #[arg(long, value_name = "N")]
     file_mb: Option<u64>,
+    /// How much the workspace may grow [default: 8 times --file-mb, and at least 512]
+    #[arg(long, value_name = "N")]
+    workspace_mb: Option<u64>,
     /// How much is kept of stdout, and of stderr [default: 1048576]
     #[arg(long, value_name = "N")]
     output_bytes: Option<usize>,
@@ -67,15 +69,38 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Confinement {
     pub fn sandbox(&self) -> hognose::Result<Sandbox> {
-        let builder = self.python.iter().fold(Sandbox::builder(), SandboxBuilder::python);
-        let builder = self.data.iter().fold(builder, SandboxBuilder::data);
-        let builder = self.workspace.iter().fold(builder, SandboxBuilder::workspace);
-        let builder = self.audit_log.iter().fold(builder, SandboxBuilder::audit_log);
-        let builder = self.timeout.into_iter().fold(builder, SandboxBuilder::timeout);
-        let builder = self.memory_mb.into_iter().fold(builder, SandboxBuilder::memory_mb);
-        let builder = self.processes.into_iter().fold(builder, SandboxBuilder::processes);
-        let builder = self.file_mb.into_iter().fold(builder, SandboxBuilder::file_mb);
-        self.output_bytes.into_iter().fold(builder, SandboxBuilder::output_bytes).build()
+        let mut builder = Sandbox::builder();
+        if let Some(path) = &self.python {
+            builder = builder.python(path);
+        }
+        if let Some(path) = &self.data {
+            builder = builder.data(path);
+        }
+        if let Some(path) = &self.workspace {
+            builder = builder.workspace(path);
+        }
+        if let Some(path) = &self.audit_log {
+            builder = builder.audit_log(path);
+        }
+        if let Some(limit) = self.timeout {
+            builder = builder.timeout(limit);
+        }
+        if let Some(limit) = self.memory_mb {
+            builder = builder.memory_mb(limit);
+        }
+        if let Some(limit) = self.processes {
+            builder = builder.processes(limit);
+        }
+        if let Some(limit) = self.file_mb {
+            builder = builder.file_mb(limit);
+        }
+        if let Some(limit) = self.workspace_mb {
+            builder = builder.workspace_mb(limit);
+        }
+        if let Some(limit) = self.output_bytes {
+            builder = builder.output_bytes(limit);
+        }
+        builder.build()
     }
 }
 
@@ -86,7 +111,7 @@ pub fn run(arguments: &Exec) -> Result<u8, Failure> {
         None => input::read(arguments.file.as_deref(), &Limits::new())?.text,
     };
     let execute = if arguments.shell { Sandbox::execute_shell_command } else { Sandbox::execute_python_code };
-    let (cancel, _) = interrupt::on(&[SIGINT, SIGTERM]);
+    let (cancel, _) = interrupt::on(interrupt::ENDING);
     let execution =
         match arguments.confinement.sandbox().and_then(|sandbox| execute(&sandbox.cancel_on(&cancel), &code, None)) {
             Ok(execution) => execution,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hognose::extract::{LiteralType, Schema, extract_json, feedback, literal_eval};
+use hognose::extract::{Extractor, LiteralType, Schema, feedback, literal_eval};
 use hognose::{Limits, Severity};
 
 use crate::arguments::parsed;
@@ -16,6 +16,9 @@ pub struct Extract {
     /// A JSON Schema to validate against. Any problems are printed as a message for the model
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
+    /// Fail if the reply holds several different values
+    #[arg(long, conflicts_with = "literal")]
+    strict: bool,
     /// Read a Python literal, and not JSON amid prose
     #[arg(long)]
     literal: bool,
@@ -33,7 +36,7 @@ pub fn run(arguments: &Extract) -> Result<(), Failure> {
     let reply = input::read(arguments.file.as_deref(), &Limits::new())?;
     let value = match arguments.literal {
         true => literal_eval(&reply.text, arguments.required).map(|literal| literal.to_value()),
-        false => extract_json(&reply.text),
+        false => Extractor::new().strict(arguments.strict).json(&reply.text),
     };
     let value = value.map_err(|error| {
         report::problem(Severity::Error, &error, &reply.name, &reply.text);

@@ -5,6 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hognose::Cancel;
 
+/// The signals that ask a command to end, which must first remove its temporary folder.
+#[cfg(feature = "confine")]
+pub const ENDING: &[i32] = &[
+    signal_hook::consts::SIGINT,
+    signal_hook::consts::SIGTERM,
+    #[cfg(unix)]
+    signal_hook::consts::SIGHUP,
+];
+
 /// A handle that ends one run each time that one of these signals comes, and the flag that they set.
 pub fn on(signals: &[i32]) -> (Cancel, Arc<AtomicBool>) {
     let flag = Arc::new(AtomicBool::new(false));

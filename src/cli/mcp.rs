@@ -1,12 +1,11 @@
 //! `mcp`: the Model Context Protocol server.
 
 use clap::Args;
-use hognose::confine::PythonSession;
 use hognose::mcp::Server;
 
-use crate::Failure;
 use crate::arguments::Settings;
 use crate::exec::Confinement;
+use crate::{Failure, interrupt};
 
 #[derive(Args)]
 #[command(mut_group("Confinement", |group| group.requires("allow_exec")))]
@@ -27,11 +26,15 @@ pub struct Mcp {
 }
 
 pub fn run(arguments: &Mcp) -> Result<(), Failure> {
-    let mut server = Server::new(arguments.settings.engine(&[])?);
+    let (stop, _) = interrupt::on(interrupt::ENDING);
+    let mut server = Server::new(arguments.settings.engine(&[])?).stop_on(&stop);
     if arguments.allow_exec {
         let sandbox = arguments.confinement.sandbox()?;
-        let session = sandbox.session().prelude(arguments.prelude.as_deref().unwrap_or_default());
-        server = server.confined(sandbox, arguments.modules.iter().fold(session, PythonSession::modules));
+        let mut session = sandbox.session().prelude(arguments.prelude.as_deref().unwrap_or_default());
+        if let Some(modules) = &arguments.modules {
+            session = session.modules(modules);
+        }
+        server = server.confined(sandbox, session);
     }
     Ok(server.serve_stdio()?)
 }

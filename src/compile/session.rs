@@ -3,27 +3,32 @@
 use std::borrow::Cow;
 
 use super::{Compiler, pay};
-use crate::builtins;
+use crate::builtins::{self, Effect};
 use crate::bytecode::{Code, Instruction};
-use crate::data::{Module, Val};
+use crate::data::{Id, Module, Val};
 use crate::error::{Result, Span};
 use crate::meter::Meter;
+use crate::semantics::operators::Binary;
 use crate::syntax::{self, ast::NodeKind};
 use crate::vocabulary::Vocabulary;
 
 /// Gives the code, and the name of each local. Its value is `result` if it assigns that, and else its last expression.
+/// Without `is_bound`, no other code has assigned any name.
 pub(crate) fn compile(
     source: &str,
     vocabulary: &Vocabulary,
-    is_bound: impl Fn(&str) -> bool,
+    is_bound: Option<&dyn Fn(&str) -> bool>,
     meter: &mut Meter,
 ) -> Result<(Code, Vec<String>)> {
     pay(source, meter)?;
     let (ast, statements) = syntax::parse(source, meter)?;
     let (mut compiler, end) = (Compiler::new(&ast, vocabulary), Span::new(source.len(), source.len()));
-    compiler.has_outer_locals = true;
+    compiler.has_outer_locals = is_bound.is_some();
     // An earlier snippet may have taken a builtin's name for itself.
-    for name in builtins::global_names().chain(Module::ALL.map(Module::name)).filter(|name| is_bound(name)) {
+    for name in builtins::global_names()
+        .chain(Module::ALL.map(Module::name))
+        .filter(|name| is_bound.is_some_and(|is_bound| is_bound(name)))
+    {
         compiler.slot(Cow::Borrowed(name));
     }
     compiler.statements(statements.first)?;
@@ -38,4 +43,25 @@ pub(crate) fn compile(
     }
     let names = compiler.locals.names();
     Ok((compiler.out.finish(), names))
+}
+
+impl Code {
+    /// Whether it may take items out of a list, and so let go of values without assigning to anything.
+    pub fn may_shorten_lists(&self) -> bool {
+        self.instructions.iter().any(|placed| match placed.instruction {
+            Instruction::Call(_) | Instruction::Augment(Binary::Multiply) => true,
+            Instruction::CallMethod(_) | Instruction::CallAttribute(..) => self.source.contains("pop"),
+            _ => false,
+        })
+    }
+
+    pub fn may_write_variables(&self) -> bool {
+        self.instructions.iter().any(|placed| match placed.instruction {
+            Instruction::SetVariable(_) | Instruction::SetPath => true,
+            Instruction::CallBuiltin(entry, _) => {
+                matches!(builtins::effect(Id::new(entry.into())), Effect::Writes | Effect::Updates)
+            }
+            _ => false,
+        })
+    }
 }

@@ -14,10 +14,68 @@ import os
 import sys
 import traceback
 import types
+import warnings
+import weakref
 from typing import Any
+
+from sitecustomize import AfterImport
 
 DEEPEST = 90
 LONGEST_REPLY = 64 << 20
+LONGEST_SIDE = 1600
+UNCLAIMED_FIGURES = 100
+
+
+class Gallery:
+    """The figures on their way to the host. One that is shown is drawn at once and closed, as in a notebook."""
+
+    def __init__(self) -> None:
+        self.images: list[bytes] = []
+        self.seen: list[Any] = []
+        self.left_out = 0
+        # How many figures a model may be sent, and the size of each.
+        self.caps: tuple[int, int] | None = None
+
+    def take_over_show(self, pyplot: Any) -> None:
+        def show(*arguments: Any, **keywords: Any) -> None:
+            self.add_open()
+
+        pyplot.show = show
+        pyplot.Figure.show = lambda figure, *arguments, **keywords: self.add(figure)
+
+    def add_open(self) -> None:
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        for figure in [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []:
+            self.add(figure)
+
+    def add(self, figure: Any) -> None:
+        if "matplotlib.pyplot" in sys.modules:
+            sys.modules["matplotlib.pyplot"].close(figure)
+        self.seen.append(weakref.ref(figure))
+        if self.caps is None:
+            self.images.append(png(figure))
+            del self.images[:-UNCLAIMED_FIGURES]
+        elif not is_empty(figure):
+            if len(self.images) < self.caps[0]:
+                self.add_small(figure, self.caps[1])
+            else:
+                self.left_out += 1
+
+    def add_small(self, figure: Any, most_bytes: int) -> None:
+        try:
+            self.images.append(small_png(figure, most_bytes))
+        except Exception as error:
+            print(f"A figure could not be drawn: {type(error).__name__}: {error}", file=sys.stderr)
+
+    def take(self, last: Any) -> list[str]:
+        """`last` is the figure that was the last expression, if one was."""
+        self.add_open()
+        if last is not None and not any(seen() is last for seen in self.seen):
+            self.add(last)
+        if self.left_out:
+            print(f"[{self.left_out} more figures were left out: a call gives at most {len(self.images)}]", file=sys.stderr)
+        images, self.images, self.left_out = self.images, [], 0
+        return [base64.b64encode(image).decode() for image in images]
 
 
 class Session:
@@ -27,7 +85,9 @@ class Session:
         self.names = vars(sys.modules["__main__"])
         self.modules: list[str] | None = None
         self.count = 0
-        self.shown: Any = None
+        self.last_figure: Any = None
+        self.gallery = Gallery()
+        sys.meta_path.insert(0, AfterImport("matplotlib.pyplot", self.gallery.take_over_show))
 
     def restrict(self, modules: list[str]) -> None:
         def guarded(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
@@ -46,7 +106,7 @@ class Session:
 
     def run(self, source: str) -> int:
         label, self.count = f"<cell {self.count}>", self.count + 1
-        self.shown = None
+        self.last_figure, self.gallery.seen = None, []
         linecache.cache[label] = (len(source), None, source.splitlines(True), label)
         try:
             tree = compile(source.lstrip("\ufeff"), label, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
@@ -61,7 +121,7 @@ class Session:
             exec(compile(tree, label, "exec", dont_inherit=True), self.names)
             if isinstance(last, ast.Expr):
                 value = eval(compile(ast.Expression(last.value), label, "eval", dont_inherit=True), self.names)
-                self.shown = figure_of(value)
+                self.last_figure = figure_of(value)
                 sys.displayhook(value)
         except SystemExit as leaving:
             if leaving.code is None or isinstance(leaving.code, int):
@@ -76,20 +136,32 @@ class Session:
             return 1
         return 0
 
+    def take_figures(self) -> list[str]:
+        last, self.last_figure = self.last_figure, None
+        return self.gallery.take(last)
+
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
-        if "run" in request:
-            status = self.run(request["run"])
-            if request.get("modules") is not None:
-                self.restrict(request["modules"])
-            return {"status": status}
+        self.gallery.caps = request.get("draw")
+        if "run" not in request:
+            # These would otherwise come with the next run's output.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return self.hand_over(request)
+        reply: dict[str, Any] = {"status": self.run(request["run"])}
+        if request.get("modules") is not None:
+            self.restrict(request["modules"])
+        if self.gallery.caps:
+            reply["figures"] = self.take_figures()
+        return reply
+
+    def hand_over(self, request: dict[str, Any]) -> dict[str, Any]:
         if "figures" in request:
-            shown, self.shown = self.shown, None
-            return {"figures": take_figures(shown)}
+            return {"figures": self.take_figures()}
         if request["get"] not in self.names:
             return {}
         value = self.names[request["get"]]
         figure = figure_of(value)
-        return {"data": plain(value, 0)} if figure is None else {"png": png(figure)}
+        return {"data": plain(value, 0)} if figure is None else {"png": base64.b64encode(png(figure)).decode()}
 
 
 def figure_of(value: Any) -> Any:
@@ -97,18 +169,30 @@ def figure_of(value: Any) -> Any:
     return figure if hasattr(figure, "savefig") else None
 
 
-def png(figure: Any) -> str:
+def png(figure: Any, **options: Any) -> bytes:
     image = io.BytesIO()
-    figure.savefig(image, format="png", bbox_inches="tight")
-    return base64.b64encode(image.getvalue()).decode()
+    figure.savefig(image, format="png", bbox_inches="tight", **options)
+    return image.getvalue()
 
 
-def take_figures(shown: Any) -> list[str]:
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    figures = [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
-    if pyplot:
-        pyplot.close("all")
-    return [png(figure) for figure in dict.fromkeys([*figures, shown]) if figure is not None]
+def small_png(figure: Any, most_bytes: int) -> bytes:
+    dpi = min(figure.dpi, LONGEST_SIDE / max(figure.get_size_inches()))
+    while True:
+        image = png(figure, dpi=dpi)
+        # Text outside the figure's bounds makes the image larger.
+        side = max(int.from_bytes(image[16:20], "big"), int.from_bytes(image[20:24], "big"))
+        excess = max(side / (LONGEST_SIDE * 1.25), math.sqrt(len(image) / most_bytes))
+        if excess <= 1:
+            return image
+        dpi /= excess * 1.1
+
+
+def is_empty(figure: Any) -> bool:
+    """Whether it has nothing but bare axes."""
+    parts = [figure.artists, figure.images, figure.legends, figure.lines, figure.patches, figure.texts]
+    for axes in figure.axes:
+        parts += [axes.has_data(), axes.artists, axes.tables, axes.texts, axes.get_title(), axes.get_xlabel(), axes.get_ylabel()]
+    return not any(parts)
 
 
 def has_labels(index: Any) -> bool:

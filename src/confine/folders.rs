@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicU64;
 
 use super::cannot;
 use crate::error::Result;
@@ -16,6 +17,8 @@ pub(super) struct Folders {
     pub are_given: bool,
     /// Holds the scripts, and a temporary workspace. Only the host's user can enter it.
     pub private: PathBuf,
+    /// The workspace's size before the first run, or `u64::MAX` until then.
+    pub first_size: AtomicU64,
     /// A fork of the host has a copy of this, and must not remove them.
     owner: u32,
 }
@@ -32,8 +35,14 @@ impl Folders {
         let private = temporary.prefix("hognose-").tempdir().and_then(|made| folder(&made.keep()));
         let private = private.map_err(|cause| cannot("make a temporary folder", cause))?;
         let are_given = workspace.is_some() || data.is_some();
-        let mut folders =
-            Self { workspace: private.join("workspace"), data: None, are_given, private, owner: std::process::id() };
+        let mut folders = Self {
+            workspace: private.join("workspace"),
+            data: None,
+            are_given,
+            private,
+            first_size: u64::MAX.into(),
+            owner: std::process::id(),
+        };
 
         let path = workspace.unwrap_or(&folders.workspace);
         let unusable = |cause| cannot(format_args!("use {} as the workspace", path.display()), cause);

@@ -14,7 +14,7 @@ const PARTS: [&str; 5] = ["bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo"]
 /// The kernel's own limit.
 const MOST_LINKS: usize = 40;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Interpreter {
     pub executable: PathBuf,
     /// The files and folders to show, at their own paths.
@@ -23,6 +23,12 @@ pub(super) struct Interpreter {
     pub links: Vec<(PathBuf, PathBuf)>,
     /// The installations that are in the workspace.
     pub pinned: Vec<OsString>,
+    /// Where its packages are.
+    pub package_folders: Vec<PathBuf>,
+    /// Where `pip install --user` puts packages, if it has any there.
+    pub user_base: Option<PathBuf>,
+    /// Whether some of its files are closed to other users, as under umask 077.
+    pub is_closed: bool,
 }
 
 /// The first such program on `PATH`, leaving out relative folders, which may be the workspace.
@@ -53,12 +59,34 @@ fn prefix_of(executable: &Path) -> &Path {
     executable.ancestors().nth(2).unwrap_or(Path::new("/"))
 }
 
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The folders of packages under a prefix: for one version, such as `python3.12`, or for any.
+fn package_folders(prefix: &Path, version: Option<&str>) -> Vec<PathBuf> {
+    let is_wanted = |library: &PathBuf| {
+        let name = library.file_name().unwrap_or_default().to_string_lossy();
+        name == "python3" || name.starts_with(version.unwrap_or("python3"))
+    };
+    let libraries = entries(&prefix.join("lib")).filter(is_wanted);
+    let folders = libraries.flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)));
+    folders.filter(|folder| folder.is_dir()).collect()
+}
+
+fn is_closed(path: &Path) -> bool {
+    cfg_select! {
+        unix => fs::metadata(path).is_ok_and(|found| std::os::unix::fs::MetadataExt::mode(&found) & 0o004 == 0),
+        _ => false,
+    }
+}
+
 impl Interpreter {
     pub fn find(name: &Path, folders: &Folders) -> Result<Self> {
         let unusable = |cause: &dyn std::fmt::Display| cannot(format_args!("use {} as Python", name.display()), cause);
         let mut given = if name.components().count() > 1 { Some(name.into()) } else { on_path(name) }
             .ok_or_else(|| unusable(&"it is not on PATH"))?;
-        let mut found = Self { executable: PathBuf::new(), paths: Vec::new(), links: Vec::new(), pinned: Vec::new() };
+        let mut found = Self::default();
         if folders.is_exposed(&given) {
             let whole = std::path::absolute(&given).map_err(|cause| unusable(&cause))?;
             found.pinned.extend(folders.pinned_name(prefix_of(&whole))?);
@@ -94,11 +122,46 @@ impl Interpreter {
         }
         // A virtual environment that was made by copying names its base here.
         let settings = fs::read_to_string(prefix_of(&found.executable).join("pyvenv.cfg")).unwrap_or_default();
-        let home = settings.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home");
-        if let Some(base) = home.and_then(|(_, folder)| Path::new(folder.trim()).parent()) {
+        let setting = |name| {
+            let mut lines = settings.lines().filter_map(|line| line.split_once('='));
+            lines.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
+        };
+        let base = setting("home").and_then(|folder| Path::new(folder).parent());
+        if let Some(base) = base {
             found.add(base, folders)?;
         }
+        // The real program is named for its version, as is the folder of its packages.
+        let real = fs::canonicalize(&found.executable).unwrap_or_default();
+        let version = real.file_name().and_then(|name| name.to_str()).filter(|name| name.starts_with("python3."));
+        found.package_folders = package_folders(prefix_of(&found.executable), version);
+        if setting("include-system-site-packages").is_none_or(|value| value.eq_ignore_ascii_case("true")) {
+            found.add_outer_packages(base.unwrap_or(prefix_of(&real)), version, folders);
+        }
+        let packages = found.package_folders.iter().flat_map(|folder| entries(folder));
+        found.is_closed = found.paths.iter().cloned().chain(packages).any(|path| is_closed(&path));
         Ok(found)
+    }
+
+    /// Adds those of the base installation, and those that `pip install --user` made.
+    fn add_outer_packages(&mut self, base: &Path, version: Option<&str>, folders: &Folders) {
+        self.package_folders.extend(package_folders(base, version));
+        if base == Path::new("/usr") {
+            self.package_folders.extend(package_folders(Path::new("/usr/local"), version));
+        }
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let user_base =
+            variable("PYTHONUSERBASE").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".local")));
+        let Some(user_base) = user_base.filter(|path| path.is_absolute() && variable("PYTHONNOUSERSITE").is_none())
+        else {
+            return;
+        };
+        for folder in package_folders(&user_base, version) {
+            if !folders.is_exposed(&folder) {
+                self.paths.push(folder.clone());
+                self.package_folders.push(folder);
+                self.user_base = Some(user_base.clone());
+            }
+        }
     }
 
     /// Shows the installation at `prefix`, if that is one.

@@ -11,20 +11,22 @@
 //! # Ok::<(), hognose::Error>(())
 //! ```
 
+mod description;
 mod execution;
 mod folders;
 mod interpreter;
-#[cfg(target_os = "linux")]
-mod jail;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
-mod process;
+mod platform;
 mod record;
 mod session;
 mod settings;
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use once_cell::race::OnceBox;
 
 pub use execution::Execution;
 pub use session::{Global, PythonSession};
@@ -32,7 +34,7 @@ pub use settings::SandboxBuilder;
 
 use self::folders::Folders;
 use self::interpreter::Interpreter;
-use self::process::Process;
+use self::platform::Process;
 use self::record::Recorder;
 use self::settings::Bounds;
 use crate::error::{Error, Result, error};
@@ -51,10 +53,10 @@ struct Shared {
     bounds: Bounds,
     recorder: Recorder,
     /// The one that was named, if any. Otherwise it is looked for when it is first needed.
-    interpreter: OnceLock<Result<Interpreter>>,
+    interpreter: OnceBox<Result<Interpreter>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Python,
     Shell,
@@ -80,6 +82,11 @@ impl Sandbox {
     /// The time for a run that brings none.
     pub fn timeout(&self) -> Duration {
         self.shared.bounds.timeout
+    }
+
+    /// What a model needs to know of this sandbox, for a tool's description: its packages, its data and its limits.
+    pub fn description(&self) -> String {
+        description::of(&self.shared.folders, self.interpreter().as_ref().ok(), &self.shared.bounds)
     }
 
     /// The same sandbox, whose runs `cancel` ends with a `CancelledError`.
@@ -118,12 +125,16 @@ impl Sandbox {
     }
 
     fn start(&self, kind: Kind, script: &str) -> Result<Process> {
-        let Shared { folders, bounds, interpreter, recorder } = &*self.shared;
-        let interpreter = match interpreter.get_or_init(|| Interpreter::find(Path::new("python3"), folders)) {
+        let Shared { folders, bounds, recorder, .. } = &*self.shared;
+        let interpreter = match self.interpreter() {
             Err(error) if kind != Kind::Shell => return Err(error.clone()),
             found => found.as_ref().ok(),
         };
         Process::start(kind, script, folders, interpreter, bounds, recorder)
+    }
+
+    fn interpreter(&self) -> &Result<Interpreter> {
+        self.shared.interpreter.get_or_init(|| Interpreter::find(Path::new("python3"), &self.shared.folders).into())
     }
 
     fn wait(&self, timeout: Option<Duration>) -> Wait {
@@ -143,5 +154,16 @@ enum Ending {
     /// A session sent a line, and lives on.
     Reply(Vec<u8>),
     Exited(i32),
-    TimedOut,
+    Breached(Breach),
+    TimedOut {
+        was_short_of_memory: bool,
+    },
+}
+
+/// A limit on a run as a whole that it has passed.
+#[derive(Clone, Copy, Debug)]
+enum Breach {
+    Memory,
+    TemporaryFiles,
+    Workspace,
 }

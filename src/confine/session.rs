@@ -13,6 +13,9 @@ use crate::error::{Error, ErrorKind, Quoted, Result, error, fail};
 use crate::limits::Cancel;
 
 const DRIVER: &str = include_str!("driver.py");
+/// What one call may send to a model. With base64, that is within what clients take.
+const MOST_FIGURES: usize = 8;
+const FIGURE_BYTES: usize = 750_000;
 const RESTARTED: &str = "The session was restarted: its globals are gone, and the workspace's files are kept.";
 
 /// A confined Python for data work, from [`Sandbox::session`]. Its process ends when it is dropped.
@@ -54,6 +57,14 @@ fn png(encoded: &Value) -> Result<Vec<u8>> {
         .ok_or_else(|| error!(Sandbox, "what the session sent is not a PNG"))
 }
 
+fn figures_in(reply: &Value) -> Vec<Result<Vec<u8>>> {
+    reply.get("figures").iter().filter_map(Value::items).flatten().map(|image| png(&image)).collect()
+}
+
+fn status_in(reply: Option<&Value>) -> Option<i32> {
+    Some((reply?.get("status")?.as_i64()? & 0xff) as i32)
+}
+
 impl PythonSession {
     pub(super) fn new(sandbox: Sandbox) -> Self {
         Self { process: None, sandbox, prelude: String::new(), modules: None, has_history: false }
@@ -83,25 +94,41 @@ impl PythonSession {
     /// # Errors
     /// A `SandboxError`, if it cannot be confined or the prelude fails.
     pub fn run(&mut self, code: &str, timeout: Option<Duration>) -> Result<Execution> {
-        let sandbox = self.sandbox.clone();
-        sandbox.shared.recorder.record(Kind::Session, code, || {
+        self.run_cell(code, timeout, false).map(|(execution, _)| execution)
+    }
+
+    /// As [`run`](Self::run). With `draws`, it also gives the figures that are not empty, within what a model can take.
+    pub(crate) fn run_cell(
+        &mut self,
+        code: &str,
+        timeout: Option<Duration>,
+        draws: bool,
+    ) -> Result<(Execution, Vec<Vec<u8>>)> {
+        let (sandbox, mut figures) = (self.sandbox.clone(), Vec::new());
+        let request = json!({"run": code, "draw": draws.then_some((MOST_FIGURES, FIGURE_BYTES))});
+        let execution = sandbox.shared.recorder.record(Kind::Session, code, || {
+            let breach = self.process.as_ref().and_then(Process::breach);
             let was_lost = self.was_lost();
             let mut process = self.started()?;
             let wait = sandbox.wait(timeout);
-            let (ending, reply) = exchange(&mut process, &json!({"run": code}), &wait)?;
-            let mut execution = process.execution(&ending, &wait);
-            match reply.and_then(|reply| reply.get("status")?.as_i64()) {
-                Some(status) => (self.process, execution.returncode) = (Some(process), (status & 0xff) as i32),
-                None => {
-                    execution.returncode += i32::from(matches!(ending, Ending::Reply(_)));
-                }
-            }
+            let (ending, reply) = exchange(&mut process, &request, &wait)?;
+            let status = status_in(reply.as_ref());
+            let mut execution = process.execution(&status.map_or(ending, Ending::Exited), &wait);
+            self.process = status.map(|_| process);
             self.has_history = self.process.is_some();
+            if let Some(breach) = breach {
+                execution.notice(format_args!("Since the last call: {breach}"));
+            }
             if was_lost || self.process.is_none() {
                 execution.notice(RESTARTED);
             }
+            if let Some(reply) = reply {
+                let images = figures_in(&reply).into_iter().flatten();
+                figures.extend(images.filter(|image| image.len() <= FIGURE_BYTES).take(MOST_FIGURES));
+            }
             Ok(execution)
-        })
+        })?;
+        Ok((execution, figures))
     }
 
     /// What a global holds, if there is one of that name.
@@ -117,7 +144,7 @@ impl PythonSession {
             .or(reply.get("data").map(Global::Data)))
     }
 
-    /// The figures that pyplot has open, and one that was the last expression, as PNGs. Each is given once, and closed.
+    /// The figures that were shown, are open or were the last expression, as PNGs. Each is given once, and closed.
     ///
     /// # Errors
     /// As [`get_global`](Self::get_global).
@@ -125,8 +152,7 @@ impl PythonSession {
         if self.process.is_none() {
             return Ok(Vec::new());
         }
-        let figures = self.ask(&json!({"figures": true}))?.get("figures");
-        figures.iter().filter_map(Value::items).flatten().map(|image| png(&image)).collect()
+        figures_in(&self.ask(&json!({"figures": true}))?).into_iter().collect()
     }
 
     /// Writes the figure in a global to a PNG file.
@@ -164,8 +190,9 @@ impl PythonSession {
         }
         let (wait, mut process) = (self.sandbox.wait(None), self.sandbox.start(Kind::Session, DRIVER)?);
         let (ending, reply) = exchange(&mut process, &json!({"run": self.prelude, "modules": self.modules}), &wait)?;
-        let execution = process.execution(&ending, &wait);
-        match reply.and_then(|reply| reply.get("status")?.as_i64()) {
+        let status = status_in(reply.as_ref());
+        let execution = process.execution(&status.map_or(ending, Ending::Exited), &wait);
+        match status {
             Some(0) => Ok(process),
             _ => {
                 Err(cannot("start the session and run its prelude", String::from_utf8_lossy(&execution.stderr).trim()))

@@ -1,21 +1,46 @@
 //! A sandbox's settings: from its builder, or else from the environment.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
+
+use once_cell::race::OnceBox;
 
 use super::record::{Level, Recorder};
 use super::{Folders, Interpreter, Sandbox, Shared};
 use crate::error::{Quoted, Result, error, fail};
 
 /// The limits in force.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Bounds {
     pub timeout: Duration,
     pub memory_bytes: u64,
     pub processes: u32,
     pub file_bytes: u64,
+    pub workspace_bytes: u64,
     pub output_bytes: usize,
+    pub cgroup: CgroupParent,
+    /// The settings for which the host's own ulimit is lower, and stands here.
+    pub lowered_by_host: Vec<&'static str>,
+}
+
+/// The cgroup under which each run gets one of its own.
+#[derive(Clone, Debug)]
+pub(super) enum CgroupParent {
+    /// The host's, if it may make cgroups there.
+    Own,
+    Given(PathBuf),
+    Off,
+}
+
+impl CgroupParent {
+    fn named(text: &str) -> Option<Self> {
+        match truth(text) {
+            Some(true) => Some(Self::Own),
+            Some(false) => Some(Self::Off),
+            None => PathBuf::from(text).join("cgroup.procs").is_file().then(|| Self::Given(text.into())),
+        }
+    }
 }
 
 /// Configures a [`Sandbox`].
@@ -29,6 +54,7 @@ pub struct SandboxBuilder {
     memory_mb: Option<u64>,
     processes: Option<u32>,
     file_mb: Option<u64>,
+    workspace_mb: Option<u64>,
     output_bytes: Option<usize>,
     audit_log: Option<PathBuf>,
     log_level: Option<String>,
@@ -79,7 +105,7 @@ impl SandboxBuilder {
         Self { timeout: Some(timeout), ..self }
     }
 
-    /// Sets the address space of each process, in MiB. Default: `SANDBOX_MAX_MEMORY_MB`, or 512.
+    /// Sets the memory of a run's processes together, in MiB. Default: `SANDBOX_MAX_MEMORY_MB`, or 512.
     pub fn memory_mb(self, memory_mb: u64) -> Self {
         Self { memory_mb: Some(memory_mb), ..self }
     }
@@ -94,7 +120,12 @@ impl SandboxBuilder {
         Self { file_mb: Some(file_mb), ..self }
     }
 
-    /// Sets how much is kept of standard output, and of standard error. Default: 1 MiB.
+    /// Sets how much the workspace may grow over all the runs, in MiB. Default: 8 times the size of a file, and at least 512.
+    pub fn workspace_mb(self, workspace_mb: u64) -> Self {
+        Self { workspace_mb: Some(workspace_mb), ..self }
+    }
+
+    /// Sets how much is kept of standard output, and of standard error: half from the start and half from the end. Default: 1 MiB.
     pub fn output_bytes(self, output_bytes: usize) -> Self {
         Self { output_bytes: Some(output_bytes), ..self }
     }
@@ -125,6 +156,7 @@ impl SandboxBuilder {
         }
         let positive = |text: &str| text.parse().ok().filter(|&number| number > 0);
         let mebibytes = |count: u64| count.min(1 << 40) << 20;
+        let file_mb = self.file_mb.unwrap_or(64);
         let bounds = Bounds {
             timeout: setting(self.timeout, "SANDBOX_MAX_EXECUTION_TIME", "a number of seconds above 0", seconds)?
                 .unwrap_or(Duration::from_secs(30)),
@@ -132,8 +164,12 @@ impl SandboxBuilder {
                 setting(self.memory_mb, "SANDBOX_MAX_MEMORY_MB", "a whole number above 0", positive)?.unwrap_or(512),
             ),
             processes: self.processes.unwrap_or(64),
-            file_bytes: mebibytes(self.file_mb.unwrap_or(64)),
+            file_bytes: mebibytes(file_mb),
+            workspace_bytes: mebibytes(self.workspace_mb.unwrap_or(file_mb.saturating_mul(8).max(512))),
             output_bytes: self.output_bytes.unwrap_or(1 << 20),
+            cgroup: setting(None, "SANDBOX_CGROUP", "a cgroup's folder, or off", CgroupParent::named)?
+                .unwrap_or(CgroupParent::Own),
+            lowered_by_host: Vec::new(),
         };
         if bounds.memory_bytes < mebibytes(16) || bounds.processes == 0 {
             fail!(Sandbox, "a confined run needs at least 16 MiB of memory, and one process");
@@ -147,7 +183,7 @@ impl SandboxBuilder {
         let folders = Folders::new(self.workspace.as_deref(), self.data.as_deref())?;
         let recorder = Recorder::new(level, audit_log.as_deref(), &folders)?;
         let interpreter = self.python.map(|python| Interpreter::find(&python, &folders)).transpose()?;
-        let interpreter = interpreter.map_or_else(OnceLock::new, |found| Ok(found).into());
+        let interpreter = interpreter.map_or_else(OnceBox::new, |found| OnceBox::with_value(Box::new(Ok(found))));
         Ok(Sandbox { shared: Arc::new(Shared { folders, bounds, recorder, interpreter }), cancel: None })
     }
 }

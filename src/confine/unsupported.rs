@@ -17,6 +17,10 @@ impl Process {
         match *self {}
     }
 
+    pub fn breach(&self) -> Option<String> {
+        match *self {}
+    }
+
     pub fn follow(&mut self, _: &Wait) -> Result<Ending> {
         match *self {}
     }

@@ -4,7 +4,9 @@ mod output;
 mod run;
 mod task;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
 
 pub(crate) use output::Output;
 pub(crate) use run::Run;
@@ -38,8 +40,8 @@ impl Shared {
 
     /// The default settings, for work that belongs to no engine.
     pub fn default_one() -> &'static Self {
-        static DEFAULT: LazyLock<Shared> = LazyLock::new(|| Shared::new(Settings::default(), HostMacros::default()));
-        &DEFAULT
+        static DEFAULT: OnceBox<Shared> = OnceBox::new();
+        DEFAULT.get_or_init(|| Box::new(Shared::new(Settings::default(), HostMacros::default())))
     }
 }
 

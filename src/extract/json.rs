@@ -1,14 +1,19 @@
-//! Finding the JSON in a reply, in linear time.
+//! Choosing the JSON in a reply, in linear time.
 
+use super::candidate::Candidate;
+use super::reasoning::answer_in;
+use super::scanner::{Found, Scanner};
 use crate::data::{Value, json_reader};
 use crate::error::{Error, Result, error, fail, without_bom};
-use crate::limits::Limits;
+use crate::limits::{Cancel, Limits};
+use crate::meter::Meter;
 
 /// The JSON in a model's reply.
 ///
-/// That is the whole reply if it is JSON; or else the first fenced block that is marked `json` and holds some; or else
-/// the longest object or list anywhere in it. A `<think>` block at the start is skipped. Nothing is repaired, and a
-/// part of JSON that is broken or cut short is never taken for the whole.
+/// Reasoning is skipped, under `<think>` and its kin. The JSON is then the whole of what is left; or else the first fenced
+/// block that is marked `json` and holds some; or else the longest object or list, where a citation such as `[1, 2]`
+/// gives way to an object. Nothing is repaired, and a piece of JSON that is broken or cut short is never taken for the
+/// whole. [`Extractor`] has settings.
 ///
 /// ```
 /// let value = hognose::extract::extract_json("As [1] says:\n```json\n{\"ok\": true}\n```")?;
@@ -17,157 +22,157 @@ use crate::limits::Limits;
 /// ```
 ///
 /// # Errors
-/// A `ValueError` that says what is wrong, in words that can be sent back to the model; a `LimitError` past 64 MiB.
+/// A `ValueError` that says what is wrong, in words that can be sent back to the model; or that of a default limit.
 pub fn extract_json(reply: &str) -> Result<Value> {
-    if reply.len() > Limits::new().request_bytes {
-        fail!(Limit, "the reply is longer than {} bytes, which is a fixed limit", Limits::new().request_bytes);
-    }
-    let reply = without_bom(reply).trim();
-    let reply = match reply.strip_prefix("<think>").map(|rest| rest.split_once("</think>")) {
-        Some(Some((_, answer))) => answer.trim(),
-        Some(None) => fail!(Value, "the reply is cut short inside <think>"),
-        None => reply,
-    };
-    match json_reader::read_start(reply) {
-        (Ok(value), end) if end == reply.len() => Ok(value),
-        _ => fenced(reply).unwrap_or_else(|| amid_prose(reply)).map_err(|cause| error!(Value, "{}", cause.message())),
-    }
+    Extractor::new().json(reply)
 }
 
-/// `None` if no block is marked `json`.
-fn fenced(reply: &str) -> Option<Result<Value>> {
-    const FENCE: &str = "```";
-    let (mut rest, mut failure) = (reply, None);
-    while let Some(at) = rest.find(FENCE) {
-        rest = rest[at..].trim_start_matches('`');
-        let Some((_, body)) = rest
-            .split_at_checked(4)
-            .filter(|(tag, body)| tag.eq_ignore_ascii_case("json") && !body.starts_with(char::is_alphanumeric))
-        else {
-            continue;
-        };
-        // The value is read from where it starts, because its strings may hold fences.
-        let body = body.trim_start();
-        let (value, end) = json_reader::read_start(body);
-        rest = body[body.floor_char_boundary(end)..].trim_start();
-        match value {
-            Ok(value) if rest.is_empty() || rest.starts_with(FENCE) => return Some(Ok(value)),
-            Ok(_) => failure
-                .get_or_insert_with(|| error!(Value, "not valid JSON: the block holds more after its first value")),
-            Err(error) => failure.get_or_insert(error),
-        };
-    }
-    failure.map(Err)
+/// [`extract_json`] with settings.
+///
+/// ```
+/// let strict = hognose::extract::Extractor::new().strict(true);
+/// assert!(strict.json(r#"{"total": 41} No, wait: {"total": 47}"#).is_err());
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Extractor {
+    is_strict: bool,
+    limits: Limits,
+    cancel: Option<Cancel>,
 }
 
-/// An object or a list in a reply, whole or broken.
-struct Candidate<'r> {
-    text: &'r str,
-    outcome: Result<Value>,
-}
-
-impl Candidate<'_> {
-    fn is_filled_object(&self) -> bool {
-        self.outcome.as_ref().is_ok_and(|value| value.entries().is_some_and(|entries| entries.len() > 0))
+impl Extractor {
+    /// One with the default limits, that is not strict.
+    pub fn new() -> Self {
+        Self::default()
     }
 
-    /// Whether it is a closed outline of the answer, such as `{"a": ...}`, and not a try at one.
-    fn is_sketch(&self) -> bool {
-        let has_gaps =
-            ["...", "…", ": <"].iter().any(|gap| self.text.contains(gap)) || !self.text.contains(['"', '\'']);
-        self.outcome.is_err() && has_gaps && self.text.ends_with(['}', ']'])
+    /// When on, a reply that holds different values, or a broken one after a whole one, is an error.
+    pub fn strict(self, on: bool) -> Self {
+        Self { is_strict: on, ..self }
     }
-}
 
-fn amid_prose(reply: &str) -> Result<Value> {
-    // The longest that is no sketch, and the longest sketch.
-    let mut best: [Option<Candidate>; 2] = [None, None];
-    // Prose can look like the start of JSON and hide the real one in a string, so it is read again, but only so much.
-    let (mut at, mut spare) = (0, 16 * reply.len());
-    while let Some(gap) = memchr::memchr2(b'{', b'[', &reply.as_bytes()[at..]) {
-        let rest = &reply[at + gap..];
-        let (outcome, mut len) = if can_start(rest) { json_reader::read_start(rest) } else { (Err(not_json()), 1) };
-        len = rest.ceil_char_boundary(len.max(1));
-        let mut extent = Some(len);
-        if outcome.is_err() {
-            let outline = Outline::of(rest, spare);
-            spare = spare.saturating_sub(outline.read + len);
-            extent = (outline.is_meant || is_meant(rest, len)).then_some(outline.len.unwrap_or(rest.len()).max(len));
+    /// Sets the limits. `request_bytes` holds for the reply.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits: limits.lowered_to(&Limits::HIGHEST), ..self }
+    }
+
+    /// Lets `cancel` end the search.
+    pub fn cancel_on(self, cancel: &Cancel) -> Self {
+        Self { cancel: Some(cancel.clone()), ..self }
+    }
+
+    /// The JSON in `reply`.
+    ///
+    /// # Errors
+    /// As [`extract_json`].
+    pub fn json(&self, reply: &str) -> Result<Value> {
+        if reply.len() > self.limits.request_bytes {
+            fail!(Limit, "the reply is longer than the limit of {} bytes", self.limits.request_bytes);
         }
-        at += gap + extent.unwrap_or(if spare > 0 { 1 } else { len });
-        if let Some(candidate) = extent.map(|extent| Candidate { text: &rest[..extent], outcome }) {
-            let longest = &mut best[usize::from(candidate.is_sketch())];
-            if longest.as_ref().is_none_or(|known| known.text.len() < candidate.text.len()) {
-                *longest = Some(candidate);
+        let (reply, meter) = (without_bom(reply).trim(), &mut Meter::cancellable(&self.limits, &self.cancel));
+        meter.check_time()?;
+        if let Some(value) = whole(reply) {
+            return Ok(value);
+        }
+        let answer = answer_in(reply, meter)?;
+        if let Some(value) = (answer.len() < reply.len()).then(|| whole(answer.trim())).flatten() {
+            return Ok(value);
+        }
+        let (mut scanner, mut choice) = (Scanner::new(answer.trim()), Choice::default());
+        while let Some(found) = scanner.next(meter)? {
+            choice.consider(found);
+            if !self.is_strict && matches!(choice.fenced, Some(Ok(_))) {
+                break;
+            }
+        }
+        choice.made(self.is_strict).map_err(|cause| error!(Value, "{}", cause.message()))
+    }
+}
+
+fn whole(text: &str) -> Option<Value> {
+    let (value, end) = json_reader::read_start(text);
+    value.ok().filter(|_| end == text.len())
+}
+
+/// Whether the values of one kind all say the same.
+#[derive(Default)]
+struct Agreement {
+    first: Option<Value>,
+    doubt: Option<Error>,
+}
+
+impl Agreement {
+    fn note(&mut self, outcome: &Result<Value>) {
+        match (&self.first, outcome) {
+            _ if self.doubt.is_some() => {}
+            (None, outcome) => self.first = outcome.as_ref().ok().cloned(),
+            (Some(first), Ok(value)) if first == value => {}
+            (Some(_), Ok(_)) => {
+                self.doubt = Some(error!(Value, "the reply holds several different JSON values; give exactly one"));
+            }
+            (Some(_), Err(cause)) => {
+                let cause = cause.message();
+                self.doubt = Some(error!(Value, "the reply holds a second value, which is {cause}; give exactly one"));
             }
         }
     }
-    // A sketch gives way to a whole object, but not to a mere [1].
-    match best {
-        [Some(found), Some(sketch)] if !found.is_filled_object() && found.text.len() < sketch.text.len() => {
-            sketch.outcome
+}
+
+/// The best of each kind so far.
+#[derive(Default)]
+struct Choice<'r> {
+    fenced: Option<Result<Value>>,
+    longest: Option<Candidate<'r>>,
+    citation: Option<Candidate<'r>>,
+    sketch: Option<Candidate<'r>>,
+    values: Agreement,
+    with_citations: Agreement,
+}
+
+impl<'r> Choice<'r> {
+    fn consider(&mut self, Found { candidate, is_fenced }: Found<'r>) {
+        let (is_sketch, is_citation) = (candidate.is_sketch(), !is_fenced && candidate.is_citation());
+        if !is_sketch {
+            self.with_citations.note(&candidate.outcome);
         }
-        [Some(found), _] | [None, Some(found)] => found.outcome,
-        [None, None] => fail!(Value, "the reply holds no JSON"),
-    }
-}
-
-fn not_json() -> Error {
-    error!(Value, "not valid JSON: keys and strings must be in double quotes, and there are no comments")
-}
-
-fn can_start(text: &str) -> bool {
-    match (text.as_bytes()[0], text[1..].trim_start().bytes().next()) {
-        (b'{', next) => matches!(next, Some(b'"' | b'}')),
-        (_, next) => matches!(next, Some(b'"' | b'{' | b'[' | b']' | b'-' | b'0'..=b'9' | b't' | b'f' | b'n')),
-    }
-}
-
-/// Whether text that was JSON for its first `len` bytes was meant to be JSON, and is not prose with a bracket in it.
-fn is_meant(text: &str, len: usize) -> bool {
-    let good = &text.as_bytes()[..len];
-    let start = crate::semantics::text::prefix(&text[1..], 64).trim_start();
-    let has_bare_key = text.starts_with('{')
-        && start.split_once(':').is_some_and(|(key, _)| {
-            !key.is_empty() && key.trim().chars().all(|c| c.is_alphanumeric() || c == '_' || c == '\'')
-        });
-    has_bare_key
-        || good.windows(2).any(|pair| matches!(pair, b"\":" | b"\"," | b"]," | b"},"))
-        || text.as_bytes()[len - 1..].iter().take(2).any(|&byte| byte == b']') && good.contains(&b',')
-        || len == text.len() && len > 2
-}
-
-/// What the brackets of text that is not JSON show, counting those outside strings.
-struct Outline {
-    /// Where the first is closed.
-    len: Option<usize>,
-    /// Whether it has objects or lists for values or items, which could be taken for the whole.
-    is_meant: bool,
-    read: usize,
-}
-
-impl Outline {
-    /// It reads at most `most` bytes.
-    fn of(text: &str, most: usize) -> Self {
-        let (mut depth, mut in_string, mut is_escaped, mut last) = (0_usize, false, false, 0);
-        let (mut has_parts, mut has_quoted_key) = (false, false);
-        let end = text.bytes().take(most).position(|byte| {
-            match byte {
-                _ if std::mem::take(&mut is_escaped) || byte.is_ascii_whitespace() => return false,
-                b'\\' => is_escaped = in_string,
-                b'"' => in_string = !in_string,
-                _ if in_string => {}
-                b'{' | b'[' => (has_parts, depth) = (has_parts || depth == 1 && b":,".contains(&last), depth + 1),
-                b'}' | b']' => depth -= 1,
-                b',' => has_parts |= depth == 1 && b"}]".contains(&last),
-                b':' => has_quoted_key |= depth == 1 && b"\"'".contains(&last),
-                _ => {}
+        if !is_sketch && !is_citation {
+            self.values.note(&candidate.outcome);
+        }
+        if is_fenced {
+            if self.fenced.as_ref().is_none_or(|known| known.is_err() && candidate.outcome.is_ok()) {
+                self.fenced = Some(candidate.outcome);
             }
-            last = byte;
-            depth == 0
-        });
-        // A bracket that is never closed may be prose, such as a smiley.
-        let is_meant = has_parts && (end.is_some() || has_quoted_key);
-        Self { len: end.map(|end| end + 1), is_meant, read: end.unwrap_or(text.len().min(most)) }
+            return;
+        }
+        let best = match (is_sketch, is_citation) {
+            (true, _) => &mut self.sketch,
+            (_, true) => &mut self.citation,
+            _ => &mut self.longest,
+        };
+        if best.as_ref().is_none_or(|known| known.text.len() < candidate.text.len()) {
+            *best = Some(candidate);
+        }
+    }
+
+    fn made(self, is_strict: bool) -> Result<Value> {
+        let has_keys = self.longest.as_ref().is_some_and(|found| found.text.contains('{') && found.text.contains(':'));
+        let ignores_citations = has_keys || self.fenced.is_some();
+        let agreement = if ignores_citations { self.values } else { self.with_citations };
+        if let Some(doubt) = agreement.doubt.filter(|_| is_strict) {
+            return Err(doubt);
+        } else if let Some(outcome) = self.fenced {
+            return outcome;
+        }
+        let citation = self.citation.filter(|_| !ignores_citations);
+        let longest = citation.into_iter().chain(self.longest).max_by_key(|found| found.text.len());
+        // A sketch gives way to a whole object, but not to a mere [1].
+        match (longest, self.sketch) {
+            (Some(found), Some(sketch)) if !found.is_filled_object() && found.text.len() < sketch.text.len() => {
+                sketch.outcome
+            }
+            (Some(found), _) | (None, Some(found)) => found.outcome,
+            (None, None) => fail!(Value, "the reply holds no JSON"),
+        }
     }
 }

@@ -11,10 +11,13 @@
 //! # Ok::<(), hognose::Error>(())
 //! ```
 
+mod candidate;
 mod json;
 mod literal;
+mod reasoning;
+mod scanner;
 mod schema;
 
-pub use json::extract_json;
+pub use json::{Extractor, extract_json};
 pub use literal::{Literal, LiteralType, literal_eval};
 pub use schema::{Problem, Schema, feedback};

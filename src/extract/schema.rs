@@ -8,11 +8,18 @@ use serde_json::Value as Json;
 
 use crate::data::Value;
 use crate::error::{Result, error};
+use crate::limits::DIAGNOSTICS;
 use crate::semantics::text::prefix;
+
+const COPY_BYTES: usize = 256 << 20;
+const REPORT_BYTES: usize = 32 << 20;
+/// A problem's path and its message are each cut to this.
+const QUOTED_CHARACTERS: usize = 2500;
 
 /// A compiled JSON Schema. Its draft is that of its `$schema`, or else 2020-12. It never fetches anything.
 ///
-/// The schema is the host's own: validating is not metered.
+/// The schema is the host's own, and the value may be a stranger's. Validating cannot be interrupted, so it is bounded by
+/// the value's size beforehand.
 pub struct Schema(jsonschema::Validator);
 
 /// One way in which a value does not fit a schema. It displays as `path: message`.
@@ -49,33 +56,81 @@ impl Schema {
         validator.map(Self).map_err(|cause| error!(Request, "not a usable JSON Schema: {cause}"))
     }
 
-    /// Every problem that `value` has. There is none if it fits.
+    /// Every problem that `value` has, up to 1,000. There is none if it fits.
+    ///
+    /// A value that is too large to be validated, or to have its problems listed, has one problem that says so. Its
+    /// keyword is `limit`.
     pub fn validate(&self, value: &Value) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        find_infinities(value, &mut String::new(), &mut problems);
-        if problems.is_empty() {
-            self.0.iter_errors(&to_json(value)).for_each(|error| explain(&error, &mut problems));
+        let mut survey = Survey::default();
+        survey.visit(value, 0);
+        let past_limit = |message| vec![Problem { path: String::new(), keyword: "limit".into(), message }];
+        if survey.copy_bytes > COPY_BYTES {
+            return past_limit(format!(
+                "it is too large to validate within the fixed limit of {} MiB",
+                COPY_BYTES >> 20
+            ));
+        } else if !survey.problems.is_empty() {
+            return survey.problems;
         }
+        let (json, mut problems) = (to_json(value), Vec::new());
+        if self.0.is_valid(&json) {
+            return problems;
+        } else if survey.report_bytes > REPORT_BYTES {
+            let limit = REPORT_BYTES >> 20;
+            return past_limit(format!(
+                "it does not fit the schema, and is too large for its problems to be listed within the fixed limit of {limit} MiB"
+            ));
+        }
+        self.0.iter_errors(&json).for_each(|error| explain(&error, &mut problems));
         problems
     }
 }
 
-fn find_infinities(value: &Value, path: &mut String, problems: &mut Vec<Problem>) {
-    if let Some(number) = value.as_f64().filter(|number| !number.is_finite() && !value.is_integer()) {
-        problems.push(Problem {
-            path: path.clone(),
-            keyword: "type".into(),
-            message: format!("{number} is not a JSON number"),
-        });
+/// What validating a value would take, and the numbers in it that JSON does not have.
+#[derive(Default)]
+struct Survey {
+    /// For the validator's copy.
+    copy_bytes: usize,
+    /// For an error at every part. Each has the whole of its path, and an error of alternatives has a copy of its part.
+    report_bytes: usize,
+    path: String,
+    problems: Vec<Problem>,
+}
+
+impl Survey {
+    fn visit(&mut self, value: &Value, depth: usize) {
+        const PART_BYTES: usize = 32;
+        const OBJECT_BYTES: usize = 640;
+        const ERROR_BYTES: usize = 256;
+        let keys = value.entries().map_or(0, |entries| entries.map(|(key, _)| PART_BYTES + key.len()).sum());
+        let own = PART_BYTES + value.as_str().map_or(0, str::len) + if keys > 0 { OBJECT_BYTES + keys } else { 0 };
+        self.copy_bytes += own;
+        self.report_bytes = self.report_bytes.saturating_add(ERROR_BYTES + self.path.len() + own * depth);
+        if let Some(number) = value.as_f64().filter(|number| !number.is_finite() && !value.is_integer()) {
+            add(&mut self.problems, &self.path, "type", &format!("{number} is not a JSON number"));
+        }
+        let items = value.items().into_iter().flatten().enumerate().map(|(at, item)| (at.to_string(), item));
+        let entries =
+            value.entries().into_iter().flatten().map(|(key, item)| (key.replace('~', "~0").replace('/', "~1"), item));
+        for (step, item) in items.chain(entries) {
+            if self.copy_bytes > COPY_BYTES {
+                return;
+            }
+            let len = self.path.len();
+            self.path.extend(["/", &step]);
+            self.visit(&item, depth + 1);
+            self.path.truncate(len);
+        }
     }
-    let items = value.items().into_iter().flatten().enumerate().map(|(at, item)| (at.to_string(), item));
-    let entries =
-        value.entries().into_iter().flatten().map(|(key, item)| (key.replace('~', "~0").replace('/', "~1"), item));
-    for (step, item) in items.chain(entries) {
-        let len = path.len();
-        path.extend(["/", &step]);
-        find_infinities(&item, path, problems);
-        path.truncate(len);
+}
+
+fn add(problems: &mut Vec<Problem>, path: &str, keyword: &str, message: &str) {
+    let cut = |text: &str| match prefix(text, QUOTED_CHARACTERS) {
+        start if start.len() < text.len() => format!("{start}..."),
+        whole => whole.to_owned(),
+    };
+    if problems.len() < DIAGNOSTICS {
+        problems.push(Problem { path: cut(path), keyword: keyword.into(), message: cut(message) });
     }
 }
 
@@ -95,9 +150,9 @@ fn message(error: &ValidationError) -> String {
 
 /// Adds an error's problems. Of alternatives that all fail, those are the problems of the one that was most likely meant.
 fn explain(error: &ValidationError, problems: &mut Vec<Problem>) {
-    let (path, keyword) = (error.instance_path().to_string(), error.kind().keyword().into());
+    let (path, keyword) = (error.instance_path().to_string(), error.kind().keyword());
     let (Kind::AnyOf { context } | Kind::OneOfNotValid { context }) = error.kind() else {
-        return problems.push(Problem { path, keyword, message: message(error) });
+        return add(problems, &path, keyword, &message(error));
     };
     // An alternative was not meant if the value is of another type, or it or one of its fields is another constant.
     let rules_out = |cause: &&ValidationError| match (
@@ -127,11 +182,7 @@ fn explain(error: &ValidationError, problems: &mut Vec<Problem>) {
             };
             let causes: Vec<_> =
                 context.iter().filter_map(|causes| causes.iter().find(rules_out)).map(worded).collect();
-            problems.push(Problem {
-                message: format!("no alternative fits: {}", causes.join(", and ")),
-                path,
-                keyword,
-            });
+            add(problems, &path, keyword, &format!("no alternative fits: {}", causes.join(", and ")));
         }
     }
 }

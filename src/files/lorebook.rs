@@ -1,8 +1,9 @@
 //! Lorebooks, which SillyTavern also calls world info.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use once_cell::race::OnceBox;
 
 use super::entry::{Entry, key_as_pattern};
 use super::fields;
@@ -35,7 +36,7 @@ pub(crate) struct Book {
     pub words: Vec<(Box<str>, u32)>,
     word_bytes: usize,
     /// Of the words in lower case, and as they are. Each is built when a prompt first needs it.
-    indexes: [OnceLock<Result<WordIndex>>; 2],
+    indexes: [OnceBox<Result<WordIndex>>; 2],
     pub(super) unapplied: Vec<&'static str>,
 }
 
@@ -44,8 +45,8 @@ impl Book {
         WordIndex::pay(self.word_bytes, meter)?;
         let spelt =
             |(word, _): &(Box<str>, u32)| if is_case_sensitive { String::from(&**word) } else { word.to_lowercase() };
-        let index =
-            self.indexes[usize::from(is_case_sensitive)].get_or_init(|| WordIndex::new(self.words.iter().map(spelt)));
+        let index = self.indexes[usize::from(is_case_sensitive)]
+            .get_or_init(|| WordIndex::new(self.words.iter().map(spelt)).into());
         index.as_ref().map_err(Error::clone)
     }
 }

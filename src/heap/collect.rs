@@ -94,6 +94,35 @@ impl Mover<'_> {
 }
 
 impl Arena {
+    /// At least the size of what `pending` leads to, unless that is too many values to go through in no time.
+    pub fn size_if_few(&self, mut pending: Vec<Val>) -> Option<usize> {
+        const FEW: usize = 1024;
+        let (mut bytes, mut room) = (0_usize, FEW.checked_sub(pending.len())?);
+        while let Some(value) = pending.pop() {
+            let own = match value {
+                Val::Str(text) => text.range().len(),
+                Val::Big(id) => 8 * int::words(&self.objects.bigs[id.index()]),
+                Val::List(id) | Val::Tuple(id) | Val::Range(id) | Val::Keys(id) | Val::Values(id) | Val::Items(id) => {
+                    let items = &self.objects.lists[id.index()];
+                    room = room.checked_sub(items.len())?;
+                    pending.extend(items);
+                    0
+                }
+                Val::Dict(id) => {
+                    let entries = self.objects.dicts[id.index()].view().entries;
+                    room = room.checked_sub(2 * entries.len())?;
+                    pending.extend(entries.iter().flat_map(|entry| [entry.key, entry.value]));
+                    0
+                }
+                Val::Match(id) => self.objects.matches[id.index()].subject.range().len(),
+                Val::Method(_) => return None,
+                _ => 0,
+            };
+            bytes = bytes.saturating_add(own + BLOCK_BYTES);
+        }
+        Some(bytes)
+    }
+
     /// Keeps only what `roots` lead to, and gives its size. None of it may be in a document.
     pub fn collect<'r>(&mut self, roots: impl Iterator<Item = &'r mut Val>) -> usize {
         let mut roots: Vec<_> = roots.collect();

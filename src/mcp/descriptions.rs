@@ -7,7 +7,7 @@ use super::Server;
 
 const EVALUATE: &str = "Evaluates a snippet in a subset of Python 3.12, exactly and at once. Use it for arithmetic, dates, \
 regular expressions and formatting.
-The result is str() of a lone expression. With several statements, assign it: result = ...
+The result is str() of the last expression, or of result if the code assigns that.
 Allowed: assignment, if/elif/else, every operator, f-strings, and list, tuple and dict literals.
 Not allowed: import, loops, comprehensions, def, lambda, sets, slices, and indexing. Unpack instead: a, b = pair.
 The only subscript is vars['path'], which reads or writes the given variables: vars['bag[0].name']. An undefined one reads as a placeholder; test with 'path' in vars.
@@ -29,9 +29,6 @@ lore entry is active or not.";
 
 const CHECK: &str = "Finds the mistakes in a snippet (give code) or a template (give text) without running it, each with its \
 line, its column and what to write instead.";
-
-const CONFINED: &str = " There is no network, so nothing can be installed. The working directory is writable and lasts between \
-calls. The host's files, if it gave any, are in data/, read-only. Time, memory and output are limited.";
 
 fn tool(name: &'static str, description: String, required: &[&str], properties: Json, is_pure: bool) -> Tool {
     let schema =
@@ -93,8 +90,12 @@ pub(super) fn all(server: &Server) -> Vec<Tool> {
              value is shown, and new matplotlib figures come back as images, as does one that is the last expression.",
         ),
     ];
-    tools.extend(confined.into_iter().filter(|_| server.confined.is_some()).map(|(name, input, description)| {
-        tool(name, [description, CONFINED].concat(), &[input], json!({input: text, "timeout": timeout}), false)
-    }));
+    if let Some((sandbox, _)) = &server.confined {
+        let surroundings = sandbox.description();
+        for (name, input, description) in confined {
+            let properties = json!({input: text, "timeout": timeout});
+            tools.push(tool(name, format!("{description} {surroundings}"), &[input], properties, false));
+        }
+    }
     tools
 }

@@ -1,6 +1,8 @@
 //! The variables that a chat fills, which macros such as `{{char}}` print.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
 
 use super::chat::Chat;
 use crate::data::{Changes, Key, Val, Value, Variables};
@@ -74,7 +76,12 @@ struct Prepared {
     default_user: Arc<str>,
 }
 
-static PREPARED: LazyLock<Prepared> = LazyLock::new(|| {
+fn prepared() -> &'static Prepared {
+    static ONE: OnceBox<Prepared> = OnceBox::new();
+    ONE.get_or_init(|| Box::new(prepare()))
+}
+
+fn prepare() -> Prepared {
     let mut chat_text = Verbatim::default();
     for (name, fact) in VARIABLES {
         if let Fact::Last(_) | Fact::AllText = fact {
@@ -82,7 +89,7 @@ static PREPARED: LazyLock<Prepared> = LazyLock::new(|| {
         }
     }
     Prepared { keys: VARIABLES.map(|(name, _)| Key::new(name)), chat_text, default_user: "User".into() }
-});
+}
 
 /// The value of a fact.
 enum Known<'c> {
@@ -98,7 +105,7 @@ impl Chat {
     fn known(&self, fact: Fact) -> Option<Known<'_>> {
         let history = self.stored_history();
         let text = match fact {
-            Fact::User => return Some(Known::Text(self.user_name().unwrap_or_else(|| &PREPARED.default_user))),
+            Fact::User => return Some(Known::Text(self.user_name().unwrap_or_else(|| &prepared().default_user))),
             Fact::Persona => &self.personas()[1]?.text,
             Fact::Card(field) => &self.card_text(field)?.text,
             Fact::Greeting(number) => &self.own_card()?.all_greetings().get(number)?.stripped.text,
@@ -119,7 +126,7 @@ impl Chat {
     #[inline]
     fn variable(&self, name: Key) -> Option<Known<'_>> {
         let is_named = |key: &Key| key.hash == name.hash && name.is(|| Some(key.text.as_bytes()));
-        self.known(match PREPARED.keys.iter().position(is_named) {
+        self.known(match prepared().keys.iter().position(is_named) {
             Some(at) => VARIABLES[at].1,
             None => Fact::Greeting(name.name().strip_prefix(GREETING)?.strip_prefix('_')?.parse().ok()?),
         })
@@ -162,12 +169,12 @@ impl Supply for Chat {
     }
 
     fn preferred(&self) -> Option<u64> {
-        self.user_name().map(|_| PREPARED.keys[0].hash)
+        self.user_name().map(|_| prepared().keys[0].hash)
     }
 
     fn verbatim(&self) -> Option<&Verbatim> {
         let has_messages =
             self.stored_history().is_some() || self.typed_input().is_some() || self.greeting_number().is_some();
-        has_messages.then(|| &PREPARED.chat_text)
+        has_messages.then(|| &prepared().chat_text)
     }
 }

@@ -1,7 +1,9 @@
 //! The messages of a chat so far. They are looked through once, however many prompts are built from them.
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
 
 use crate::data::{Document, Key, Val, Value};
 use crate::error::{Result, fail};
@@ -48,7 +50,7 @@ pub(super) struct History {
     pub ends_hidden: bool,
     /// How many versions the last message has, and which is shown.
     pub swipes: Option<(usize, usize)>,
-    all_text: OnceLock<Arc<str>>,
+    all_text: OnceBox<Arc<str>>,
 }
 
 impl History {
@@ -90,7 +92,7 @@ impl History {
             last: [None, Some(Role::User), Some(Role::Assistant)].map(last_of),
             ends_hidden: false,
             swipes: None,
-            all_text: OnceLock::new(),
+            all_text: OnceBox::new(),
             stored,
         })
     }
@@ -148,8 +150,9 @@ impl History {
 
     /// The text of every message, a line each. Few prompts read it, so it is put together when one does.
     pub fn all_text(&self) -> &Arc<str> {
-        self.all_text
-            .get_or_init(|| (0..self.stored.len()).map(|at| self.text(at)).collect::<Vec<_>>().join("\n").into())
+        self.all_text.get_or_init(|| {
+            Box::new((0..self.stored.len()).map(|at| self.text(at)).collect::<Vec<_>>().join("\n").into())
+        })
     }
 }
 

@@ -159,3 +159,17 @@ fn lorebooks_scripts_and_prompts_that_are_not_sent_are_checked() {
         ["lost: never-sent", "gemini: dropped-by-sillytavern"]
     );
 }
+
+#[test]
+fn a_slip_gets_a_hint_in_the_engines_own_diagnostics() {
+    for (code, said) in [
+        ("vars['hpp'] + 1", ["'hpp'", "'hp'"]),
+        ("total = 1; result = totl", ["'totl'", "'total'"]),
+        ("x = 3\nx * 4", ["never sets 'result'", "result = "]),
+    ] {
+        let diagnostic =
+            crate::answer(serde_json::json!({"code": code, "variables": {"hp": 1}}))["diagnostics"][0].to_string();
+        assert!(said.iter().all(|words| diagnostic.contains(words)), "{diagnostic}");
+    }
+    assert_eq!(crate::answer(r#"{"code": "vars['hp'] = 1"}"#).get("diagnostics"), None);
+}

@@ -23,24 +23,24 @@ pub fn is_skipped() -> bool {
     REASON.is_some()
 }
 
-fn sandbox() -> Sandbox {
+pub fn sandbox() -> Sandbox {
     Sandbox::builder().build().unwrap()
 }
 
-fn python(sandbox: &Sandbox, code: &str) -> Execution {
+pub fn python(sandbox: &Sandbox, code: &str) -> Execution {
     sandbox.execute_python_code(code, None).unwrap()
 }
 
-fn shell(sandbox: &Sandbox, command: &str) -> Execution {
+pub fn shell(sandbox: &Sandbox, command: &str) -> Execution {
     sandbox.execute_shell_command(command, None).unwrap()
 }
 
-fn text(bytes: &[u8]) -> String {
+pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into()
 }
 
 /// Whether any process has this among its arguments.
-fn is_running(argument: &str) -> bool {
+pub fn is_running(argument: &str) -> bool {
     let arguments =
         fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
     arguments.into_iter().any(|line| line.split(|&byte| byte == 0).any(|word| word == argument.as_bytes()))
@@ -115,21 +115,15 @@ fn a_timeout_or_a_cancel_kills_the_tree_and_keeps_the_output() {
 }
 
 #[test]
-fn output_memory_processes_and_files_meet_their_limits() {
+fn the_user_and_localhost_have_names() {
     if is_skipped() {
         return;
     }
-    let sandbox = sandbox();
-    let flood = python(&sandbox, "for _ in range(100): print('x' * 10 ** 6)");
-    assert_eq!((flood.returncode, flood.truncated, flood.stdout.len()), (0, true, 1 << 20));
-    assert!(text(&python(&sandbox, "bytes(2 * 10 ** 9)").stderr).ends_with("MemoryError\n"));
-    let children = "import subprocess\nall = []\ntry:\n  while len(all) < 200: all.append(subprocess.Popen(['sleep', '20']))\nexcept BlockingIOError: print(len(all))";
-    assert_eq!(text(&python(&sandbox, children).stdout), "63\n");
-    assert!(text(&python(&sandbox, "open('big', 'wb').truncate(10 ** 8)").stderr).contains("File too large"));
-    assert!(
-        text(&shell(&sandbox, "for n in 1 2; do head -c 40000000 /dev/zero > /tmp/$n; done").stderr)
-            .contains("No space")
-    );
+    assert_eq!(shell(&sandbox(), "whoami; id -gn").stdout, b"sandbox\nsandbox\n");
+    let code = "import socket\nserver = socket.create_server(('localhost', 0))\nsocket.create_connection(('localhost', server.getsockname()[1]))";
+    assert_eq!(python(&sandbox(), code).returncode, 0);
+    let fetch = python(&sandbox(), "import socket; socket.gethostbyname('name.invalid')");
+    assert!(text(&fetch.stderr).contains("there is no network here"), "{fetch}");
 }
 
 #[test]

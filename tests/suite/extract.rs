@@ -1,9 +1,33 @@
 //! Literals and JSON in a model's reply, and validation.
 
 use hognose::ErrorKind;
-use hognose::extract::{LiteralType, Schema, extract_json, feedback, literal_eval};
+use hognose::extract::{Extractor, LiteralType, Schema, extract_json, feedback, literal_eval};
 
 use crate::json;
+
+/// A case that is not marked `strict` holds either way.
+#[test]
+fn the_json_that_the_model_meant_is_found() {
+    for case in include_str!("extract.jsonl").lines().map(json) {
+        for is_strict in [true, case.get("strict").is_some()] {
+            let found = Extractor::new().strict(is_strict).json(case.get("reply").unwrap().as_str().unwrap());
+            assert_eq!(found.map_err(|error| error.kind()), case.get("expect").ok_or(ErrorKind::Value), "{case}");
+        }
+    }
+}
+
+#[test]
+fn of_several_values_the_first_fenced_or_the_longest_is_chosen_unless_strict() {
+    for (reply, found) in [
+        ("```json\n[41]\n```\nNo:\n```json\n[4700]\n```", "[41]"),
+        ("```json\n{}\n```\nNo:\n```json\n{\"a\": [1,", "{}"),
+        (r#"{"a": 1}, {"b": 22}"#, r#"{"b":22}"#),
+        ("[1] or [1, 2]", "[1,2]"),
+    ] {
+        assert_eq!(extract_json(reply).unwrap().to_string(), found, "{reply}");
+        assert!(Extractor::new().strict(true).json(reply).unwrap_err().message().contains("exactly one"), "{reply}");
+    }
+}
 
 #[test]
 fn json_is_found_plain_fenced_or_amid_prose() {
@@ -14,6 +38,14 @@ fn json_is_found_plain_fenced_or_amid_prose() {
         ("```python\nx = {\"long\": [1, 2, 3]}\n```\n```json\n{}\n```", "{}"),
         ("As [1] says, use {braces}: {\"a\": \"}\\\"\"} and so on.", r#"{"a":"}\""}"#),
         ("<think>{\"draft\": 12345}</think>{\"a\": 1}", r#"{"a":1}"#),
+        ("[THINK]{\"draft\": 12345}[/THINK]7", "7"),
+        ("<Reasoning>{\"a\": \"dra</Reasoning>{\"a\": 1}", r#"{"a":1}"#),
+        ("Maybe {\"a\": \"dra</think>{\"a\": 1}", r#"{"a":1}"#),
+        ("With no <think> tag: {\"a\": 1}, and no `</think>`.", r#"{"a":1}"#),
+        ("{\"a\": 1}\n<think>Or {\"a\": 12345}", r#"{"a":1}"#),
+        ("No ```json fence, then: {\"a\": 1}", r#"{"a":1}"#),
+        ("Try {\"a\": [1, or\n```json\n{\"a\": 1}\n```", r#"{"a":1}"#),
+        ("The \"answer\": {\"a\": 1}, \"as asked\".", r#"{"a":1}"#),
         ("The shape is {\"a\": ...}, so: {\"a\": 1}", r#"{"a":1}"#),
         ("An open [ and a stray \" come before {\"n\": 10000000000000000000001}", r#"{"n":10000000000000000000001}"#),
     ] {
@@ -40,6 +72,11 @@ fn a_part_of_broken_json_is_not_taken_for_the_whole() {
         r#"<think>perhaps {"a": 1}, or"#,
         r#"Like {"a": 1}. So: {"name": "x", "items": [1], "z": True}, done"#,
         "```json\n{\"a\": [1]\n```",
+        r#"{"n": 1, "text": "the longest"}, {"n": 2}]"#,
+        r#""title": "x", "scenes": [{"n": 1}]}"#,
+        r#"[{"n": 1}]], [{"n": 2}]]"#,
+        r#"{"tip": "end with </think> and [1]", "n": "#,
+        "```json\n{\"a\": \"Run:\n```json\n[1]\n```\n\"}\n```",
     ] {
         assert_eq!(extract_json(reply).map_err(|error| error.kind()), Err(ErrorKind::Value), "{reply}");
     }
@@ -48,7 +85,24 @@ fn a_part_of_broken_json_is_not_taken_for_the_whole() {
 /// Quadratic work on any of these would take hours.
 #[test]
 fn hostile_replies_end() {
-    for piece in ["[", "{", "{\"", "[\"", "{\"a\":", "[1,", "```json", "```json[\"", "[ ", "{a:"] {
+    for piece in [
+        "[",
+        "{",
+        "{\"",
+        "[\"",
+        "{\"a\":",
+        "[1,",
+        "```json",
+        "```json[\"",
+        "[ ",
+        "{a:",
+        "[1",
+        "[1]],",
+        "<think> ",
+        "a <think>",
+        "{\"a\":\n```",
+        "\"a\":{},",
+    ] {
         assert!(extract_json(&piece.repeat(300_000)).is_err(), "{piece}");
     }
 }

@@ -7,6 +7,8 @@ mod check;
 mod command;
 #[cfg(feature = "confine")]
 mod confine;
+#[cfg(feature = "confine")]
+mod confine_limits;
 mod counting;
 mod doors;
 #[cfg(feature = "extract")]
@@ -26,6 +28,7 @@ mod requests;
 mod safety;
 #[cfg(feature = "session")]
 mod sessions;
+mod unmetered;
 mod verbatim;
 mod vocabulary;
 

@@ -1,9 +1,9 @@
 //! The built-in macros. To add one, add a row and write its function. `check` reads the same rows.
 
 use std::ops::RangeInclusive;
-use std::sync::LazyLock;
 
 use num_bigint::BigInt;
+use once_cell::race::OnceBox;
 use rand::RngExt;
 
 use super::names::GREETING;
@@ -201,11 +201,12 @@ static TABLE: &[Row] = &[
 
 pub(super) fn find(name: &str) -> Option<&'static Row> {
     /// The rows, by the length of their names.
-    static BY_LENGTH: LazyLock<Vec<Vec<&Row>>> = LazyLock::new(|| {
+    static BY_LENGTH: OnceBox<Vec<Vec<&Row>>> = OnceBox::new();
+    let by_length = BY_LENGTH.get_or_init(|| {
         let longest = names().map(str::len).max().unwrap_or(0);
-        (0..=longest).map(|len| TABLE.iter().filter(|row| row.name.len() == len).collect()).collect()
+        Box::new((0..=longest).map(|len| TABLE.iter().filter(|row| row.name.len() == len).collect()).collect())
     });
-    BY_LENGTH.get(name.len())?.iter().copied().find(|row| row.name.eq_ignore_ascii_case(name))
+    by_length.get(name.len())?.iter().copied().find(|row| row.name.eq_ignore_ascii_case(name))
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
