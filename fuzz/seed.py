@@ -2,9 +2,12 @@
 """Fills fuzz/corpus with starting inputs, taken from the test cases."""
 
 import base64
+import io
 import json
 import pathlib
 import re
+import zipfile
+import zlib
 
 ROOT = pathlib.Path(__file__).parent
 LITERAL = re.compile(r"'([^']*)'")
@@ -13,6 +16,13 @@ LITERAL = re.compile(r"'([^']*)'")
 def seeds(request):
     yield "request", json.dumps(request)
     yield "extract_json", f"As [1] says, {json.dumps(request)}\n```json\n[]"
+    for lorebook in request.get("lorebooks", []):
+        yield "lorebook", json.dumps(lorebook)
+    for script in request.get("regex_scripts", []):
+        if isinstance(script, dict):
+            yield "js_pattern", f"{script.get('findRegex')}\n{script.get('replaceString')}\n<a>Fjörd 🔥</a> b\n*12*"
+    if "chat" in request:
+        yield "chat", "\n".join(map(json.dumps, request["chat"]))
     if isinstance(request.get("text"), str):
         yield "sillytavern" if request.get("dialect") else "template", request["text"]
     if isinstance(code := request.get("code"), str):
@@ -34,10 +44,36 @@ for number, (target, text) in enumerate(seed for line in lines for seed in seeds
     (folder / str(number)).write_bytes(text.encode(errors="replace")[:2000])
 
 files = {path.stem: json.dumps(json.loads(path.read_bytes())).encode() for path in (ROOT.parent / "examples").glob("*.json")}
-text = b"chara\0" + base64.b64encode(b'{"name": "C", "first_mes": "<user>"}')
-files["png"] = b"\x89PNG\r\n\x1a\n" + len(text).to_bytes(4, "big") + b"tEXt" + text + bytes(8) + b"IEND" + bytes(4)
+card = b'{"name": "C", "first_mes": "<user>"}'
+text = base64.b64encode(card)
+
+
+def png(kind, body):
+    return b"\x89PNG\r\n\x1a\n" + len(body).to_bytes(4, "big") + kind + body + bytes(8) + b"IEND" + bytes(4)
+
+
+def archive(method, large):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", method) as packed:
+        packed.writestr("assets/a.png", "x" * 40)
+        with packed.open("card.json", "w", force_zip64=large) as entry:
+            entry.write(card)
+    return content.getvalue()
+
+
+pngs = [
+    png(b"tEXt", b"chara\0" + text),
+    png(b"zTXt", b"ccv3\0\0" + zlib.compress(text)),
+    png(b"iTXt", b"chara\0\1\0en\0\0" + zlib.compress(text)),
+]
+archives = [archive(method, large) for method in [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED] for large in [False, True]]
 plans = [json.loads(line)["plan"] for line in (ROOT.parent / "tests/suite/plans.jsonl").read_bytes().splitlines()]
-for target, contents in [("file", files.values()), ("plan", [json.dumps(plan).encode() for plan in plans])]:
+for target, contents in [
+    ("file", [*files.values(), pngs[0]]),
+    ("plan", [json.dumps(plan).encode() for plan in plans]),
+    ("png", [card, *pngs]),
+    ("archive", [card, *archives, b"\xff\xd8\xff\xe0" + archives[2]]),
+    ("chat", [(ROOT.parent / "examples/chat.jsonl").read_bytes()]),
+]:
     (ROOT / "corpus" / target).mkdir(exist_ok=True)
     for number, content in enumerate(contents):
         (ROOT / "corpus" / target / str(number)).write_bytes(content)

@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use hognose::{Engine, EngineBuilder, ErrorKind, Limits, Response, Value, Variables};
+use hognose::{
+    Card, Chat, Engine, EngineBuilder, ErrorKind, Limits, Options, Preset, Request, Response, Value, Variables,
+};
 
 /// Small limits, so that many inputs are tried. Only the instruction count ends a run, so findings repeat.
 pub fn builder() -> EngineBuilder {
@@ -37,4 +39,23 @@ pub fn check(response: &Response, source: &str) {
     Value::from_json(&response.clone().without_variables().to_json()).unwrap();
     response.variables();
     assert!(response.diagnostics().iter().all(|problem| source.get(problem.span().unwrap()).is_some()));
+}
+
+/// Builds the example preset's prompt for `chat`, with and without its explanation, which must not change it.
+pub fn build_prompt(chat: &Chat) {
+    static PRESET: LazyLock<Preset> =
+        LazyLock::new(|| Preset::read(include_bytes!("../../examples/preset.json")).unwrap());
+    let plain = ENGINE.respond(&Request::prompt(&PRESET, chat));
+    let explained = ENGINE.respond(&Request::prompt(&PRESET, chat).options(Options::new().explain(true)));
+    Value::from_json(&explained.to_json()).unwrap();
+    assert!(hit_limit(&plain) || hit_limit(&explained) || plain.messages() == explained.messages());
+}
+
+/// A card in a wrapping must read as the same card does alone.
+pub fn check_wrapped(json: &[u8], wrapped: &[u8]) {
+    if json.starts_with(b"{")
+        && let Ok(card) = Card::read(json)
+    {
+        assert_eq!(Card::read(wrapped).unwrap().name(), card.name());
+    }
 }

@@ -3,10 +3,13 @@
 import contextlib
 import datetime
 import json
+import os
 import socket
 import subprocess
+import sys
 import threading
 
+import pytest
 from conftest import BASE, BINARY, CASES, RUNAWAY, eventually, holds
 
 import hognose
@@ -84,6 +87,17 @@ def test_slow_snippets_and_clients_hold_up_nothing(serve):
         assert health["status"] == "healthy" and datetime.datetime.fromisoformat(health["timestamp"])
     # The runaways end when their clients go.
     eventually(lambda: server.ask(EVAL, medium)[0] == 200)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
+def test_long_requests_keep_the_usual_priority(serve):
+    """Their deadline is on the wall's clock, so a lower one would time them out beside busy processes."""
+    server = serve()
+    assert server.ask(EVAL, {"code": "len('a' * 10 ** 7)"})[0] == 200
+    with contextlib.closing(server.send(EVAL, {"code": RUNAWAY})):
+        server.ask("/api/health", method="GET")
+        threads = os.listdir(f"/proc/{server.process.pid}/task")
+        assert {os.getpriority(os.PRIO_PROCESS, int(thread)) for thread in threads} == {os.getpriority(os.PRIO_PROCESS, 0)}
 
 
 def test_it_stops_gracefully_and_logs_no_users_text(serve, gateway):

@@ -29,8 +29,12 @@ const FIRST_BYTES: [u8; 3] = [b'<', b'[', "◁".as_bytes()[0]];
 /// What it costs to hold one place against all the tags.
 const LOOK: usize = 4;
 
-fn starts_with(text: &[u8], tag: &str) -> bool {
-    text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
+/// Whether the tag stands at `at`, and not between backticks, where it is only being spoken of.
+fn is_at(reply: &[u8], at: usize, tag: &str) -> bool {
+    let is_quoted = || reply[..at].ends_with(b"`") && reply[at + tag.len()..].starts_with(b"`");
+    let is_fenced = || reply[at + tag.len()..].starts_with(b"```");
+    reply.get(at..at + tag.len()).is_some_and(|text| text.eq_ignore_ascii_case(tag.as_bytes()))
+        && (!is_quoted() || is_fenced())
 }
 
 /// Where the first of these tags ends, from `at` on.
@@ -38,7 +42,7 @@ fn end_of_first(reply: &[u8], mut at: usize, tags: &[&str], meter: &mut Meter) -
     let [a, b, c] = FIRST_BYTES;
     while let Some(gap) = memchr::memchr3(a, b, c, &reply[at..]) {
         meter.charge(LOOK)?;
-        if let Some(tag) = tags.iter().find(|tag| starts_with(&reply[at + gap..], tag)) {
+        if let Some(tag) = tags.iter().find(|tag| is_at(reply, at + gap, tag)) {
             return Ok(Some(at + gap + tag.len()));
         }
         at += gap + 1;
@@ -56,10 +60,7 @@ pub(super) fn answer_in<'r>(reply: &'r str, meter: &mut Meter) -> Result<Cow<'r,
     while let Some(gap) = bytes[at..].iter().position(|byte| FIRST_BYTES.contains(byte) || *byte == b'{') {
         meter.charge(LOOK)?;
         at += gap;
-        let rest = &bytes[at..];
-        if reply[..at].ends_with('`') && !reply[..at].ends_with("``") && rest[0] == b'<' {
-            at += 1;
-        } else if let Some(kind) = TAGS.iter().position(|(opener, _)| starts_with(rest, opener)) {
+        if let Some(kind) = TAGS.iter().position(|(opener, _)| is_at(bytes, at, opener)) {
             let (opener, closers) = TAGS[kind];
             let end = if is_never_closed[kind] { None } else { end_of_first(bytes, at + 1, closers, meter)? };
             is_never_closed[kind] = end.is_none();
@@ -75,12 +76,12 @@ pub(super) fn answer_in<'r>(reply: &'r str, meter: &mut Meter) -> Result<Cow<'r,
             }
             at = end.unwrap_or(reply.len());
             kept = at;
-        } else if let Some(closer) = TAGS.iter().map(|(_, closers)| closers[0]).find(|closer| starts_with(rest, closer))
+        } else if let Some(closer) = TAGS.iter().map(|(_, closers)| closers[0]).find(|closer| is_at(bytes, at, closer))
         {
             answer.clear();
             at += closer.len();
             kept = at;
-        } else if matches!(rest[0], b'{' | b'[') {
+        } else if matches!(bytes[at], b'{' | b'[') {
             at += Attempt::at(&reply[at..], meter)?.sure_len(&reply[at..]);
         } else {
             at += 1;

@@ -117,10 +117,13 @@ fn files_as_people_save_them_read_alike() {
         ("render", "a {{upper:é🙂}}\nb\n"),
         ("eval", "x = '''🙂\n'''\nresult = x\n"),
         ("batch", "{\"text\": \"🙂\"}\n\n{\"code\": \"1\"}\n"),
+        #[cfg(feature = "repl")]
+        ("repl", "x = '🙂'\nx\nif x:\n    x = 2\n\nx * 3\n"),
     ] {
         let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
         for bytes in [
             saved.clone().into_bytes(),
+            clean.replace('\n', "\r").into_bytes(),
             utf16(&saved, u16::to_le_bytes),
             utf16(&saved, u16::to_be_bytes),
             utf16(clean, u16::to_le_bytes),
@@ -284,7 +287,7 @@ fn exec_passes_the_output_and_the_status_through() {
     assert_eq!(output(&["exec", "--json"], "print(6 * 7)").trim(), json);
     assert_eq!(run(&["SANDBOX_MAX_EXECUTION_TIME=0.2", "exec", "--shell", "sleep 20"], "").0, 124);
     let limit =
-        |flags: &[&str]| output(&[&["SANDBOX_MAX_MEMORY_MB=100", "exec", "--shell", "ulimit -v"], flags].concat(), "");
+        |flags: &[&str]| output(&[&["SANDBOX_MAX_MEMORY_MB=100", "exec", "--shell", "ulimit -d"], flags].concat(), "");
     assert_eq!([limit(&[]), limit(&["--memory-mb", "200"])], ["102400\n", "204800\n"]);
     assert!(run(&["SANDBOX_LOG_LEVEL=info", "exec", "1"], "").2.contains(r#""outcome":"ok""#));
 }

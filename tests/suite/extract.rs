@@ -41,6 +41,8 @@ fn json_is_found_plain_fenced_or_amid_prose() {
         ("[THINK]{\"draft\": 12345}[/THINK]7", "7"),
         ("<Reasoning>{\"a\": \"dra</Reasoning>{\"a\": 1}", r#"{"a":1}"#),
         ("Maybe {\"a\": \"dra</think>{\"a\": 1}", r#"{"a":1}"#),
+        ("Maybe {\"draft\": 12345} with `x`</think>{\"a\": 1}", r#"{"a":1}"#),
+        ("<think>[12345] with `x`</think>```json\n[1]\n```", "[1]"),
         ("With no <think> tag: {\"a\": 1}, and no `</think>`.", r#"{"a":1}"#),
         ("{\"a\": 1}\n<think>Or {\"a\": 12345}", r#"{"a":1}"#),
         ("No ```json fence, then: {\"a\": 1}", r#"{"a":1}"#),

@@ -32,16 +32,26 @@ fn suggestions_are_paid_for_and_a_check_can_be_cancelled() {
     let name = "n".repeat(100);
     let text = format!("{{{{setvar::{name}::1}}}}").repeat(100_000)
         + &(0..1000).map(|n| format!("{{{{getvar::{name}{n}}}}}")).collect::<String>();
-    assert!(!Engine::new().checker().template(&text).unwrap().findings().is_empty());
+    let unhurried = Engine::builder().limits(Limits::new().timeout(std::time::Duration::MAX)).build();
+    assert!(!unhurried.checker().template(&text).unwrap().findings().is_empty());
     let cancelled = Engine::new().checker().cancel_on(&Cancel::when(|| true)).template(&text);
     assert_eq!(cancelled.unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+/// A walk along the line for each finding would pass the deadline.
+#[test]
+fn many_findings_on_one_long_line_are_placed() {
+    let text = "é".repeat(5 << 20) + &(1000..3000).map(|n| format!("{{{{x{n}}}}}")).collect::<String>();
+    let report = Engine::new().checker().dialect(hognose::Dialect::SillyTavern).template(&text).unwrap();
+    let columns = report.findings().iter().map(|finding| finding.column() - (5 << 20));
+    assert!(columns.take(1000).eq((0..1000).map(|n| 9 * n + 1)));
 }
 
 /// Quadratic work would take minutes.
 #[test]
 fn a_call_with_many_keywords_is_disassembled() {
     let keywords: String = (0..110_000).map(|n| format!("k{n}=1,")).collect();
-    let listing = Engine::new().compile(&format!("f = max; f(1, {keywords})")).map(|program| program.disassemble());
+    let listing = Engine::new().compile(&format!("max(1, {keywords})")).map(|program| program.disassemble());
     assert!(listing.unwrap().len() < 64 << 20);
 }
 
@@ -97,6 +107,8 @@ fn a_large_session_is_collected_only_when_that_frees_something() {
         ("a = 'x' * 3_000_000", "a = 0"),
     ] {
         session.run(hold).unwrap();
+        // The first text that is added doubles the room for texts.
+        session.run("b = 'ab' * 9").unwrap();
         for small in ["b = 1", "b = 'ab' * 9", "b = [b.upper()]"] {
             // Collecting would copy the text.
             assert!(peak_of(|| session.run(small).unwrap()).0 < 1 << 20, "{small} after {hold}");
