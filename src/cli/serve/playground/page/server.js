@@ -18,7 +18,9 @@ export function setToken(token) {
 export async function ask(body, signal) {
   const token = access.token.trim().replace(/[^ -~]/g, "?");
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-  const response = await fetch("api/playground", { method: "POST", headers, body: new Blob([body]), signal }).catch((cause) => {
+  // Chromium sends a large body several times faster as a blob of bytes than as a string.
+  const blob = new Blob([new TextEncoder().encode(body)]);
+  const response = await fetch("api/playground", { method: "POST", headers, body: blob, signal }).catch((cause) => {
     throw new Error(`The server did not answer: ${cause.message}`);
   });
   const answer = await response.json();

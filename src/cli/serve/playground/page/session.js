@@ -4,10 +4,9 @@ import { changesBetween, keyedParts } from "./changes.js";
 import { EXAMPLES } from "./examples.js";
 import { identify, opened } from "./files.js";
 import { itemsOf } from "./items.js";
-import { withSwapped, withValue } from "./json-text.js";
 import { asker } from "./server.js";
 import * as storage from "./storage.js";
-import { EMPTY, fileIn, requestBody, withFile } from "./workspace.js";
+import { EMPTY, edited, fileIn, requestBody, swapped, withFile } from "./workspace.js";
 
 export const OWN = "own";
 /** The check waits for a pause in the typing, so that it never holds up the prompt. */
@@ -121,13 +120,11 @@ export function removeFile(slot) {
   document.getElementById("undo").focus();
 }
 
-function rewrite(slot, edit) {
-  const file = fileIn(state.work, slot);
-  change(withFile(state.work, slot, { name: file.name, text: edit(file.text) }));
-}
-
 /** Sets values in an item's file. Each of `edits` is a path and a value. */
-export const edit = (item, ...edits) => rewrite(item.slot, (text) => edits.reduce((text, [path, value]) => withValue(text, path, value), text));
+export function edit(item, ...edits) {
+  const file = edits.reduce(edited, fileIn(state.work, item.slot));
+  change(withFile(state.work, item.slot, file));
+}
 
 export function flip(key) {
   const item = state.items.get(key);
@@ -139,7 +136,9 @@ export function move(key, step) {
   const prompts = [...state.items.values()].filter((item) => item.kind === "prompt");
   const item = state.items.get(key);
   const other = item.kind === "prompt" && prompts[prompts.indexOf(item) + step];
-  if (other) rewrite(item.slot, (text) => withSwapped(text, item.order, [item.place, other.place]));
+  if (!other) return;
+  // The editor must keep its item, even one that is there only because it was the first.
+  change({ preset: swapped(state.work.preset, item.order, [item.place, other.place]), chosen: chosenItem()?.key ?? "" });
 }
 
 /** The item in the editor. Until one has been chosen, it is the first that has a text. */

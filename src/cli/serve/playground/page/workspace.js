@@ -1,5 +1,7 @@
 // A workspace is plain data that is never changed in place. A file in it is `{name, text}`, and its text is JSON.
 
+import { withSwapped, withValue } from "./json-text.js";
+
 export const EMPTY = {
   mode: "prompt",
   code: "",
@@ -32,6 +34,25 @@ export function jsonOf(file) {
 }
 
 export const valueAt = (json, path) => path.reduce((value, step) => value?.[step], json);
+
+/** A copy of `json` with `value` at `path`, which shares all that is not on the way. */
+function copyWith(json, [step, ...rest], value) {
+  if (step === undefined) return value;
+  const inner = copyWith(json?.[step], rest, value);
+  if (Array.isArray(json) && typeof step === "number") return json.with(step, inner);
+  const isObject = typeof json === "object" && !Array.isArray(json);
+  return { ...(isObject && json), [step]: inner };
+}
+
+/** The file with `value` at `path`. Its JSON is changed in step, which spares parsing a large file at each key. */
+export function edited(file, [path, value]) {
+  const next = { name: file.name, text: withValue(file.text, path, value) };
+  parsed.set(next, copyWith(jsonOf(file), path, value));
+  return next;
+}
+
+/** The file with two items of the list at `path` in each other's place. */
+export const swapped = (file, path, places) => ({ name: file.name, text: withSwapped(file.text, path, places) });
 
 /** A slot is the name of a member of the workspace, and for a list of files also an index. */
 export const fileIn = valueAt;
