@@ -38,11 +38,13 @@ fn lines_as_a_list(bytes: &[u8]) -> Result<String> {
 
 fn other(bytes: &[u8], extension: &str) -> Result<(&'static str, String)> {
     let text = decode(bytes)?;
+    // The values of variables can hold macros too, so the file's name decides.
+    let may_be_a_template = extension != "json" && text.contains("{{");
     match Value::from_json(&text) {
         Ok(json) if json.items().is_some() && (extension == "json" || Chat::new().history(&json).is_ok()) => {
             Chat::new().history(&json).map(|_| ("chat", text))
         }
-        Ok(json) if json.entries().is_some() && !text.contains("{{") => Ok(("variables", text)),
+        Ok(json) if json.entries().is_some() && !may_be_a_template => Ok(("variables", text)),
         Err(_) if let Ok(list) = lines_as_a_list(bytes) => Ok(("chat", list)),
         Err(error) if extension == "json" && !text.contains("{{") => Err(error),
         _ if ["png", "charx"].contains(&extension) => Err(Error::new(ErrorKind::Request, "it is text, and not a card")),

@@ -87,11 +87,13 @@ function Item() {
     const marks = marksIn(value, (problem) => about.fields.includes(problem.field));
     return html`${item.texts.length > 1 && about.label}<${Marked} id=${id} label="${about.label} of ${item.name}" value=${value} marks=${marks} onText=${onText} />`;
   };
+  const isUnset = item.kind === "preset" && valueAt(jsonOf(state.work.preset), item.texts[0].path) === undefined;
   const [first, ...others] = item.texts.map(field);
   return html`<section class="grow" aria-label="Editor" key=${item.key}>
     <h2 id="editor-title" tabindex="-1">${item.name} <small>${item.group}</small></h2>
     ${item.kind === "prompt" && html`<${PromptFields} item=${item} />`}
     ${item.isMarker && html`<p class="faint">This is a marker. It stands for text from the card, the lore or the chat.</p>`}
+    ${isUnset && html`<p class="faint">The preset lacks this text, so SillyTavern’s default applies until you type one.</p>`}
     ${others}${first}
     <p id="whereabouts" class="faint"><${Whereabouts} item=${item} /></p>
   </section>`;

@@ -40,18 +40,30 @@ function onListKey(event) {
   (next.querySelector(event.target.localName) ?? next.querySelector("button")).focus();
 }
 
+/** By the key of an item, the tokens of the parts that it alone makes, or the words that it is left out. */
+function remarksOn({ parts, result }) {
+  const tokens = new Map();
+  for (const part of parts?.values() ?? []) {
+    const key = part.sources.length === 1 && keyOf(part.sources[0]);
+    if (key) tokens.set(key, (tokens.get(key) ?? 0) + part.tokens);
+  }
+  const remarks = new Map(result.left_out?.map((source) => [keyOf(source), "not sent"]));
+  for (const [key, count] of tokens) remarks.set(key, number(count));
+  return remarks;
+}
+
 /** It shows one group, or what a search finds in all of them. */
 function List() {
-  const { work, items, search, parts } = state;
+  const { work, items, search } = state;
   const [chosen, groups] = [chosenItem(), [...new Set([...items.values()].map((item) => item.group))]];
   const group = [state.group, chosen?.group, groups[0]].find((name) => groups.includes(name));
   const wanted = search.trim().toLowerCase();
   const matches = (item) => [item.name, ...item.texts.map((text) => textOf(work, item, text))].some((text) => text.toLowerCase().includes(wanted));
   const shown = [...items.values()].filter(wanted ? matches : (item) => item.group === group);
   const stop = shown.includes(chosen) ? chosen : shown[0];
-  const tokens = new Map([...(parts?.values() ?? [])].filter((part) => part.sources.length === 1).map((part) => [keyOf(part.sources[0]), number(part.tokens)]));
+  const remarks = remarksOn(state);
   function row(item) {
-    const remark = wanted && item.kind !== "prompt" ? item.group : tokens.get(item.key);
+    const remark = wanted && item.kind !== "prompt" ? item.group : (remarks.get(item.key) ?? (item.isMarker && "marker"));
     return html`<${Row} key=${item.key} id=${item.key} name=${item.name} isOn=${item.toggle?.isOn} isChosen=${item === chosen} isStop=${item === stop} remark=${remark} />`;
   }
   return html`<section class="grow" aria-label="What is in the files">
