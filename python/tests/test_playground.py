@@ -1,80 +1,122 @@
-"""The playground, in Chromium. With SCREENSHOTS set to a folder, it leaves pictures there."""
-
-import base64
-import os
-import shutil
-import struct
-import zlib
+"""The playground as a whole: by keyboard, on a phone, to axe-core, and with markup in users' text."""
 
 import pytest
-from conftest import ROOT
-from playwright.sync_api import expect, sync_playwright
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+from test_playground_fixtures import EVERY_KIND, button, file, open_files, preset, selection, sent
+
+pytest_plugins = ["test_playground_fixtures"]
+
+PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1440, "height": 900}
 
 
-@pytest.fixture
-def page():
-    browser = os.environ.get("CHROMIUM") or shutil.which("chromium") or pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=browser, args=["--disable-quic"]).new_page(viewport={"width": 1200, "height": 760})
-        page.faults, page.addresses = [], []
-        page.on("pageerror", lambda error: page.faults.append(error))
-        page.on("console", lambda message: message.type == "error" and page.faults.append(message.text))
-        page.on("request", lambda request: page.addresses.append(request.url))
-        expect.set_options(timeout=20_000)
-        yield page
+def tab_to(page, target, key="Tab"):
+    for _ in range(40):
+        page.keyboard.press(key)
+        if target.evaluate("(element) => element === document.activeElement"):
+            return
+    pytest.fail(f"{key} does not reach {target}")
 
 
-def picture(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png", full_page=True)
+def unfold_all(page):
+    for summary in page.locator("#reasons summary, #conversation summary").all():
+        summary.click()
 
 
-def test_it_shows_a_run_and_works_from_the_keyboard(page, serve):
-    server, output = serve(), page.locator("#output")
-    page.goto(server.url)
-    expect(output).to_have_text("Mara is at 22%")
-    expect(page.locator("#changed li")).to_have_text(["hp: 42 → 27", 'state: unset → "hurt"'])
-    expect(page.locator("#bytecode")).to_contain_text("vars['hp'] -= 15")
-    expect(page.locator("#cost")).to_contain_text("instructions")
-    picture(page, "snippet")
+def test_a_preset_is_tuned_by_keyboard_alone(page):
+    keyboard = page.keyboard
+    with page.expect_file_chooser() as chooser:
+        tab_to(page, button(page, "Open files…"))
+        keyboard.press("Enter")
+    chooser.value.set_files(preset({"Ash": "Grey.", "Birch": "White.", "Cedar": "Red {{usre}}."}))
 
-    page.keyboard.press("Control+A")
-    page.keyboard.type("'🙂' + 1 // vars['n'] * '<img src=x>'")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Control+A")
-    page.keyboard.type('{"n": 1')
-    expect(page.locator("#problems")).to_contain_text("Variables:")
-    page.keyboard.type("}")
-    expect(output).to_have_text("🙂<img src=x>")
-    page.fill("#variables", '{"n": 0}')
-    expect(page.locator("#marks mark")).to_have_text("1 // vars['n']")
-    page.keyboard.press("F8")
-    page.keyboard.type("0")
-    expect(output).to_have_text("🙂")
+    tab_to(page, page.get_by_label("Switch Ash"))
+    keyboard.press("ArrowDown")
+    keyboard.press("Space")
+    expect(sent(page)).to_have_text(["Grey.", "Red {{usre}}."])
+    for key in ["End", "Alt+ArrowUp", "Alt+ArrowUp"]:
+        keyboard.press(key)
+    expect(sent(page)).to_have_text(["Red {{usre}}.", "Grey."])
+    expect(page.get_by_label("Switch Cedar")).to_be_focused()
 
-    for name, text in [("A template", "hands Mara the lamp"), ("Blocks and shorthands", "37 HP"), ("A preset", "dry voice"), ("Mistakes", "ways")]:
-        page.select_option("#example", name)
-        expect(output).to_contain_text(text)
-        expect(page.locator("#problems li")).to_have_count(3 if name == "Mistakes" else 0)
-    picture(page, "mistakes")
-    assert page.locator("img").count() == 0 and page.faults == [] and all(address.startswith(server.url) for address in page.addresses)
+    expect(page.locator("#problems")).to_contain_text("usre")
+    keyboard.press("F8")
+    assert selection(page) == ("text-0", "{{usre}}")
+    keyboard.type("wood")
+    expect(sent(page)).to_have_text(["Red wood.", "Grey."])
+    expect(page.locator("#problems li")).to_have_count(0)
+
+    tab_to(page, button(page, "Prompt: Ash", "#messages"))
+    keyboard.press("Enter")
+    keyboard.press("Control+A")
+    keyboard.type("Pale.")
+    expect(sent(page)).to_have_text(["Red wood.", "Pale."])
+
+    tab_to(page, button(page, "Ash", "#items"), "Shift+Tab")
+    for key in ["ArrowDown", "Enter", "Enter"]:
+        keyboard.press(key)
+    expect(page.get_by_label("Text of Birch")).to_be_focused()
+    tab_to(page, button(page, "Download mine.json"), "Shift+Tab")
+    with page.expect_download() as download:
+        keyboard.press("Enter")
+    assert b"Red wood." in download.value.path().read_bytes()
 
 
-def test_it_opens_presets_and_cards(page, serve):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+def test_it_fits_a_phone(page):
+    long = "Unbroken" * 30
+    page.set_viewport_size(PHONE)
+    open_files(page, {**preset({long: f"{{{{.{long} = {long}}}}}{long} {{{{{long}x}}}}", "Last": "The end."}), "name": f"{long}.json"})
+    expect(page.locator("#problems li")).to_have_count(1)
+    unfold_all(page)
+    assert page.evaluate("[document.documentElement, ...document.querySelectorAll('.column')].map((box) => box.scrollWidth)") == [PHONE["width"]] * 4
 
-    output, preset = page.locator("#output"), (ROOT / "examples/preset.json").read_text()
-    page.goto(serve("--token", "secret").url)
-    page.fill("#token", "secret")
-    png = b"\x89PNG\r\n\x1a\n" + chunk(b"tEXt", b"chara\0" + base64.b64encode(b'{"name": "Odo", "first_mes": "I am {{char}}."}')) + chunk(b"IEND", b"")
-    page.set_input_files("#file", {"name": "odo.png", "mimeType": "image/png", "buffer": png})
-    expect(output).to_contain_text("I am Odo.")
-    page.set_input_files("#file", {"name": "preset.json", "mimeType": "application/json", "buffer": preset.encode("utf-16")})
-    expect(page.locator("#note")).to_contain_text("read as a preset")
-    page.set_input_files("#card", ROOT / "examples/card.json")
-    expect(output).to_contain_text("Ilse")
-    picture(page, "preset")
-    page.emulate_media(color_scheme="dark")
-    page.set_viewport_size({"width": 420, "height": 760})
-    picture(page, "narrow")
+    button(page, "Prompt", "footer").click()
+    expect(page.locator("#total")).to_be_in_viewport()
+    button(page, "Prompt: Last", "#messages").click()
+    expect(page.get_by_label("Text of Last")).to_be_in_viewport()
+    button(page, "Inputs", "footer").click()
+    expect(page.locator("#files")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("scheme, size", [("light", DESKTOP), ("dark", DESKTOP), ("light", PHONE)], ids=["light", "dark", "phone"])
+def test_axe_finds_nothing(page, scheme, size):
+    def expect_no_violations():
+        results = Axe().run(page)
+        assert results.violations_count == 0, results.generate_report()
+        assert "color-contrast" in [rule["id"] for rule in results.response["passes"]]
+
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size(size)
+    expect_no_violations()
+
+    open_files(page, *EVERY_KIND)
+    button(page, "Rules", "#items").click()
+    page.fill("#text-0", "{{chra}} {{python:1 // 0}}")
+    expect(page.locator("#problems li")).to_have_count(2)
+    unfold_all(page)
+    expect_no_violations()
+
+    page.select_option("#workspace", "mistakes")
+    expect(page.locator("#problems li")).to_have_count(3)
+    expect_no_violations()
+
+
+def test_markup_in_users_text_stays_text(page):
+    markup = "<img src=x><b>bold</b>&amp;"
+    lorebook = {"entries": {"0": {"comment": markup, "key": [markup], "content": markup, "position": 4}}}
+    script = {"scriptName": markup, "findRegex": "bold", "replaceString": markup, "placement": [2], "promptOnly": True}
+    prompts = {markup: f"{markup}{{{{setvar::{markup}::{markup}}}}}{{{{roll::{markup}}}}}", "chatHistory": {"marker": True}}
+    card = {"name": markup, "first_mes": markup}
+    open_files(page, file("card.json", card), file("lore.json", lorebook), file("script.json", script), {**preset(prompts), "name": "<img src=x>.json"})
+    page.fill("#input", markup)
+    expect(sent(page).last).to_have_text(markup)
+    unfold_all(page)
+    for place in ["#items", "#editor-title", "#problems", "#last-change", "#lore", "#scripts", "#changed", "#messages"]:
+        expect(page.locator(place)).to_contain_text(markup)
+    expect(page.locator("#files")).to_contain_text("<img src=x>.json")
+    assert page.locator("img, b").count() == 0
+
+    page.select_option("#mode", "code")
+    page.fill("#source", repr(markup))
+    expect(page.locator("#output")).to_have_text(markup)
+    assert page.locator("img, b").count() == 0
