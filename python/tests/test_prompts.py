@@ -46,7 +46,7 @@ def test_the_hosts_counter_decides_what_fits():
     assert [message["content"] for message in response["messages"] if message["role"] == "user"] == ["three"]
     assert [item["name"] for item in response["explanation"]["left_out"] if item["kind"] == "history"] == ["history[0]", "history[1]"]
     assert "one" not in counted
-    with pytest.raises(Error, match="division by zero"):
+    with pytest.raises(Error, match="ZeroDivisionError"):
         Engine(token_counter=lambda text: 1 // 0).prompt(Preset(FILES / "preset.json"), explain=True)
 
 

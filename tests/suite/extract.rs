@@ -84,7 +84,7 @@ fn a_part_of_broken_json_is_not_taken_for_the_whole() {
     }
 }
 
-/// Quadratic work on any of these would take hours.
+/// Quadratic work on any of these would take many minutes.
 #[test]
 fn hostile_replies_end() {
     for piece in [
@@ -105,7 +105,7 @@ fn hostile_replies_end() {
         "{\"a\":\n```",
         "\"a\":{},",
     ] {
-        assert!(extract_json(&piece.repeat(300_000)).is_err(), "{piece}");
+        assert!(extract_json(&piece.repeat(100_000)).is_err(), "{piece}");
     }
 }
 

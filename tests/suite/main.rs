@@ -28,6 +28,7 @@ mod requests;
 mod safety;
 #[cfg(feature = "session")]
 mod sessions;
+mod small_stack;
 mod unmetered;
 mod verbatim;
 mod vocabulary;
