@@ -108,6 +108,7 @@ def test_markup_in_users_text_stays_text(page):
     prompts = {markup: f"{markup}{{{{setvar::{markup}::{markup}}}}}{{{{roll::{markup}}}}}", "chatHistory": {"marker": True}}
     card = {"name": markup, "first_mes": markup}
     open_files(page, file("card.json", card), file("lore.json", lorebook), file("script.json", script), {**preset(prompts), "name": "<img src=x>.json"})
+    expect(sent(page).first).to_contain_text(markup)
     page.fill("#input", markup)
     expect(sent(page).last).to_have_text(markup)
     unfold_all(page)

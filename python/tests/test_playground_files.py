@@ -53,7 +53,8 @@ def test_each_file_is_replaced_or_removed_alone(page):
 
     open_files(page, file("odo.png", png_card({"name": "Odo", "description": "A ferryman."})))
     page.evaluate(DROP, ["more.json", json.dumps({"entries": {"0": {"key": ["lit"], "content": "Matches are scarce.", "position": 4}}})])
-    expect(files).to_have_text(["Preset: preset.json", "Card: odo.png", "Lorebook: lorebook.json", "Lorebook: more.json", "Scripts: regex.json", "Chat: chat.jsonl"])
+    lorebooks = ["Lorebook: lorebook.json", "Lorebook: more.json"]
+    expect(files).to_have_text(["Preset: preset.json", "Card: odo.png", *lorebooks, "Scripts: regex.json", "Chat: chat.jsonl"])
     expect(sent(page).first).to_have_text("Be Odo for Mara.")
     assert json.loads(downloaded(page, "odo.png"))["description"] == "A ferryman."
 
@@ -64,7 +65,8 @@ def test_each_file_is_replaced_or_removed_alone(page):
     expect(messages).not_to_contain_text("She is testing me.")
     button(page, "Remove regex.json").click()
     expect(messages).to_contain_text("She is testing me.")
-    for name, text in [("lorebook.json", "whale oil"), ("more.json", "damp"), ("chat.jsonl", "Alone enough."), ("odo.png", "A ferryman."), ("preset.json", "for Mara.")]:
+    texts = {"lorebook.json": "whale oil", "more.json": "damp", "chat.jsonl": "Alone enough.", "odo.png": "A ferryman.", "preset.json": "for Mara."}
+    for name, text in texts.items():
         expect(messages).to_contain_text(text)
         button(page, f"Remove {name}").click()
         expect(messages).not_to_contain_text(text)
@@ -107,8 +109,12 @@ def test_a_download_differs_only_in_what_was_edited(page):
     page.get_by_label("Switch B").uncheck()
     button(page, "Move down").click()
     expect(sent(page)).to_have_text(['Say "é"\n\\ 🙂'])
-    expected = original.replace(b'"system", "system_prompt": false, "content": "one\\ntwo"', r'"user", "system_prompt": false, "content": "Say \"é\"\n\\ 🙂"'.encode())
-    expected = expected.replace(b'{"identifier": "a", "enabled": true}, {"identifier":"b","enabled":true}', b'{"identifier":"b","enabled":false}, {"identifier": "a", "enabled": true}')
+    expected = original
+    for old, new in [
+        (r'"system", "system_prompt": false, "content": "one\ntwo"', r'"user", "system_prompt": false, "content": "Say \"é\"\n\\ 🙂"'),
+        ('{"identifier": "a", "enabled": true}, {"identifier":"b","enabled":true}', '{"identifier":"b","enabled":false}, {"identifier": "a", "enabled": true}'),
+    ]:
+        expected = expected.replace(old.encode(), new.encode())
     assert downloaded(page, "mine.json") == expected
 
     page.fill("#depth", "2")
@@ -177,7 +183,8 @@ def test_it_opens_what_version_1_stored_and_stores_the_same(serve, tab):
     tab.goto(f"{url}/api/health")
     tab.evaluate(WRITE_DATABASE, [1, STORED])
     tab.goto(url)
-    expect(sent(tab)).to_have_text(["Ilse greets Mara, who has 42 HP.", "A sailor.", "The lamp burns oil.", "[Start a new Chat]", "Come in.", "Is the lamp lit?", "It is night."])
+    chat = ["[Start a new Chat]", "Come in.", "Is the lamp lit?", "It is night."]
+    expect(sent(tab)).to_have_text(["Ilse greets Mara, who has 42 HP.", "A sailor.", "The lamp burns oil.", *chat])
     expect(tab.locator("#editor-title")).to_contain_text("The lamp")
     tab.select_option("#workspace", "snippet")
     expect(tab.locator("#output")).to_have_text("84")

@@ -79,4 +79,4 @@ def sent(page):
 
 def selection(page):
     """The id of the field that has the focus, and the text that is selected in it."""
-    return tuple(page.evaluate("() => { const { id, value, selectionStart, selectionEnd } = document.activeElement; return [id, value.slice(selectionStart, selectionEnd)]; }"))
+    return tuple(page.locator(":focus").evaluate("(field) => [field.id, field.value.slice(field.selectionStart, field.selectionEnd)]"))

@@ -18,7 +18,8 @@ def test_the_example_preset_sends_every_prompt_that_has_text(page):
     expect(sent(page)).to_have_text([*texts, "[Start a new Chat]", "Mind the third step, Mara.", "Is the lamp lit?", "I am hurt."])
     # The check comes later than the run. Once it has found this slip, it is known to have found nothing else.
     page.fill("#text-0", "{{chra}}")
-    expect(page.locator("#problems li")).to_contain_text("'chra' is no macro")
+    expect(page.locator("#problems")).to_contain_text("'chra' is no macro")
+    expect(page.locator("#problems li")).to_have_count(1)
 
 
 def test_prompts_are_switched_ordered_and_searched(page):
@@ -35,6 +36,18 @@ def test_prompts_are_switched_ordered_and_searched(page):
     for search, found in [("BIR", ["Birch"]), ("grey", ["Ash", "Cedar"]), ("oak", []), ("", ["Ash", "Cedar", "Birch"])]:
         page.fill("#search", search)
         expect(rows).to_have_text(found)
+
+
+def test_a_long_list_keeps_the_chosen_prompt_in_sight(page):
+    open_files(page, preset({f"Rule {number}": f"Text {number}." for number in range(100)}))
+    page.fill("#search", "rule 77")
+    button(page, "Rule 77", "#items").click()
+    page.fill("#search", "")
+    expect(page.locator(".row.chosen")).to_be_in_viewport()
+    page.reload()
+    expect(page.locator(".row.chosen")).to_be_in_viewport()
+    button(page, "Show in the prompt").click()
+    expect(page.get_by_text("Text 77.", exact=True).last).to_be_in_viewport()
 
 
 def test_a_click_on_a_source_opens_its_text(page):
@@ -112,6 +125,8 @@ def test_it_shows_what_the_last_change_did_and_who_set_a_variable(page):
     changes = page.locator("#last-change li")
     open_files(page, preset({"Dry": "{{.tone = dry}}", "Warm": "{{.tone = warm}}", "Voice": "Be {{.tone}}.", "End": "Stop."}))
     expect(sent(page)).to_have_text(["Be warm.", "Stop."])
+    expect(changes).to_have_count(0)
+    expect(page.locator(".row", has_text="Dry")).to_contain_text("sets variables")
     unfold(page, "Variables set: 1")
     expect(page.locator("#changed code")).to_have_text('tone: unset → "warm"')
     expect(page.locator("#changed button")).to_have_text(["Prompt: Dry", "Prompt: Warm"])

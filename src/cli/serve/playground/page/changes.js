@@ -18,7 +18,7 @@ export function keyedParts(messages) {
   return parts;
 }
 
-const clipped = (text) => (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
+const clipped = (text, most = LONGEST) => (text.length > most ? `${text.slice(0, most)}…` : text);
 const isSecondHalf = (unit) => unit >= "\udc00" && unit <= "\udfff";
 
 /** What differs between two texts, with a little of what stands around it. */
@@ -31,7 +31,8 @@ function difference(before, after) {
   if (isSecondHalf(after[start])) start--;
   if (isSecondHalf(after[after.length - end])) end--;
   const [removed, added] = [before, after].map((text) => clipped(text.slice(start, text.length - end)));
-  return { lead: after.slice(Math.max(0, start - CONTEXT), start), removed, added, tail: after.slice(after.length - end).slice(0, CONTEXT) };
+  const lead = start > CONTEXT ? `…${after.slice(start - CONTEXT, start)}` : after.slice(0, start);
+  return { lead, removed, added, tail: clipped(after.slice(after.length - end), CONTEXT) };
 }
 
 /** The parts that were added, changed, moved or removed. Both arguments come from `keyedParts`. */

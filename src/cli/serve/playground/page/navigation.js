@@ -16,10 +16,18 @@ export function focus(id, span) {
   if (span) field.setSelectionRange(...span);
 }
 
+/** Scrolls the list to the chosen row. `scrollIntoView` would move a phone's whole page as well. */
+export function showChosenRow() {
+  const [list, row] = ["#items", "#items .chosen"].map((selector) => document.querySelector(selector));
+  if (!row) return;
+  const top = row.getBoundingClientRect().top - list.getBoundingClientRect().top;
+  if (top < 0 || top + row.offsetHeight > list.clientHeight) list.scrollTop += top - list.clientHeight / 2;
+}
+
 /** Opens an item, and selects `span` in the text that has this index. */
 export function goToItem(item, index = 0, span = null) {
   choose(item.key);
-  document.querySelector("#items .chosen")?.scrollIntoView({ block: "nearest" });
+  showChosenRow();
   focus(item.texts.length ? `text-${index}` : "editor-title", span);
 }
 
@@ -32,7 +40,7 @@ export const canGoTo = (source) => state.items.has(keyOf(source)) || Boolean(fie
 export function goToSource(source, key) {
   const item = state.items.get(keyOf(source));
   if (!item) return fieldOf(source) && focus(fieldOf(source));
-  if (!key) return goToItem(item);
+  if (!key) return goToItem(item, 0, item.texts.length ? [0, 0] : null);
   const keys = textOf(state.work, item, item.texts[1]);
   // One key can be a part of another, so a whole line comes first.
   const line = `\n${keys}\n`.indexOf(`\n${key}\n`);

@@ -1,7 +1,7 @@
 // The page: its header and footer, and the keys and drops that it takes anywhere.
 
 import { EXAMPLES } from "./playground/examples.js";
-import { focus, goToNextProblem } from "./playground/navigation.js";
+import { focus, goToNextProblem, showChosenRow } from "./playground/navigation.js";
 import { access, setToken } from "./playground/server.js";
 import { OWN, change, openFiles, rollAgain, runAgain, start, startAgain, state, undo } from "./playground/session.js";
 import { Select, html, render } from "./playground/ui.js";
@@ -65,4 +65,5 @@ addEventListener("drop", (event) => {
   openFiles([...event.dataTransfer.files]);
 });
 
-start(() => render(html`<${Header} /><main><${Inputs} /><${Editor} /><${Results} /></main><${Footer} />`, document.getElementById("app")));
+await start(() => render(html`<${Header} /><main><${Inputs} /><${Editor} /><${Results} /></main><${Footer} />`, document.getElementById("app")));
+showChosenRow();

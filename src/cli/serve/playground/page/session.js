@@ -68,7 +68,9 @@ function save(members) {
 export function change(members, notice) {
   const before = state.work;
   state.work = { ...before, ...members };
-  if (state.work.mode !== before.mode) Object.assign(state, NO_RESULTS);
+  // All of a first preset is new, so a list of what it changed would say nothing.
+  const isFirstPreset = state.work.preset && !before.preset;
+  if (isFirstPreset || state.work.mode !== before.mode) Object.assign(state, NO_RESULTS);
   runAgain();
   const undo = Object.fromEntries(Object.keys(members).map((member) => [member, before[member]]));
   // Undoing must not take later work with it.

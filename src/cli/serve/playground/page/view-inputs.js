@@ -2,7 +2,7 @@
 
 import { download } from "./files.js";
 import { keyOf, textOf } from "./items.js";
-import { goToItem } from "./navigation.js";
+import { goToItem, showChosenRow } from "./navigation.js";
 import { change, choose, chosenItem, flip, move, removeFile, state, update } from "./session.js";
 import { Link, Select, TextArea, counted, html, inStretches, memo, number } from "./ui.js";
 
@@ -40,14 +40,20 @@ function onListKey(event) {
   (next.querySelector(event.target.localName) ?? next.querySelector("button")).focus();
 }
 
-/** By the key of an item, the tokens of the parts that it alone makes, or the words that it is left out. */
+function onSearch({ target }) {
+  update({ search: target.value });
+  if (target.value === "") showChosenRow();
+}
+
+/** By the key of an item, the tokens of the parts that it alone makes, or else what became of it. */
 function remarksOn({ parts, result }) {
   const tokens = new Map();
   for (const part of parts?.values() ?? []) {
     const key = part.sources.length === 1 && keyOf(part.sources[0]);
     if (key) tokens.set(key, (tokens.get(key) ?? 0) + part.tokens);
   }
-  const remarks = new Map(result.left_out?.map((source) => [keyOf(source), "not sent"]));
+  const setters = new Set(result.changed?.flatMap((variable) => variable.set_by.map(keyOf)));
+  const remarks = new Map(result.left_out?.map(keyOf).map((key) => [key, setters.has(key) ? "sets variables" : "not sent"]));
   for (const [key, count] of tokens) remarks.set(key, number(count));
   return remarks;
 }
@@ -69,7 +75,7 @@ function List() {
   return html`<section class="grow" aria-label="What is in the files">
     <div class="line">
       <${Select} id="group" aria-label="What the list shows" value=${group} options=${groups.map((name) => [name, name])} onChoice=${(group) => update({ group, search: "" })} />
-      <input id="search" class="wide" type="search" placeholder="Search all" aria-label="Search names and texts" autocomplete="off" value=${search} onInput=${(event) => update({ search: event.target.value })} />
+      <input id="search" class="wide" type="search" placeholder="Search all" aria-label="Search names and texts" autocomplete="off" value=${search} onInput=${onSearch} />
     </div>
     <div id="items" role="list" data-empty="Nothing matches." onKeyDown=${onListKey}>${inStretches(shown.map(row))}</div>
     <p class="faint">${counted(shown.length, "item")}. The numbers are tokens.</p>
