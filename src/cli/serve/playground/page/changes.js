@@ -2,7 +2,7 @@
 
 import { keyOf } from "./items.js";
 
-const CONTEXT = 30;
+const CONTEXT = 40;
 const LONGEST = 160;
 
 /** Gives each part of each message a `key` that lasts from one prompt to the next, and returns them all by that. */
