@@ -36,8 +36,10 @@ pub(crate) struct ChatFile {
 impl ChatFile {
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let (text, mut lines) = (super::text_of(bytes)?, Vec::new());
-        if let Some(what) = Value::from_json(&text).ok().as_ref().and_then(super::what_it_is) {
-            fail!(Request, "not a chat file: {what}");
+        match Value::from_json(&text) {
+            Ok(whole) if let Some(what) = super::what_it_is(&whole) => fail!(Request, "not a chat file: {what}"),
+            Ok(whole) if whole.items().is_some() => return Self::from_value(&whole),
+            _ => {}
         }
         for (at, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
             fields::check_count(lines.len(), "chat")?;

@@ -74,7 +74,9 @@ impl File {
         let may_be_json = start.starts_with(['{', '[']) && !start.starts_with("{{")
             || start.starts_with("//")
             || start.starts_with("/*");
-        if !may_be_json {
+        if let Some(what) = fenced_json(start).as_ref().and_then(what_it_is) {
+            fail!(Request, "{what}, inside a Markdown fence; take away the lines of backticks");
+        } else if !may_be_json {
             return Ok(Self::Template(text));
         }
         match Value::from_json(&text) {
@@ -89,6 +91,12 @@ impl File {
             _ => Ok(Self::Template(text)),
         }
     }
+}
+
+/// The JSON of a text that is nothing but one fenced block, as when it was copied from a chat.
+fn fenced_json(text: &str) -> Option<Value> {
+    let (_language, block) = text.trim_end().strip_prefix("```")?.strip_suffix("```")?.split_once('\n')?;
+    Value::from_json(block).ok()
 }
 
 /// Whether a text has a key, in any quotes or none, that only SillyTavern's files have.

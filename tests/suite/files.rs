@@ -128,6 +128,17 @@ fn every_form_of_a_card_and_every_way_to_save_it_gives_the_same_prompt() {
 }
 
 #[test]
+fn a_chat_file_may_be_saved_as_one_list() {
+    let lines = include_str!("../../examples/chat.jsonl");
+    let list = format!("[\n{}\n]", lines.trim().replace('\n', ",\n"));
+    let preset = Preset::read(PRESET.as_bytes()).unwrap();
+    let prompt = |file: &str| {
+        sent(Request::prompt(&preset, &Chat::read(file.as_bytes()).unwrap()).options(Options::new().seed(1)))
+    };
+    assert_eq!(prompt(&list), prompt(lines));
+}
+
+#[test]
 fn old_and_loose_cards_are_read() {
     let old = br#"{"char_name": "C", "char_persona": "d", "world_scenario": "s", "char_greeting": "g", "example_dialogue": "C: e"}"#;
     let Ok(File::Card(card)) = File::read(old) else { panic!() };
@@ -256,6 +267,7 @@ fn a_file_that_is_cut_short_or_is_not_what_it_seems_says_so() {
         (PRESET.replacen('{', "{ // Mine", 1).into(), "JSON has no comments"),
         (PRESET.replace('"', "'").into(), "not single ones"),
         (format!("[{PRESET}]").into(), "take away the outer"),
+        (format!("```json\n{CARD}```\n").into(), "a character card, inside a Markdown fence"),
         (b"caf\xe9".into(), "line 1 is not UTF-8"),
         (b"\xff\xd8\xff\xe0".into(), "JPEG"),
         (archive("other.json", false, b"{}"), "has no card.json"),
