@@ -29,7 +29,7 @@ def same(content: Any) -> Any:
     return content
 
 
-def field(name: str, wrap: Callable[[Any], Any] = same, **more: Any) -> Callable[[Any], Any]:
+def field(name: str, wrap: Callable[[Any], Any] = same, /, **more: Any) -> Callable[[Any], Any]:
     return lambda content: {name: wrap(content), **more}
 
 

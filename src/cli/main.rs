@@ -26,13 +26,14 @@ mod repl;
 mod report;
 #[cfg(feature = "serve")]
 mod serve;
+mod subcommands;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::arguments::{Cli, Command};
+use crate::subcommands::{Cli, Command};
 
 /// Why the command stops short.
 enum Failure {

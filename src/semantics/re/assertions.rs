@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::alphabet::Alphabet;
+use super::class::Case;
 use super::javascript::canonical;
-use super::tree::{Anchor, Case};
+use super::tree::Anchor;
 use crate::error::Result;
 use crate::meter::Meter;
 use crate::semantics::text::is_word;

@@ -3,7 +3,6 @@
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
 use super::alphabet::Alphabet;
-use super::tree::Case;
 use crate::error::Result;
 use crate::meter::Meter;
 use crate::semantics::text::{is_decimal, is_space, is_word};
@@ -13,6 +12,13 @@ pub(super) const CATEGORIES: [char; 6] = ['d', 'D', 's', 'S', 'w', 'W'];
 /// No character past this one has a case.
 pub(super) const LAST_CASED: u32 = 0x1_e943;
 pub(super) const LAST_CODE: u32 = char::MAX as u32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Case {
+    Exact,
+    IgnoreAscii,
+    Ignore,
+}
 
 #[derive(Clone)]
 pub(super) struct Class {

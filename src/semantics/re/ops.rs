@@ -1,6 +1,7 @@
 //! The backtracker's instructions.
 
-use super::tree::{Anchor, Case};
+use super::class::Case;
+use super::tree::Anchor;
 
 /// The `row` of a branch point whose failures cannot be remembered.
 pub(super) const NO_ROW: u32 = u32::MAX;

@@ -1,8 +1,8 @@
 //! Python's pattern syntax.
 
-use super::class::{CATEGORIES, Class, ClassBuilder};
+use super::class::{CATEGORIES, Case, Class, ClassBuilder};
 use super::cursor::{Cursor, GroupName};
-use super::tree::{Anchor, Case, Greediness, Names, Node, Parsed, Tree, UNBOUNDED};
+use super::tree::{Anchor, Greediness, Names, Node, Parsed, Tree, UNBOUNDED};
 use crate::error::{Quoted, Result, error, fail};
 use crate::limits::SOURCE_NESTING;
 use crate::meter::Meter;

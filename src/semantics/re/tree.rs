@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::class::Class;
+use super::class::{Case, Class};
 
 /// The number of each named group.
 pub(crate) type Names = BTreeMap<Box<str>, usize>;
@@ -46,13 +46,6 @@ pub(super) enum Greediness {
     Greedy,
     Lazy,
     Possessive,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Case {
-    Exact,
-    IgnoreAscii,
-    Ignore,
 }
 
 pub(super) enum Node {
