@@ -80,7 +80,9 @@ def test_variables_open_as_variables_though_they_hold_macros(page):
     open_files(page, preset({"Turn": "Turn {{.turn}}."}))
     open_files(page, EXAMPLES / "variables.json")
     expect(page.locator("#notice")).to_contain_text("as the variables")
-    expect(sent(page)).to_have_text(["Turn 2."])
+    # Three of the variables stand for the card's fields, which are sent too.
+    described = ["Ilse keeps the harbour ledger, and has known Mara for years.", "dry, patient, exact", "Mara arrives late at the customs house."]
+    expect(sent(page)).to_have_text(["Turn 2.", *described])
 
 
 def test_a_file_that_cannot_be_read_says_why_and_changes_nothing(page):
