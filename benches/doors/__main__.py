@@ -42,19 +42,20 @@ def attempt(door: Door, kind: str, size: str, content: Any) -> tuple[Run, str, l
 
 
 def main() -> int:
-    runs, failures = [], 0
+    runs, doors, failures = [], set(), 0
     for kind, inputs in INPUTS.items():
         for size, make in inputs.items():
-            rows = [(f"{kind}, {size}: {name}", door) for name, taken, door in DOORS if taken == kind]
-            rows = [(row, door) for row, door in rows if all(word in row for word in sys.argv[2:])]
+            rows = [(f"{kind}, {size}: {name}", name, door) for name, taken, door in DOORS if taken == kind]
+            rows = [row for row in rows if all(word in row[0] for word in sys.argv[2:])]
             content = make() if rows else None
-            for row, door in rows:
+            for row, name, door in rows:
                 run, named, faults = attempt(door, kind, size, content)
                 print(f"{run.seconds * 1000:6.0f} ms {run.peak_mib:5} MiB  {row:80} {' '.join(faults)} {named}", flush=True)
                 runs.append((run, row))
+                doors.add(name)
                 failures += bool(faults)
     slowest, largest = max(runs, key=lambda pair: pair[0].seconds), max(runs, key=lambda pair: pair[0].peak_mib)
-    print(f"\n{len(runs)} runs through {len({name for name, _, _ in DOORS})} doors, of which {failures} failed.")
+    print(f"\n{len(runs)} runs through {len(doors)} doors, of which {failures} failed.")
     print(f"The slowest took {slowest[0].seconds:.1f} s ({slowest[1]}), and the largest {largest[0].peak_mib} MiB ({largest[1]}).")
     return bool(failures)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 Json = dict[str, Any]
 PAST = "past the limit"
+CATASTROPHIC = r"/(a+)+\1b/"
 
 
 def code(size: int) -> str:
@@ -112,8 +113,8 @@ INPUTS: dict[str, dict[str, Callable[[], Any]]] = {
     "prompt": {
         **sizes(whole, 200, 30_000),
         "a name of 4 MB": lambda: {"preset": long_name(), "explain": True},
-        "a catastrophic script": lambda: whole(2, r"/(a*)*\1b/", "a" * 99),
-        "a catastrophic key": lambda: {**whole(2, said="a" * 99), "card": card(2, r"/(a*)*\1b/")},
+        "a catastrophic script": lambda: whole(2, CATASTROPHIC, "b" + "a" * 99),
+        "a catastrophic key": lambda: {**whole(2, said="b" + "a" * 99), "card": card(2, CATASTROPHIC)},
         "190,000 messages": lambda: {**whole(2), "history": [{"role": "user", "content": "<think></think>a"}] * 190_000},
         "100,000 entries": lambda: {**whole(2), "card": card(100_000)},
     },

@@ -122,7 +122,11 @@ pub fn run(arguments: &Repl) -> Result<(), Failure> {
         } else if let Some(source) = &mut piped {
             let (mut text, limit) = (String::new(), engine.limits().request_bytes);
             match source.take(limit as u64 + 1).read_line(&mut text).map_err(|cause| unreadable(&cause))? {
-                count if count > limit => return Err(unreadable(&"a line is longer than --request-bytes")),
+                count if count > limit => {
+                    let cause =
+                        format!("a line is longer than the limit of {limit} bytes; raise it with --request-bytes");
+                    return Err(unreadable(&cause));
+                }
                 count => line = (count > 0).then(|| text.trim_end_matches(['\r', '\n']).into()),
             }
         }

@@ -274,6 +274,9 @@ fn the_repl_keeps_names_and_gathers_blocks() {
     assert_eq!((status, stdout.as_str()), (1, "(1, [7, ')'])\n['x', 'y', 7, ')']\n5\n"));
     assert_eq!(stderr.matches("error: ").count(), 2, "{stderr}");
     assert_eq!(run(&["repl"], "x = 0\nwhile x:\n    x = 1\nif x:\n    x = 2\n\n    x = 3\n    x = 4\nx").1, "0\n");
+    let (status, stdout, stderr) = run(&["repl", "--request-bytes", "8"], "6 * 7\n1 + 2 + 3\n");
+    assert_eq!((status, stdout.as_str()), (2, "42\n"));
+    assert!(stderr.contains("longer than the limit of 8 bytes; raise it with --request-bytes"), "{stderr}");
 }
 
 #[cfg(feature = "confine")]

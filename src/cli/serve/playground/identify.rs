@@ -1,15 +1,13 @@
 //! What a file is that the user has opened. The page keeps each as text, and a card, a chat or a history as JSON.
 
 use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
 use hognose::{Card, Chat, Error, ErrorKind, File, Result, Value, decode};
 use serde_json::{Value as Json, json};
 
-/// `encoded` is the file in base64.
-pub fn identify(name: &str, encoded: &str) -> Result<Json> {
-    let bytes = base64::engine::general_purpose::STANDARD
-        .decode(encoded)
-        .map_err(|cause| Error::new(ErrorKind::Request, cause))?;
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+/// `input` has the file's `name`, and the `file` in base64.
+pub fn identify(input: Value) -> Result<Json> {
+    let (extension, bytes) = extension_and_bytes(input)?;
     let (kind, text) = match extension.as_str() {
         "py" => ("code", decode(&bytes)?),
         "jsonl" => ("chat", lines_as_a_list(&bytes)?),
@@ -22,6 +20,15 @@ pub fn identify(name: &str, encoded: &str) -> Result<Json> {
         },
     };
     Ok(json!({"kind": kind, "text": text}))
+}
+
+/// Takes the input, so that a large file is not held twice while it is read.
+fn extension_and_bytes(input: Value) -> Result<(String, Vec<u8>)> {
+    let (name, file) = (input.get("name"), input.get("file"));
+    let [name, encoded] = [&name, &file].map(|member| member.as_ref().and_then(Value::as_str).unwrap_or_default());
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+    let bytes = STANDARD.decode(encoded).map_err(|cause| Error::new(ErrorKind::Request, cause))?;
+    Ok((extension, bytes))
 }
 
 /// The text with its own line ends, so that it can be given back as it came.

@@ -42,14 +42,13 @@ pub const FILES: [(&str, &str, &str); 19] = [
     module!("vendor/preact.js"),
 ];
 
-pub fn answer(engine: &Engine, input: &Value, cancel: &Cancel) -> Json {
-    let text = |name| input.get(name).as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
-    if text("action") == "identify" {
-        return identify::identify(&text("name"), &text("file"))
-            .unwrap_or_else(|error| json!({"error": error.message()}));
+pub fn answer(engine: &Engine, input: Value, cancel: &Cancel) -> Json {
+    let action = input.get("action").as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
+    if action == "identify" {
+        return identify::identify(input).unwrap_or_else(|error| json!({"error": error.message()}));
     }
-    match Workbench::read(engine, input, cancel) {
-        Ok(workbench) if text("action") == "check" => workbench.check(),
+    match Workbench::read(engine, &input, cancel) {
+        Ok(workbench) if action == "check" => workbench.check(),
         Ok(workbench) => workbench.run(),
         Err(problem) => json!({"problems": [problem]}),
     }
