@@ -16,7 +16,7 @@ use crate::path::{Path, PathId, Paths, Step, position};
 use crate::verbatim::Verbatim;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Holder {
+pub(super) enum Site {
     Table(Scope),
     Container(Val),
 }
@@ -29,7 +29,7 @@ pub(super) enum Slot {
     Item(usize),
 }
 
-type Place = (Holder, Slot);
+type Place = (Site, Slot);
 
 impl Slot {
     pub fn of(container: Val, step: Step, heap: &Heap) -> Self {
@@ -105,7 +105,7 @@ impl Taint {
         if self.watches(name)
             && let Some(marks) = &mut self.marks
         {
-            marks.unmark((Holder::Table(Scope::Local), Slot::Key(name.hash)));
+            marks.unmark((Site::Table(Scope::Local), Slot::Key(name.hash)));
         }
     }
 
@@ -119,7 +119,7 @@ impl Taint {
             }
             marks.mark(place);
             self.watched.add(match place {
-                (Holder::Table(_), Slot::Key(hash)) => NameFilter::of(hash),
+                (Site::Table(_), Slot::Key(hash)) => NameFilter::of(hash),
                 // Any name can be an alias of a container.
                 _ => NameFilter::ALL,
             });
@@ -130,7 +130,7 @@ impl Taint {
 impl Marks {
     fn mark(&mut self, place: Place) {
         if self.places.insert(place)
-            && let Holder::Container(container) = place.0
+            && let Site::Container(container) = place.0
         {
             *self.counts.entry(container).or_default() += 1;
         }
@@ -139,7 +139,7 @@ impl Marks {
     fn unmark(&mut self, place: Place) {
         if place.1 != Slot::All
             && self.places.remove(&place)
-            && let Holder::Container(container) = place.0
+            && let Site::Container(container) = place.0
         {
             self.counts.entry(container).and_modify(|count| *count -= 1);
         }
@@ -152,8 +152,8 @@ impl Marks {
             if !value.is_container() {
                 return Ok(false);
             }
-            let holder = Holder::Container(value);
-            if [Slot::of(value, step, heap), Slot::All].into_iter().any(|slot| self.places.contains(&(holder, slot))) {
+            let site = Site::Container(value);
+            if [Slot::of(value, step, heap), Slot::All].into_iter().any(|slot| self.places.contains(&(site, slot))) {
                 return Ok(true);
             }
             let Some(inner) = child(value, path, &step, heap) else { return Ok(false) };
@@ -255,7 +255,7 @@ impl<'a> Store<'a> {
         let Some(marks) = &self.state.taint.marks else { return Ok(false) };
         meter.charge((2 + marks.path_ids.len() / 4).saturating_mul(1 + path.steps().len()))?;
         if marks.path_ids.iter().any(|marked| marks.paths.get(marked).overlaps(path))
-            || marks.places.contains(&(Holder::Table(scope), Slot::Key(name.hash)))
+            || marks.places.contains(&(Site::Table(scope), Slot::Key(name.hash)))
         {
             return Ok(true);
         }
@@ -294,6 +294,6 @@ impl<'a> Store<'a> {
             value = value.and_then(|parent| child(parent, path, step, heap));
         }
         let container = value.filter(|value| value.is_container());
-        Ok(container.map(|container| (Holder::Container(container), Slot::of(container, last, heap))))
+        Ok(container.map(|container| (Site::Container(container), Slot::of(container, last, heap))))
     }
 }

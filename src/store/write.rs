@@ -1,7 +1,7 @@
 //! Writing a variable, or a path into one.
 
 use super::read::{child, entry};
-use super::taint::{Holder, Slot};
+use super::taint::{Site, Slot};
 use super::{Scope, Store};
 use crate::data::{Dict, Entry, Id, Key, NameFilter, Text, Val};
 use crate::error::{Error, Quoted, Result, error, fail};
@@ -40,7 +40,7 @@ impl Store<'_> {
             self.check_storable(value, 0, heap, meter)?;
         }
         self.put_variable(scope, name, None, value, heap, meter)?;
-        self.state.taint.note_write((Holder::Table(scope), Slot::Key(name.hash)), meter)
+        self.state.taint.note_write((Site::Table(scope), Slot::Key(name.hash)), meter)
     }
 
     /// Writes text that was typed in a template, and so is as trusted as that. `spelling` is the name as a string.
@@ -55,7 +55,7 @@ impl Store<'_> {
     ) -> Result<()> {
         self.put_variable(Scope::Local, name, spelling, Val::Str(text), heap, meter)?;
         if self.state.taint.taints_writes {
-            self.state.taint.note_write((Holder::Table(Scope::Local), Slot::Key(name.hash)), meter)?;
+            self.state.taint.note_write((Site::Table(Scope::Local), Slot::Key(name.hash)), meter)?;
             self.settle_taint(true);
         } else {
             self.state.taint.note_clean_write(name);
@@ -93,7 +93,7 @@ impl Store<'_> {
     pub fn note_change(&mut self, container: Val, meter: &mut Meter) -> Result<()> {
         (self.state.overlay.needs_check, self.state.is_used) = (true, true);
         self.state.overlay.note_change(container, meter)?;
-        self.state.taint.note_write((Holder::Container(container), Slot::All), meter)
+        self.state.taint.note_write((Site::Container(container), Slot::All), meter)
     }
 
     /// Fails unless `value` is data that can be written out from `depth` containers down.
@@ -135,7 +135,7 @@ impl Store<'_> {
         let Some(mut parent) = self.local(name, heap, meter)?.filter(|held| held.is_container()) else {
             let branch = branch(path, steps, value, heap, meter)?;
             self.put_variable(Scope::Local, name, None, branch, heap, meter)?;
-            return self.state.taint.note_write((Holder::Table(Scope::Local), Slot::Key(name.hash)), meter);
+            return self.state.taint.note_write((Site::Table(Scope::Local), Slot::Key(name.hash)), meter);
         };
         let mut at = 0;
         while at + 1 < steps.len()
@@ -147,7 +147,7 @@ impl Store<'_> {
         self.state.overlay.note_change(parent, meter)?;
         put(parent, path, steps[at], branch, heap, meter)?;
         // The keys of a new branch come from the path, so all of the branch is written, and not only its leaf.
-        self.state.taint.note_write((Holder::Container(parent), Slot::of(parent, steps[at], heap)), meter)
+        self.state.taint.note_write((Site::Container(parent), Slot::of(parent, steps[at], heap)), meter)
     }
 }
 

@@ -15,10 +15,11 @@ mod tree;
 mod variables;
 
 pub(super) use head::shorthand;
-pub(crate) use names::{GREETING, example_blocks};
+pub(crate) use names::example_blocks;
 pub(super) use parse::parse;
 pub(super) use render::render;
 pub(super) use survey::survey;
+pub(crate) use table::GREETING;
 pub(super) use table::{names, variables_of_names};
 pub(super) use tags::marker;
 pub(crate) use tree::Tree;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::render::{Renderer, Unit};
-use super::tree::Expansion;
+use super::table::{Expansion, GREETING};
 use crate::data::{Key, Text, Val};
 use crate::error::{Result, Span};
 use crate::limits::MACRO_DEPTH;
@@ -14,9 +14,6 @@ use crate::semantics::javascript;
 use crate::template::Source;
 use crate::template::compiled::{Form, may_hold_macros};
 use crate::template::scene::{Mode, Printed};
-
-/// The variable of the first greeting. That of an alternate one has `_` and its number after this.
-pub(crate) const GREETING: &str = "char_first_message";
 
 const START: &str = "<START>";
 

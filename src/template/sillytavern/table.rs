@@ -6,8 +6,7 @@ use num_bigint::BigInt;
 use once_cell::race::OnceBox;
 use rand::RngExt;
 
-use super::names::GREETING;
-use super::tree::Expansion::{self, Always, FromCard, Never};
+use self::Expansion::{Always, FromCard, Never};
 use super::variables::Operation::{self, Add, Decrement, Delete, Get, Has, Increment, Set};
 use crate::builtins::random::randint;
 use crate::data::Val;
@@ -18,6 +17,18 @@ use crate::semantics::time::{Now, moment};
 use crate::semantics::{int, numerals, text};
 use crate::store::Scope::{self, Global, Local};
 use crate::template::observation::Observation;
+
+/// The variable of the first greeting. That of an alternate one has `_` and its number after this.
+pub(crate) const GREETING: &str = "char_first_message";
+
+/// Whether the text of a fixed variable has its macros expanded.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Expansion {
+    Never,
+    Always,
+    /// Only where the host filled the variables from a card.
+    FromCard,
+}
 
 pub(super) struct Row {
     pub name: &'static str,

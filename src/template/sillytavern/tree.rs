@@ -1,6 +1,6 @@
 //! A parsed template, in a few flat buffers. Its spans point into the source, which is kept beside it.
 
-use super::table::Row;
+use super::table::{Expansion, Row};
 use super::variables::Operation;
 use crate::data::Key;
 use crate::error::Span;
@@ -46,14 +46,6 @@ pub(super) struct Condition {
     pub is_negated: bool,
     /// Whether macros print it, so that it may turn out to name a variable or another macro.
     pub is_printed: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Expansion {
-    Never,
-    Always,
-    /// Only where the host filled the variables from a card.
-    FromCard,
 }
 
 /// The name of a variable, as it stands in the source.
