@@ -46,7 +46,7 @@ fn shapes() -> [(&'static str, Shape); 6] {
             "messages over a large table",
             |n| json!({"messages": vec![json!({"content": "{{incvar:v00007}}"}); n], "variables": table(n)}),
         ),
-        ("statements with distinct locals", |n| json!({"code": each(n, |n| format!("a{n:05} = 1\n"))})),
+        ("statements with distinct locals", |n| json!({"code": each(n, |n| format!("a{n:05} = 1\n")) + "result = 1"})),
     ]
 }
 
