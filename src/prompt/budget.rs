@@ -73,6 +73,7 @@ impl<'p> Budget<'p> {
     }
 
     /// Takes all of `messages` or none, and says which.
+    #[inline]
     fn takes(&mut self, messages: &[Message], runner: &mut Runner) -> Result<bool> {
         let Some(mut left) = self.left else { return Ok(true) };
         for message in messages {

@@ -54,7 +54,7 @@ impl Messages {
     }
 
     /// Pays for the message as it will be copied. Echoing one of the history is free.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, message: Message, meter: &mut Meter) -> Result<()> {
         let Message { role, name, content, stored, form, .. } = message;
         let first = self.lines.len() as u32;

@@ -27,6 +27,8 @@ pub(super) struct Runner<'r, 'c, 'a, 'p> {
     /// Whether all that is data came from the chat, and that may run.
     runs_data: bool,
     pub explanation: Option<Explanation<'p>>,
+    /// Texts are rendered here and then copied, so that each takes one allocation, and an empty one none.
+    scratch: String,
 }
 
 impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
@@ -40,6 +42,7 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
             chat_trust: if runs_history_macros { Trust::Chat } else { Trust::Data },
             runs_data: runs_history_macros && !has_other_data,
             explanation: explains.then(Explanation::default),
+            scratch: String::new(),
         }
     }
 
@@ -159,7 +162,8 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
         self.scene().mode = mode;
         self.context.runtime.store.taint_writes(mode == Mode::Chat);
         let known = self.context.diagnostics.list.len();
-        let mut outcome = self.context.render(source, dialect);
+        let mut outcome = self.context.render_into(&mut self.scratch, source, dialect);
+        let rendered = self.take_rendered();
         if self.context.diagnostics.list.len() > known || outcome.is_err() {
             let field = Arc::new(Field { name: origin.name().into(), text: source.to_shared() });
             for problem in self.context.diagnostics.list[known..].iter_mut().chain(outcome.as_mut().err()) {
@@ -169,8 +173,20 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
                 self.meter().allocate(source.text().len())?;
             }
         }
-        let rendered = outcome?;
+        outcome?;
         self.note_writes(origin).map(|()| rendered)
+    }
+
+    /// The meter does not know of the scratch buffer, so a large one is handed over and not kept.
+    fn take_rendered(&mut self) -> String {
+        const LARGEST_KEPT: usize = 64 << 10;
+        if self.scratch.capacity() > LARGEST_KEPT {
+            self.scratch.shrink_to_fit();
+            return std::mem::take(&mut self.scratch);
+        }
+        let rendered = self.scratch.clone();
+        self.scratch.clear();
+        rendered
     }
 
     /// Notes for the explanation which variables have changed since the last run.

@@ -35,7 +35,7 @@ impl<'p> Squasher<'p> {
         self.add(message, runner)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, message: Message<'p>, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
         let is_system = message.role == Role::System;
         if message.is_empty() {
