@@ -53,7 +53,10 @@ pub fn build_prompt(chat: &Chat) {
 
 /// A card in a wrapping must read as the same card does alone.
 pub fn check_wrapped(json: &[u8], wrapped: &[u8]) {
+    // An archive may follow anything, even a brace.
+    let holds_an_archive = json.windows(4).any(|signature| signature == b"PK\x03\x04");
     if json.starts_with(b"{")
+        && !holds_an_archive
         && let Ok(card) = Card::read(json)
     {
         assert_eq!(Card::read(wrapped).unwrap().name(), card.name());
