@@ -127,11 +127,8 @@ async fn work(State(service): Shared, field: &'static str, body: Body) -> Result
 
 async fn play(State(service): Shared, body: Body) -> Result<Response, Refusal> {
     let (body, engines) = (service.transfers.receive(body).await?, service.lanes.engines());
-    let run = move |cancel: &Cancel| {
-        let input = object(&body.text()?)?;
-        drop(body);
-        Ok(playground::answer(&engines.playground, input, cancel).to_string())
-    };
+    let run =
+        move |cancel: &Cancel| Ok(playground::answer(&engines.playground, object(&body.text()?)?, cancel).to_string());
     service.transfers.send(service.lanes.slowly(run).await?)
 }
 

@@ -22,7 +22,7 @@ pub fn identify(input: Value) -> Result<Json> {
     Ok(json!({"kind": kind, "text": text}))
 }
 
-/// Takes the input, so that a large file is not held twice while it is read.
+/// Takes the input, so that its copy of a large file is freed before the file is read.
 fn extension_and_bytes(input: Value) -> Result<(String, Vec<u8>)> {
     let (name, file) = (input.get("name"), input.get("file"));
     let [name, encoded] = [&name, &file].map(|member| member.as_ref().and_then(Value::as_str).unwrap_or_default());
