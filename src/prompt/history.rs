@@ -191,8 +191,15 @@ fn form_of(document: &Document, message: Val, role: &str, content: Val) -> Optio
 
 #[inline]
 fn text_of(document: &Document, content: Val) -> Cow<'_, str> {
-    let Val::List(parts) = content else { return document.key(content).into() };
-    let texts = document.list(parts).iter().map(|&part| member(document, part, Key::new("text")));
+    match content {
+        Val::List(parts) => text_of_parts(document, document.list(parts)).into(),
+        _ => document.key(content).into(),
+    }
+}
+
+#[inline(never)]
+fn text_of_parts(document: &Document, parts: &[Val]) -> String {
+    let texts = parts.iter().map(|&part| member(document, part, Key::new("text")));
     let texts: Vec<_> = texts.filter(|text| matches!(text, Val::Str(_))).map(|text| document.key(text)).collect();
-    texts.join("\n").into()
+    texts.join("\n")
 }

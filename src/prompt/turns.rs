@@ -103,16 +103,11 @@ impl<'p> Turns<'p> {
 
     fn add_stored(&mut self, history: &'p History, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
         for (at, stored) in history.stored.iter().enumerate() {
-            let (words, trust) = if stored.form == Form::Text {
-                (Words::Borrowed(history.plain_text(at)), runner.chat_trust)
-            } else {
-                match history.text(at) {
-                    Cow::Borrowed(text) => (Words::Borrowed(text), Trust::Data),
-                    Cow::Owned(text) => {
-                        runner.meter().allocate(text.len()).map(|()| (Words::Made(text), Trust::Data))?
-                    }
-                }
+            let words = match history.text(at) {
+                Cow::Borrowed(text) => Words::Borrowed(text),
+                Cow::Owned(text) => runner.meter().allocate(text.len()).map(|()| Words::Made(text))?,
             };
+            let trust = if stored.form == Form::Text { runner.chat_trust } else { Trust::Data };
             let content = Segment::new(words, trust, Origin::History(at));
             self.messages.push(Message {
                 stored: Some(at as u32),
