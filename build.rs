@@ -5,7 +5,7 @@ use std::path::PathBuf;
 /// What lalrpop has no setting for: the loop that runs its tables, and inlining into that loop. These change only the
 /// speed, so the parser still works should lalrpop come to use other names.
 const TUNING: [(&str, &str); 6] = [
-    ("__state_machine::Parser::drive(", "crate::syntax::driver::drive("),
+    ("__state_machine::Parser::drive(", "crate::compiler::syntax::driver::drive("),
     ("fn reduce(", "#[inline(always)] fn reduce("),
     ("fn __reduce<", "#[inline(always)] fn __reduce<"),
     ("fn __goto(", "#[inline(always)] fn __goto("),

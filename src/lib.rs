@@ -50,75 +50,57 @@
 
 #![forbid(unsafe_code)]
 
-// A module imports only from the groups above it.
-mod cache;
-mod error;
-mod limits;
-mod meter;
+// A module imports only from the groups above it. First comes the engine's core.
+mod base;
 
 mod semantics;
 
+mod regex;
+
 mod data;
-mod vocabulary;
-
-mod path;
-mod syntax;
-mod verbatim;
-
-mod heap;
-
-mod lookup;
-
-mod options;
-
-mod store;
 
 mod runtime;
 
-mod builtins;
-mod bytecode;
+mod compiler;
 
-mod compile;
-mod disassemble;
 mod vm;
 
 mod template;
 
-mod files;
+// The prompt builder, and the linter.
+mod tavern;
 
 mod check;
-mod prompt;
 
-mod exec;
+// What hosts call.
+mod engine;
 
-mod api;
-
-#[cfg(feature = "extract")]
-pub mod extract;
-#[cfg(feature = "plan")]
-pub mod plan;
+// Tools for agents.
+mod agent;
 
 #[cfg(feature = "confine")]
-pub mod confine;
-#[cfg(feature = "gateway")]
-pub mod gateway;
+pub use agent::confine;
+#[cfg(feature = "extract")]
+pub use agent::extract;
 #[cfg(feature = "mcp")]
-pub mod mcp;
-
-#[cfg(feature = "session")]
-pub use api::Session;
-pub use vocabulary::Arguments;
-
-pub use api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
+pub use agent::mcp;
+#[cfg(feature = "plan")]
+pub use agent::plan;
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::limits::{Cancel, Limits};
 pub use check::{Finding, Report, Rule, Severity};
 pub use data::{Kind, Value, ValueBuilder, Variables};
-pub use error::{Error, ErrorKind, Result};
-pub use files::{Card, File, Lorebook, Preset, RegexScripts, decode};
-pub use limits::{Cancel, Limits};
-pub use lookup::{Lookup, PathStep, Peek};
-pub use options::{Dialect, Options, Policy};
-pub use prompt::Chat;
+#[cfg(feature = "session")]
+pub use engine::api::Session;
+pub use engine::api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
+#[cfg(feature = "gateway")]
+pub use engine::gateway;
+pub use runtime::lookup::{Lookup, PathStep, Peek};
+pub use runtime::options::{Dialect, Options, Policy};
+pub use runtime::vocabulary::Arguments;
 pub use semantics::time::Clock;
+pub use tavern::files::{Card, File, Lorebook, Preset, RegexScripts, decode};
+pub use tavern::prompt::Chat;
 pub use template::MacroCall;
 
 /// Runs code once on a default [`Engine`], and gives its result.

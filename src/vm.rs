@@ -1,11 +1,11 @@
 //! The dispatch loop.
 
-use crate::builtins;
-use crate::bytecode::{Code, Instruction, Placed};
+use crate::base::error::{Error, Quoted, Result, Span, error};
+use crate::compiler::bytecode::{Code, Instruction, Placed};
+use crate::data::path::{Path, position};
 use crate::data::{Id, Text, Val};
-use crate::error::{Error, Quoted, Result, Span, error};
-use crate::path::{Path, position};
 use crate::runtime::Runtime;
+use crate::runtime::builtins;
 use crate::semantics::operators::{Binary, Comparison, Unary};
 use crate::semantics::search::find_byte;
 use crate::semantics::spelling;
@@ -367,7 +367,7 @@ fn unbound(runtime: &mut Runtime, code: &Code, span: Span) -> Result<Val> {
         meant.map(|meant| format!("did you mean {}?", Quoted(meant)))
     };
     if code.has_names {
-        let read = runtime.with_path(&crate::syntax::normalised(name), builtins::read_name);
+        let read = runtime.with_path(&crate::compiler::syntax::normalised(name), builtins::read_name);
         return read.map_err(|error| suggestion(runtime).into_iter().fold(error, Error::with_help));
     }
     let help = match name {

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::{Check, Mistake, Rule, Severity};
-use crate::builtins::{self, Effect};
-use crate::bytecode::{Instruction, Placed};
+use crate::base::error::{Error, ErrorKind, Result, Span};
+use crate::compiler::bytecode::{Instruction, Placed};
+use crate::compiler::syntax::ast::{Ast, Link, List, Node, NodeKind};
+use crate::compiler::{compile, syntax};
 use crate::data::{Id, Val};
-use crate::error::{Error, ErrorKind, Result, Span};
+use crate::regex::{Pattern, Syntax};
+use crate::runtime::builtins::{self, Effect};
+use crate::runtime::store::Scope;
+use crate::runtime::vocabulary::Vocabulary;
 use crate::semantics::operators::Comparison;
-use crate::semantics::re::{Pattern, Syntax};
-use crate::store::Scope;
-use crate::syntax::ast::{Ast, Link, List, Node, NodeKind};
 use crate::template::observation::Access;
-use crate::vocabulary::Vocabulary;
-use crate::{compile, syntax};
 
 fn literal<'a>(ast: &'a Ast, node: Option<&Node>) -> Option<&'a str> {
     if let NodeKind::Str(text) = node?.kind { Some(&ast.text[text.range()]) } else { None }

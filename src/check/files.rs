@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Check, Mistake, Rule, Severity};
-use crate::error::{ErrorKind, Field, Quoted, Result, Span, error};
-use crate::files::{BuiltIn, Card, Insert, Lorebook, Preset, RegexScripts, Substitution, Typed};
-use crate::files::{key_as_pattern, pattern_and_flags};
+use crate::base::error::{ErrorKind, Field, Quoted, Result, Span, error};
+use crate::regex::{Flags, Pattern, Syntax};
 use crate::semantics::javascript::is_space;
-use crate::semantics::re::{Flags, Pattern, Syntax};
 use crate::semantics::text::prefix;
+use crate::tavern::files::{BuiltIn, Card, Insert, Lorebook, Preset, RegexScripts, Substitution, Typed};
+use crate::tavern::files::{key_as_pattern, pattern_and_flags};
 
 /// A name from a file is cut to this many characters.
 const NAME_LENGTH: usize = 200;

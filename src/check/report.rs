@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Rule, Severity};
+use crate::base::error::Error;
 use crate::data::{Val, Value};
-use crate::error::Error;
 
 /// A mistake, at the first place where it stands.
 #[derive(Clone, Debug)]

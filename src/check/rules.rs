@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Error, Quoted, Result, error};
+use crate::base::error::{Error, Quoted, Result, error};
 
 /// A kind of mistake. It parses from, and displays as, its name, such as `unknown-macro`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,8 +1,8 @@
 //! From what was seen in a template to a rule, a severity and a message.
 
 use super::{Check, Mistake, Rule, Severity};
-use crate::error::{Quoted, Result, Span, error};
-use crate::options::Dialect;
+use crate::base::error::{Quoted, Result, Span, error};
+use crate::runtime::options::Dialect;
 use crate::semantics::spelling;
 use crate::semantics::text::prefix;
 use crate::template::observation::Observation;

@@ -1,7 +1,7 @@
 //! Values and tables from Rust's own types.
 
 use super::{Builder, Val, Value, Variables};
-use crate::limits::{DATA_NESTING, MOST_BYTES};
+use crate::base::limits::{DATA_NESTING, MOST_BYTES};
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
@@ -113,7 +113,8 @@ fn copy_if_it_fits(builder: &mut Builder, Value { document, root }: &Value) -> V
     if depth <= DATA_NESTING && builder.document.text.len() + text_bytes <= MOST_BYTES {
         return builder.copy(document, *root);
     }
-    let error = crate::error::error!(Request, "the data is nested more than {DATA_NESTING} deep, or holds over 2 GiB");
+    let error =
+        crate::base::error::error!(Request, "the data is nested more than {DATA_NESTING} deep, or holds over 2 GiB");
     let refused = Value::unreadable(error, "too much data", ());
     builder.copy(&refused.document, refused.root)
 }

@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 
 use super::dict::{Index, index_last, index_of};
 use super::{Dict, DictRef, Entry, Id, Key, Text, Val};
-use crate::error::{Error, Span};
+use crate::base::error::{Error, Span};
 use crate::semantics::time::Delta;
 
 /// The container that holds a container.

@@ -7,7 +7,7 @@ use serde::ser::Serialize;
 use serde_json::ser::{CharEscape, Formatter};
 
 use super::{Value, ValueBuilder, Variables};
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
 
 pub(super) fn from_serialize(value: &(impl Serialize + ?Sized)) -> Result<Value> {
     let mut builder = ValueBuilder::for_table();

@@ -4,8 +4,8 @@
 //! would spread to every crate that depends on this one.
 
 use super::{Builder, Val, Value};
-use crate::error::{Error, Quoted, Result, Span, error, without_bom};
-use crate::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
+use crate::base::error::{Error, Quoted, Result, Span, error, without_bom};
+use crate::base::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
 
 /// What was read. Well-formed JSON that holds data past a limit has both a value and a problem.
 pub(crate) struct Reading {

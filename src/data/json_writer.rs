@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::json_reader::plain_prefix;
 use super::{Document, Val};
-use crate::error::Result;
-use crate::meter::Meter;
+use crate::base::error::Result;
+use crate::base::meter::Meter;
 use crate::semantics::float;
 
 pub(crate) fn string(out: &mut String, text: &str) {

@@ -1,7 +1,7 @@
 //! A name that has been hashed, and a summary of a set of such names.
 
 use super::dict::{hash_text, is_exact};
-use crate::error::Span;
+use crate::base::error::Span;
 
 /// The name of a variable, or a key of a dict. It stands somewhere in a longer text, which is cut only when needed.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ mod into_serde;
 pub(crate) mod json_reader;
 pub(crate) mod json_writer;
 mod key;
+pub(crate) mod path;
 pub(crate) mod sink;
 mod val;
 mod value;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::ser::{Serialize, Serializer};
 
 use super::{Builder, Document, Opaque, Val, json_reader, json_writer};
-use crate::error::{Error, Result};
-use crate::limits::DATA_NESTING;
+use crate::base::error::{Error, Result};
+use crate::base::limits::DATA_NESTING;
 
 /// Immutable JSON-like data. It keeps key order, integers of any size, and `1` apart from `1.0`.
 ///

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Builder, Val, Value};
-use crate::error::{Error, Result, error, fail};
-use crate::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
+use crate::base::error::{Error, Result, error, fail};
+use crate::base::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
 use crate::semantics::time::{Date, DateTime, Delta, Time};
 
 /// A request and its table are each a level above the data.

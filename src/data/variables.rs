@@ -5,7 +5,7 @@ use std::fmt;
 use serde::ser::{Serialize, Serializer};
 
 use super::{DictRef, Document, Entry, Id, Val, Value};
-use crate::error::{Error, Result, fail};
+use crate::base::error::{Error, Result, fail};
 
 /// A table of variables, converted once and then shared by any number of runs and threads without a copy.
 ///

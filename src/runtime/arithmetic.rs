@@ -4,8 +4,8 @@ use num_bigint::BigInt;
 use num_traits::Signed;
 
 use super::Runtime;
+use crate::base::error::{Error, Result, error, fail};
 use crate::data::{Id, Val};
-use crate::error::{Error, Result, error, fail};
 use crate::semantics::operators::{Binary, Unary};
 use crate::semantics::time::{Delta, Time};
 use crate::semantics::{float, int};

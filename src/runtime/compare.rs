@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::Heap;
+use crate::base::error::{Result, fail};
+use crate::base::limits::{DATA_NESTING, data_too_deep};
+use crate::base::meter::Meter;
 use crate::data::{Id, Text, Val, hash_of, hash_text};
-use crate::error::{Result, fail};
-use crate::limits::{DATA_NESTING, data_too_deep};
-use crate::meter::Meter;
 use crate::semantics::operators::Comparison;
 use crate::semantics::{int, search};
 

@@ -7,8 +7,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use super::Runtime;
 
 use crate::data::{Dict, Val};
-use crate::heap::Arena;
-use crate::store;
+use crate::runtime::heap::Arena;
+use crate::runtime::store;
 
 /// What a name costs, beside its text.
 pub(crate) const NAME_BYTES: usize = 96;

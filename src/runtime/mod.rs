@@ -1,5 +1,13 @@
 //! The state of one request, and Python's operations on the values in it.
 
+pub(crate) mod builtins;
+pub(crate) mod heap;
+pub(crate) mod lookup;
+pub(crate) mod options;
+pub(crate) mod store;
+pub(crate) mod verbatim;
+pub(crate) mod vocabulary;
+
 mod arithmetic;
 mod compare;
 #[cfg(feature = "session")]
@@ -21,14 +29,14 @@ use rand::{RngExt, SeedableRng};
 pub(crate) use show::as_moment;
 
 use self::patterns::Patterns;
+use crate::base::error::Result;
+use crate::base::meter::{Meter, Writer};
+use crate::data::path::Paths;
 use crate::data::{Text, Val};
-use crate::error::Result;
-use crate::heap::{Arena, Heap, KEPT_BYTES, Match};
-use crate::meter::{Meter, Writer};
-use crate::options::Terms;
-use crate::path::Paths;
+use crate::runtime::heap::{Arena, Heap, KEPT_BYTES, Match};
+use crate::runtime::options::Terms;
+use crate::runtime::store::{Inputs, Store};
 use crate::semantics::time::Now;
-use crate::store::{self, Inputs, Store};
 
 /// A buffer that is reused within a run, while the meter has forgotten it, is at most this large.
 const REUSED_BYTES: usize = 256 << 10;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use quick_cache::Equivalent;
 
 use super::{Heap, Match, Runtime};
-use crate::cache::Cache;
+use crate::base::cache::Cache;
+use crate::base::error::{Result, error};
+use crate::base::meter::Meter;
 use crate::data::{Id, Text, Val};
-use crate::error::{Result, error};
-use crate::meter::Meter;
-use crate::semantics::re::{Insert, Matcher, Pattern, Syntax, UNSET};
+use crate::regex::{Insert, Matcher, Pattern, Syntax, UNSET};
 use crate::semantics::text;
 
 /// The engine's patterns, by source and flags.

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use num_traits::ToPrimitive;
 
 use super::{Heap, Runtime};
+use crate::base::error::{Quoted, Result, error, fail};
+use crate::base::meter::{Meter, Writer};
 use crate::data::{Text, Val, hash_text};
-use crate::error::{Quoted, Result, error, fail};
-use crate::meter::{Meter, Writer};
 use crate::semantics::format::percent::{Layout, Star, take_spec};
 use crate::semantics::format::{self, Spec, take};
 use crate::semantics::int;

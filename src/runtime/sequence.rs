@@ -1,8 +1,8 @@
 //! Building, joining, repeating and going through lists, tuples, dicts and texts.
 
 use super::Runtime;
+use crate::base::error::{Result, fail};
 use crate::data::{Dict, Entry, Id, Text, Val};
-use crate::error::{Result, fail};
 use crate::semantics::operators::Binary;
 use crate::semantics::text;
 

@@ -2,9 +2,9 @@
 
 use super::compare::deeper;
 use super::{Heap, Runtime};
+use crate::base::error::{Result, fail};
+use crate::base::meter::Writer;
 use crate::data::{Id, Text, Val};
-use crate::error::{Result, fail};
-use crate::meter::Writer;
 use crate::semantics::format::{self, Spec};
 use crate::semantics::operators::Conversion;
 use crate::semantics::time::{Clock, Date, DateTime, Time, strftime};

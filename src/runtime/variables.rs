@@ -1,13 +1,13 @@
 //! The store as code and macros use it: by the text of a path, and with a token for what is undefined.
 
 use super::{REUSED_BYTES, Runtime};
+use crate::base::error::{Error, ErrorKind, Quoted, Result, Span};
+use crate::base::meter::Meter;
+use crate::data::path::{self, Path, PathId, Paths};
 use crate::data::{Key, Text, Val, Value, Variables};
-use crate::error::{Error, ErrorKind, Quoted, Result, Span};
-use crate::heap::Heap;
-use crate::meter::Meter;
-use crate::path::{self, Path, PathId, Paths};
+use crate::runtime::heap::Heap;
+use crate::runtime::store::Scope;
 use crate::semantics::spelling;
-use crate::store::Scope;
 
 impl Runtime<'_> {
     /// What is at `path`. The caller has paid for the path by its length.

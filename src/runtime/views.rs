@@ -1,9 +1,9 @@
 //! Ranges, and the live views of a dict, which only the extended whitelist can make.
 
 use super::{Heap, Runtime};
+use crate::base::error::{Result, error};
+use crate::base::meter::Meter;
 use crate::data::{Entry, Id, Val};
-use crate::error::{Result, error};
-use crate::meter::Meter;
 
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) struct Range {

@@ -3,8 +3,8 @@
 use super::int;
 use super::operators::Binary;
 use super::short_text::ShortText;
-use crate::error::{Result, fail};
-use crate::meter::{Meter, Writer};
+use crate::base::error::{Result, fail};
+use crate::base::meter::{Meter, Writer};
 
 /// `a op b`, where that is one machine instruction and cannot fail.
 #[inline(always)]

@@ -7,9 +7,9 @@ use num_integer::Integer;
 use num_traits::{FromPrimitive, One, Signed, ToPrimitive, Zero};
 
 use super::operators::Binary;
-use crate::error::{Error, Result, error, fail};
-use crate::limits::{INTEGER_BITS, INTEGER_DIGITS, integer_too_large};
-use crate::meter::Meter;
+use crate::base::error::{Error, Result, error, fail};
+use crate::base::limits::{INTEGER_BITS, INTEGER_DIGITS, integer_too_large};
+use crate::base::meter::Meter;
 
 /// `a op b`, where that takes one step and gives an integer that fits.
 #[inline(always)]

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{float, numerals};
-use crate::error::Result;
-use crate::meter::Meter;
+use crate::base::error::Result;
+use crate::base::meter::Meter;
 
 #[inline]
 pub(crate) fn is_space(c: char) -> bool {

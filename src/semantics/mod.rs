@@ -6,7 +6,6 @@ pub(crate) mod int;
 pub(crate) mod javascript;
 pub(crate) mod numerals;
 pub(crate) mod operators;
-pub(crate) mod re;
 pub(crate) mod search;
 pub(crate) mod short_text;
 pub(crate) mod spelling;

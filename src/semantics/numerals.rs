@@ -6,9 +6,9 @@ use num_bigint::BigInt;
 
 use super::int::too_many_digits;
 use super::text::decimal_value;
-use crate::error::Result;
-use crate::limits::{INTEGER_BITS, INTEGER_DIGITS, integer_too_large};
-use crate::meter::Meter;
+use crate::base::error::Result;
+use crate::base::limits::{INTEGER_BITS, INTEGER_DIGITS, integer_too_large};
+use crate::base::meter::Meter;
 
 /// Trims `text` and makes the digits of any script ASCII. `None` if anything else outside ASCII is left.
 fn in_ascii<'a>(text: &'a str, meter: &mut Meter) -> Result<Option<Cow<'a, str>>> {

@@ -3,8 +3,8 @@
 use memchr::memmem::Finder;
 
 use super::text::is_found;
-use crate::error::Result;
-use crate::meter::Meter;
+use crate::base::error::Result;
+use crate::base::meter::Meter;
 
 /// In a text up to this long, trying each place that has one of the needle's bytes beats building a [`Finder`].
 const SHORT_TEXT: usize = 256;

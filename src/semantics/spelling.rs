@@ -1,8 +1,8 @@
 //! Which of some names a misspelt one was meant to be.
 
 use super::text::prefix;
-use crate::error::Result;
-use crate::meter::Meter;
+use crate::base::error::Result;
+use crate::base::meter::Meter;
 
 /// How many characters of a name are compared.
 const COMPARED: usize = 40;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
 
-use crate::error::Result;
-use crate::meter::{Meter, Writer};
+use crate::base::error::Result;
+use crate::base::meter::{Meter, Writer};
 
 /// The most text that is looked through in one go, with no look at the clock.
 pub(crate) const SHORT: usize = 4096;

@@ -3,8 +3,8 @@
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 use super::text::write_lower;
-use crate::error::Result;
-use crate::meter::Writer;
+use crate::base::error::Result;
+use crate::base::meter::Writer;
 
 /// Puts the first character in title case, and with `each_word` all that follow one without case. The rest is lowered.
 pub(crate) fn write(out: &mut Writer, text: &str, each_word: bool) -> Result<()> {

@@ -3,8 +3,8 @@
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input};
 use foldhash::HashMap;
 
-use crate::error::{Result, error};
-use crate::meter::Meter;
+use crate::base::error::{Result, error};
+use crate::base::meter::Meter;
 
 #[derive(Debug)]
 pub(crate) struct WordIndex {

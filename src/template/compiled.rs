@@ -6,11 +6,11 @@ use foldhash::HashMap;
 
 use super::python::Snippet;
 use super::{HostMacros, Library, Source, check_size, sillytavern, smarttavern};
-use crate::bytecode::Code;
-use crate::cache::FromSource;
-use crate::error::Result;
-use crate::meter::{Meter, Price};
-use crate::options::Dialect;
+use crate::base::cache::FromSource;
+use crate::base::error::Result;
+use crate::base::meter::{Meter, Price};
+use crate::compiler::bytecode::Code;
+use crate::runtime::options::Dialect;
 
 /// A longer template would not fit its part of the cache.
 pub(super) const LONGEST_CACHED: usize = 4 << 20;

@@ -1,8 +1,8 @@
 //! The macros that failed in a request.
 
-use crate::error::{Error, Result, Span, error};
-use crate::limits::{DIAGNOSTICS, MACRO_DEPTH};
-use crate::meter::Meter;
+use crate::base::error::{Error, Result, Span, error};
+use crate::base::limits::{DIAGNOSTICS, MACRO_DEPTH};
+use crate::base::meter::Meter;
 
 /// The problems that a request's renders went past.
 #[derive(Default)]

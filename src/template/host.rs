@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
+use crate::base::error::Result;
+use crate::base::limits::Limits;
+use crate::base::meter::Meter;
 use crate::data::{Val, Value, Variables};
-use crate::error::Result;
-use crate::limits::Limits;
-use crate::meter::Meter;
-use crate::options::Policy;
 use crate::runtime::Runtime;
+use crate::runtime::options::Policy;
 
 /// Longer text is prose, and not worth the lowercasing.
 pub(super) const LONGEST_NAME: usize = 1024;

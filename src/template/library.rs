@@ -5,14 +5,14 @@ use std::sync::Arc;
 use super::compiled::{Form, LONGEST_CACHED, may_hold_macros};
 use super::python::Snippet;
 use super::{Compiled, HostMacros, Source};
-use crate::bytecode::Code;
-use crate::cache::{Cache, FromSource, SourceCache, Vacancy};
-use crate::compile;
-use crate::error::Result;
-use crate::meter::{Meter, Price};
-use crate::options::Dialect;
+use crate::base::cache::{Cache, FromSource, SourceCache, Vacancy};
+use crate::base::error::Result;
+use crate::base::meter::{Meter, Price};
+use crate::compiler::bytecode::Code;
+use crate::compiler::compile;
 use crate::runtime::PatternCache;
-use crate::vocabulary::Vocabulary;
+use crate::runtime::options::Dialect;
+use crate::runtime::vocabulary::Vocabulary;
 
 /// The most that each cache holds.
 const CODE_BYTES: usize = 8 << 20;

@@ -25,12 +25,12 @@ pub(crate) use library::Library;
 use scene::{Mode, Scene};
 pub(crate) use sillytavern::{GREETING, example_blocks};
 
+use crate::base::error::{Error, Result, error, locate_all};
+use crate::base::limits::{Limits, how_to_raise};
+use crate::base::meter::Writer;
 use crate::data::Val;
-use crate::error::{Error, Result, error, locate_all};
-use crate::limits::{Limits, how_to_raise};
-use crate::meter::Writer;
-use crate::options::Dialect;
 use crate::runtime::Runtime;
+use crate::runtime::options::Dialect;
 
 /// What expanding a macro costs, beside its own work.
 const MACRO_PRICE: usize = 4;

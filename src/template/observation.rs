@@ -1,7 +1,7 @@
 //! What a survey of a template reports, in either dialect.
 
-use crate::error::Span;
-use crate::store::Scope;
+use crate::base::error::Span;
+use crate::runtime::store::Scope;
 
 /// Something that stands at one place in a template. A span inside it is that of a macro's name.
 pub(crate) enum Observation {

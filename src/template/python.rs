@@ -3,11 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Context, Library};
-use crate::bytecode::Code;
+use crate::base::error::{Error, Result, Span, error, locate_all};
+use crate::base::meter::Meter;
+use crate::compiler::bytecode::Code;
+use crate::compiler::compile;
 use crate::data::Val;
-use crate::error::{Error, Result, Span, error, locate_all};
-use crate::meter::Meter;
-use crate::{compile, vm};
+use crate::vm;
 
 /// Code that is typed in a template.
 pub(super) struct Snippet {

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 
-use crate::error::{Result, Span};
-use crate::meter::{Meter, Writer};
+use crate::base::error::{Result, Span};
+use crate::base::meter::{Meter, Writer};
 
 /// A macro that starts with this character, and then has a number, prints that hole.
 pub(super) const HOLE: char = '\u{fffc}';

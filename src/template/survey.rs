@@ -2,9 +2,9 @@
 
 use super::observation::{OBSERVATION_BYTES, Observation, Observations};
 use super::{HostMacros, sillytavern, smarttavern};
-use crate::error::{Result, Span};
-use crate::meter::Meter;
-use crate::options::Dialect;
+use crate::base::error::{Result, Span};
+use crate::base::meter::Meter;
+use crate::runtime::options::Dialect;
 
 pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: &mut Meter) -> Result<Observations> {
     super::check_size(source, meter.limits)?;

@@ -157,7 +157,7 @@ fn problems_say_enough_to_mend_them() {
 #[test]
 fn a_schema_fetches_nothing() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let file = concat!("file://", env!("CARGO_MANIFEST_DIR"), "/src/plan/schema.json");
+    let file = concat!("file://", env!("CARGO_MANIFEST_DIR"), "/src/agent/plan/schema.json");
     for target in [format!("http://{}/schema.json", listener.local_addr().unwrap()), file.into()] {
         assert!(
             Schema::new(&json(&format!(r#"{{"$ref": "{target}"}}"#)))

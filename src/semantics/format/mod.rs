@@ -8,8 +8,8 @@ pub(crate) mod percent;
 pub(crate) use number::{write_float, write_integer, write_small_integer};
 
 use super::text::{self, decimal_value};
-use crate::error::{Error, Quoted, Result, error, fail};
-use crate::meter::Writer;
+use crate::base::error::{Error, Quoted, Result, error, fail};
+use crate::base::meter::Writer;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Spec {

@@ -4,8 +4,8 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
 use super::{Spec, character};
-use crate::error::{Result, fail};
-use crate::meter::Writer;
+use crate::base::error::{Result, fail};
+use crate::base::meter::Writer;
 use crate::semantics::{float, int};
 
 /// No float has a non-zero digit past this many, so the rest of a longer precision is padding.

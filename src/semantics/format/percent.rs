@@ -1,7 +1,7 @@
 //! The conversions of `text % values`, and a text whose conversions were read ahead of the run.
 
 use super::{Spec, take, take_count};
-use crate::error::{Result, Span, error, fail};
+use crate::base::error::{Result, Span, error, fail};
 
 /// What a `*` stands for.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use chrono::{FixedOffset, Local, TimeZone};
 
 use super::{Date, DateTime, SECOND, Time};
-use crate::error::{Error, Quoted, Result, error, fail};
+use crate::base::error::{Error, Quoted, Result, error, fail};
 
 /// The clock that code and macros see. A request reads it once, so all of the request sees one instant.
 ///

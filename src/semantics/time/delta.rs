@@ -4,8 +4,8 @@ use num_bigint::BigInt;
 use num_traits::{Float, Zero};
 
 use super::{DAY, SECOND};
-use crate::error::{Result, fail};
-use crate::meter::Meter;
+use crate::base::error::{Result, fail};
+use crate::base::meter::Meter;
 use crate::semantics::int;
 
 const MOST_DAYS: i128 = 999_999_999;

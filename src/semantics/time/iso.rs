@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, Weekday};
 
 use super::{Date, DateTime, Time};
-use crate::error::{Error, Quoted, Result, error, fail};
+use crate::base::error::{Error, Quoted, Result, error, fail};
 
 fn malformed(text: &str) -> Error {
     error!(Value, "Invalid isoformat string: {}", Quoted(text))

@@ -15,7 +15,7 @@ pub(crate) use strftime::strftime;
 pub(crate) use strptime::strptime;
 
 use super::short_text::ShortText;
-use crate::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail};
 
 const SECOND: i64 = 1_000_000;
 const DAY: i64 = 86_400 * SECOND;

@@ -3,8 +3,8 @@
 use chrono::{Datelike, Days};
 
 use super::{Date, DateTime, MONTHS, Now, SECOND, Time, WEEKDAYS};
-use crate::error::Result;
-use crate::meter::Writer;
+use crate::base::error::Result;
+use crate::base::meter::Writer;
 
 /// Where one token starts another, the longer comes first.
 const TOKENS: &str = "LTS LT LLLL LLL LL L llll lll ll l YYYY YY Y Qo Q MMMM MMM MM Mo M DDDD DDDo DDD DD Do D dddd ddd dd do d \

@@ -3,8 +3,8 @@
 use chrono::{Datelike, NaiveDate};
 
 use super::{Clock, DateTime, MONTHS, WEEKDAYS};
-use crate::error::Result;
-use crate::meter::Writer;
+use crate::base::error::Result;
+use crate::base::meter::Writer;
 use crate::semantics::format::take;
 
 /// The directives that can follow each modifier.

@@ -6,8 +6,8 @@
 use chrono::{Datelike, NaiveDate, Weekday};
 
 use super::{Date, DateTime, MONTHS, Time, WEEKDAYS};
-use crate::error::{Quoted, Result, error, fail};
-use crate::meter::Meter;
+use crate::base::error::{Quoted, Result, error, fail};
+use crate::base::meter::Meter;
 use crate::semantics::text::{decimal_value, is_space};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,8 +5,8 @@ use super::render::{Renderer, Unit};
 use super::table;
 use super::tree::{Condition, Node, NodeKind, Operand, Variable};
 use super::variables::{Operation, is_falsy, prints_falsy};
+use crate::base::error::{Result, Span};
 use crate::data::Val;
-use crate::error::{Result, Span};
 use crate::template::MACRO_PRICE;
 
 /// Whether a condition is `.x`, `$x`, or the name of a macro that needs no arguments.

@@ -7,10 +7,10 @@ use smallvec::{SmallVec, smallvec};
 use super::table::{self, Action, Row};
 use super::tags::{self, Tag};
 use super::variables::Operation;
-use crate::error::{Result, Span};
-use crate::meter::Meter;
+use crate::base::error::{Result, Span};
+use crate::base::meter::Meter;
+use crate::runtime::store::Scope;
 use crate::semantics::javascript::{self, is_space};
-use crate::store::Scope;
 use crate::template::HostMacros;
 use crate::template::scene::HOLE;
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::render::{Renderer, Unit};
 use super::table::{Expansion, GREETING};
+use crate::base::error::{Result, Span};
+use crate::base::limits::MACRO_DEPTH;
+use crate::base::meter::Writer;
 use crate::data::{Key, Text, Val};
-use crate::error::{Result, Span};
-use crate::limits::MACRO_DEPTH;
-use crate::meter::Writer;
-use crate::options::Dialect;
 use crate::runtime::Runtime;
+use crate::runtime::options::Dialect;
 use crate::semantics::javascript;
 use crate::template::Source;
 use crate::template::compiled::{Form, may_hold_macros};

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::error::{Result, Span};
-use crate::meter::{Meter, Writer};
+use crate::base::error::{Result, Span};
+use crate::base::meter::{Meter, Writer};
 use crate::semantics::javascript::{self, is_space};
 use crate::template::scene::Printed;
 

@@ -8,11 +8,11 @@ use super::table::{Action, Row};
 use super::tags;
 use super::tree::{Argument, Condition, Name, Node, NodeKind, Operand, Tree, Variable};
 use super::variables::Operation;
+use crate::base::error::{Result, Span};
+use crate::base::limits::{SOURCE_NESTING, source_too_deep};
+use crate::base::meter::Meter;
 use crate::data::Key;
-use crate::error::{Result, Span};
-use crate::limits::{SOURCE_NESTING, source_too_deep};
-use crate::meter::Meter;
-use crate::store::Scope;
+use crate::runtime::store::Scope;
 use crate::template::HostMacros;
 use crate::template::python::Snippet;
 

@@ -5,13 +5,13 @@ use std::ops::Range;
 use super::output::{Output, TRIM, without_first_breaks};
 use super::tree::{Name, Node, NodeKind, Operand, Tree, Variable};
 use super::variables::{self, Operation, text_of};
-use crate::builtins;
+use crate::base::error::{Error, Result, Span};
 use crate::data::{Key, Text, Val};
-use crate::error::{Error, Result, Span};
-use crate::heap::{Heap, SHORT_BYTES};
 use crate::runtime::Runtime;
+use crate::runtime::builtins;
+use crate::runtime::heap::{Heap, SHORT_BYTES};
+use crate::runtime::store::Scope;
 use crate::semantics::text::part;
-use crate::store::Scope;
 use crate::template::scene::Mode;
 use crate::template::{Context, MACRO_PRICE, Source, python};
 

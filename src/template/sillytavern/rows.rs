@@ -7,8 +7,8 @@ use rand::RngExt;
 use super::output::{Output, TRIM};
 use super::render::{Renderer, Unit};
 use super::table::{Action, Row, is_digits};
+use crate::base::error::{Result, Span};
 use crate::data::Val;
-use crate::error::{Result, Span};
 use crate::semantics::javascript;
 
 impl Renderer<'_, '_, '_> {

@@ -5,9 +5,9 @@ use super::parse::{Item, parse};
 use super::table::Action;
 use super::tree::{Node, NodeKind, Tree, Variable};
 use super::variables::is_falsy;
-use crate::error::{Result, Span};
-use crate::meter::Meter;
-use crate::store::Scope;
+use crate::base::error::{Result, Span};
+use crate::base::meter::Meter;
+use crate::runtime::store::Scope;
 use crate::template::HostMacros;
 use crate::template::observation::{Access, OBSERVATION_BYTES, Observation, Observations};
 

@@ -8,14 +8,14 @@ use rand::RngExt;
 
 use self::Expansion::{Always, FromCard, Never};
 use super::variables::Operation::{self, Add, Decrement, Delete, Get, Has, Increment, Set};
-use crate::builtins::random::randint;
+use crate::base::error::{Result, fail};
+use crate::base::limits::INTEGER_DIGITS;
 use crate::data::Val;
-use crate::error::{Result, fail};
-use crate::limits::INTEGER_DIGITS;
 use crate::runtime::Runtime;
+use crate::runtime::builtins::random::randint;
+use crate::runtime::store::Scope::{self, Global, Local};
 use crate::semantics::time::{Now, moment};
 use crate::semantics::{int, numerals, text};
-use crate::store::Scope::{self, Global, Local};
 use crate::template::observation::Observation;
 
 /// The variable of the first greeting. That of an alternate one has `_` and its number after this.

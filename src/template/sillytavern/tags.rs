@@ -1,7 +1,7 @@
 //! The first pass over a text: its `{{ }}` pairs, and old markers such as `<user>`.
 
-use crate::error::{Result, Span};
-use crate::meter::Meter;
+use crate::base::error::{Result, Span};
+use crate::base::meter::Meter;
 
 /// Tags are listed in the order in which they open, so those inside one come straight after it.
 #[derive(Clone, Copy)]

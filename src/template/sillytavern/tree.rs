@@ -2,10 +2,10 @@
 
 use super::table::{Expansion, Row};
 use super::variables::Operation;
+use crate::base::error::Span;
+use crate::base::limits::SOURCE_NESTING;
 use crate::data::Key;
-use crate::error::Span;
-use crate::limits::SOURCE_NESTING;
-use crate::store::Scope;
+use crate::runtime::store::Scope;
 use crate::template::python::Snippet;
 
 #[derive(Clone, Copy)]

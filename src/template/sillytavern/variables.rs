@@ -1,15 +1,15 @@
 //! What the variable macros and the shorthands do, on values as JavaScript sees them.
 
+use crate::base::error::{Error, ErrorKind, Quoted, Result, error, fail};
+use crate::base::limits::DATA_NESTING;
+use crate::base::meter::Meter;
 use crate::data::json_writer::{self, key, sequence};
+use crate::data::path::PathId;
 use crate::data::{Document, Key, Text, Val, json_reader};
-use crate::error::{Error, ErrorKind, Quoted, Result, error, fail};
-use crate::limits::DATA_NESTING;
-use crate::meter::Meter;
-use crate::path::PathId;
 use crate::runtime::Runtime;
+use crate::runtime::store::Scope;
 use crate::semantics::javascript::{self, number_text};
 use crate::semantics::operators::{Binary, Comparison};
-use crate::store::Scope;
 use crate::template::observation::Access;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::Span;
+use crate::base::error::Span;
 use crate::semantics::text::strip;
 
 #[derive(Clone, Copy)]

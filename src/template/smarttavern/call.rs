@@ -5,10 +5,10 @@ use super::keywords::Query;
 use super::marks::is_delimiter;
 use super::table::{self, Action};
 use super::variables::Operation;
-use crate::builtins;
+use crate::base::error::{Result, Span};
+use crate::base::meter::Meter;
 use crate::data::Val;
-use crate::error::{Result, Span};
-use crate::meter::Meter;
+use crate::runtime::builtins;
 use crate::semantics::text::is_space;
 use crate::template::{Context, HostMacros, python};
 

@@ -3,13 +3,13 @@
 use memchr::memmem::Finder;
 
 use super::Arguments;
+use crate::base::error::{Error, Result, error};
+use crate::base::limits::SOURCE_NESTING;
+use crate::base::meter::Meter;
 use crate::data::{Key, Val};
-use crate::error::{Error, Result, error};
-use crate::limits::SOURCE_NESTING;
-use crate::meter::Meter;
 use crate::runtime::Runtime;
+use crate::runtime::store::Scope;
 use crate::semantics::text;
-use crate::store::Scope;
 
 /// The variable that is searched.
 pub(super) const HISTORY: &str = "chat_history_text";
@@ -161,7 +161,7 @@ impl<'p> Parser<'p, '_> {
             self.meter.allocate_items::<Query>(1)?;
             self.depth += 1;
             if self.depth > SOURCE_NESTING {
-                return Err(crate::limits::source_too_deep());
+                return Err(crate::base::limits::source_too_deep());
             }
             let inner = self.level(0)?;
             self.depth -= 1;

@@ -3,9 +3,9 @@
 use super::Arguments;
 use super::pieces::{Piece, Pieces, Shortcut};
 use super::scanner::Scanner;
-use crate::builtins;
-use crate::error::Result;
-use crate::path::PathId;
+use crate::base::error::Result;
+use crate::data::path::PathId;
+use crate::runtime::builtins;
 use crate::semantics::text::part;
 use crate::template::{Context, Source};
 

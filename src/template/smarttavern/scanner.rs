@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 use super::Arguments;
 use super::call::{Call, recognise};
 use super::marks::{family_of, find_delimiter, has_delimiter, is_delimiter, is_opening};
+use crate::base::error::{Result, Span};
+use crate::base::limits::MACRO_DEPTH;
+use crate::base::meter::{Meter, Writer};
 use crate::data::{Text, Val};
-use crate::error::{Result, Span};
-use crate::limits::MACRO_DEPTH;
-use crate::meter::{Meter, Writer};
 use crate::runtime::Runtime;
 use crate::template::{Context, MACRO_PRICE};
 

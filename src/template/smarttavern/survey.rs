@@ -4,10 +4,10 @@ use super::call::{Call, recognise};
 use super::marks::{Delimiter, family_of, is_opening};
 use super::table::{self, Action, Arity};
 use super::{Arguments, keywords};
-use crate::error::{Result, Span};
-use crate::meter::Meter;
+use crate::base::error::{Result, Span};
+use crate::base::meter::Meter;
+use crate::runtime::store::Scope;
 use crate::semantics::text::{is_space, strip};
-use crate::store::Scope;
 use crate::template::HostMacros;
 use crate::template::observation::{Access, OBSERVATION_BYTES, Observation, Observations};
 

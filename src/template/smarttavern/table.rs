@@ -4,10 +4,10 @@ use rand::RngExt;
 
 use super::Arguments;
 use super::variables::Operation::{self, Add, Decrement, Get, Increment, Set};
-use crate::builtins::helpers::{self, DATE_LAYOUT, DATETIME_LAYOUT, Dice, TIME_LAYOUT};
+use crate::base::error::Result;
 use crate::data::Val;
-use crate::error::Result;
 use crate::runtime::Runtime;
+use crate::runtime::builtins::helpers::{self, DATE_LAYOUT, DATETIME_LAYOUT, Dice, TIME_LAYOUT};
 use crate::semantics::{numerals, text};
 use crate::template::HostMacros;
 use crate::template::host::LONGEST_NAME;

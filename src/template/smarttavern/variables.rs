@@ -1,11 +1,11 @@
 //! The macros that read or write the variable that they name.
 
 use super::Arguments;
-use crate::builtins::helpers;
+use crate::base::error::Result;
 use crate::data::Val;
-use crate::error::Result;
-use crate::path::Path;
+use crate::data::path::Path;
 use crate::runtime::Runtime;
+use crate::runtime::builtins::helpers;
 use crate::template::observation::Access;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,0 +1,112 @@
+//! From source text to a flat syntax tree.
+
+pub(crate) mod ast;
+mod driver;
+mod lexer;
+mod literal;
+mod refusal;
+mod strings;
+mod token;
+
+use std::borrow::Cow;
+
+use lalrpop_util::ParseError;
+pub(crate) use refusal::{refuse_attribute, refuse_call};
+use unicode_normalization::UnicodeNormalization;
+
+use self::ast::{Ast, List};
+use self::lexer::{Lexer, Margin, Subscripts};
+use self::token::{Spanned, Token};
+use crate::base::error::{Error, Result, Span, error, without_bom};
+use crate::base::meter::Meter;
+use crate::semantics::text::is_space;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused, unreachable_pub)]
+    grammar,
+    "/python.rs"
+);
+
+/// Parses a piece of code, and gives its statements.
+///
+/// Blank space before the first statement is ignored. If the code is not valid that way, it is read again as a block
+/// that was indented as a whole.
+#[inline]
+pub(crate) fn parse<'s>(source: &'s str, meter: &mut Meter) -> Result<(Ast<'s>, List)> {
+    let mut ast = Ast::new(source);
+    let statements = parse_into(&mut ast, meter)?;
+    Ok((ast, statements))
+}
+
+fn parse_into(ast: &mut Ast, meter: &mut Meter) -> Result<List> {
+    let source = ast.source;
+    if let Some(at) = memchr::memchr(0, source.as_bytes()) {
+        return Err(error!(Syntax, "source cannot hold a null character").at(Span::new(at, at + 1)));
+    }
+    parse_from(ast, Margin::None, Subscripts::Whole, meter).or_else(|first| {
+        if first.is_fatal() || !without_bom(source).starts_with(|c| is_space(c) || c == '#' || c == '\\') {
+            return Err(first);
+        }
+        ast.clear();
+        parse_from(ast, Margin::OfFirstLine, Subscripts::Whole, meter).map_err(|second| {
+            let progress = |error: &Error| error.span().map(|span| span.start);
+            if second.is_fatal() || progress(&second) > progress(&first) { second } else { first }
+        })
+    })
+}
+
+/// The lexer's tokens, with a look at the clock now and then. The source has been paid for as a whole.
+struct TimedTokens<'t, 's, 'm> {
+    lexer: &'t mut Lexer<'s>,
+    meter: &'t mut Meter<'m>,
+    until_clock: usize,
+}
+
+const TOKENS_BETWEEN_CLOCKS: usize = 1 << 13;
+
+impl Iterator for TimedTokens<'_, '_, '_> {
+    type Item = Spanned;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Spanned> {
+        self.until_clock -= 1;
+        if self.until_clock == 0 {
+            self.until_clock = TOKENS_BETWEEN_CLOCKS;
+            if let Err(error) = self.meter.check_time() {
+                self.lexer.failure = Some(error);
+                return Some((0, Token::Invalid, 0));
+            }
+        }
+        self.lexer.next()
+    }
+}
+
+#[inline(never)]
+fn parse_from(ast: &mut Ast, margin: Margin, subscripts: Subscripts, meter: &mut Meter) -> Result<List> {
+    let mut lexer = Lexer::new(ast.source, margin, subscripts);
+    let tokens = TimedTokens { lexer: &mut lexer, meter, until_clock: TOKENS_BETWEEN_CLOCKS };
+    let refused = match grammar::ModuleParser::new().parse(ast, tokens) {
+        Ok(statements) => return Ok(statements),
+        Err(ParseError::User { error }) => return Err(error),
+        Err(ParseError::UnrecognizedToken { token, .. } | ParseError::ExtraToken { token }) => Some(token),
+        Err(_) => None,
+    };
+    if let Some(error) = lexer.failure {
+        return Err(error);
+    }
+    if subscripts == Subscripts::Whole {
+        ast.clear();
+        return parse_from(ast, margin, Subscripts::Apart, meter);
+    }
+    Err(refusal::explain(Lexer::new(ast.source, margin, subscripts), refused))
+}
+
+/// A name as Python compares it, in which full-width letters are the plain ones.
+#[inline]
+pub(crate) fn normalised(name: &str) -> Cow<'_, str> {
+    #[cold]
+    fn composed(name: &str) -> String {
+        name.nfkc().collect()
+    }
+    if name.is_ascii() { Cow::Borrowed(name) } else { Cow::Owned(composed(name)) }
+}

@@ -1,0 +1,153 @@
+//! A run's variables: the host's tables, the overlay of what the run wrote, and which of them are tainted.
+//!
+//! These hold throughout:
+//!
+//! - The host's tables are never changed. A variable is looked for in the overlay, then in the host's table, then in
+//!   its [`Lookup`](crate::Lookup), and then in the [`Supply`]. The last two are asked only when a name is read.
+//! - Every name that is in the overlay, or that may be tainted, is among the *detours*. Any other name that the host's
+//!   table has is read from there in one probe, so one name does not pay for what is true of another.
+//! - A write that fails changes nothing.
+//! - Taint is followed only once [`Store::follow_taint`] has been called, which templates do and code does not.
+
+mod copy;
+mod ending;
+mod fetch;
+mod overlay;
+mod read;
+mod taint;
+mod undefined;
+mod write;
+
+pub(crate) use ending::{Allowance, Ending, Writes};
+use overlay::Overlay;
+use taint::Taint;
+
+use crate::base::error::Result;
+use crate::base::meter::Meter;
+use crate::data::{DictRef, Key, NameFilter, Val, Variables};
+use crate::runtime::heap::Heap;
+use crate::runtime::options::Terms;
+use crate::runtime::verbatim::Verbatim;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Scope {
+    Local,
+    Global,
+}
+
+/// Local variables that are fetched when they are read.
+pub(crate) trait Supply {
+    /// Brings the variable of this name onto the heap, if there is one.
+    fn fetch(&self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>>;
+
+    /// Every name that it may have, in order.
+    fn names(&self) -> Vec<&str>;
+
+    /// The hash of the one name that it has in place of the host's table.
+    fn preferred(&self) -> Option<u64>;
+
+    /// Those of its variables that are data.
+    fn verbatim(&self) -> Option<&Verbatim>;
+}
+
+/// What a run starts from.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<'a> {
+    pub terms: Terms<'a>,
+    pub table: &'a Variables,
+    pub supply: Option<&'a dyn Supply>,
+}
+
+/// What a run changes in a store. A thread reuses one, and a session keeps one.
+#[derive(Default)]
+pub(crate) struct State {
+    detours: NameFilter,
+    /// Whether the overlay or the taint has anything to clear. Most runs only read.
+    is_used: bool,
+    /// Whether a variable may hold what the host could not convert.
+    has_unreadables: bool,
+    /// Whether a read by a flat name passes over the supply.
+    hides_supply: bool,
+    /// What the looked-up variables take on the heap, which the meter does not know of, and the most that they have.
+    fetched_bytes: usize,
+    most_fetched_bytes: usize,
+    overlay: Overlay,
+    taint: Taint,
+}
+
+pub(crate) struct Store<'a> {
+    pub inputs: &'a Inputs<'a>,
+    /// The entries of the host's table.
+    given: DictRef<'a>,
+    state: &'a mut State,
+}
+
+impl<'a> Store<'a> {
+    /// `state` must be clear.
+    #[inline(always)]
+    pub fn new(inputs: &'a Inputs<'a>, state: &'a mut State) -> Self {
+        let mut store = Self { inputs, given: inputs.table.table(), state };
+        store.start();
+        store
+    }
+
+    #[inline(always)]
+    fn start(&mut self) {
+        if let Some(hash) = self.inputs.supply.and_then(Supply::preferred) {
+            self.state.detours = NameFilter::of(hash);
+        }
+        if self.inputs.table.document().has_unreadables() {
+            (self.state.detours, self.state.has_unreadables, self.state.is_used) = (NameFilter::ALL, true, true);
+        }
+    }
+
+    /// Forgets all that the run did.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.state.detours = NameFilter::EMPTY;
+        self.state.taint.stop();
+        if self.state.is_used {
+            self.state.clear_used();
+        }
+    }
+
+    /// Goes back to the variables that the run started from.
+    pub fn restart(&mut self) {
+        let most_fetched_bytes = self.unmetered_bytes();
+        self.clear();
+        self.start();
+        (self.state.most_fetched_bytes, self.state.is_used) = (most_fetched_bytes, true);
+    }
+
+    /// The most memory that the run has held without paying for it.
+    #[inline(always)]
+    pub fn unmetered_bytes(&self) -> usize {
+        self.state.fetched_bytes.max(self.state.most_fetched_bytes)
+    }
+
+    /// Gives its buffers back to the allocator.
+    pub fn free(&mut self) {
+        *self.state = State::default();
+    }
+
+    #[cfg(feature = "session")]
+    pub fn exchange(&mut self, state: &mut State) {
+        std::mem::swap(self.state, state);
+    }
+}
+
+impl State {
+    #[inline(never)]
+    fn clear_used(&mut self) {
+        self.overlay.clear();
+        self.taint.clear();
+        self.hides_supply = false;
+        (self.is_used, self.has_unreadables, self.fetched_bytes, self.most_fetched_bytes) = (false, false, 0, 0);
+    }
+
+    /// The names and values of the local variables that were written, for a session to move.
+    #[cfg(feature = "session")]
+    pub fn written(&mut self) -> &mut crate::data::Dict {
+        &mut self.overlay.locals
+    }
+}

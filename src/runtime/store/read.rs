@@ -1,0 +1,207 @@
+//! Reading a variable, or a path into one.
+
+use super::{Scope, Store};
+use crate::base::error::Result;
+use crate::base::meter::Meter;
+use crate::data::path::{Path, PathId, Step, position};
+use crate::data::{DictRef, Entry, Key, Val};
+use crate::runtime::heap::Heap;
+
+/// The entry for `key` in a dict of the run's, and its position.
+#[inline(always)]
+pub(super) fn entry<'d>(dict: DictRef<'d>, key: Key, heap: &Heap) -> Option<(usize, &'d Entry)> {
+    dict.find(
+        key.hash,
+        #[inline(always)]
+        |held| key.is(|| heap.key_bytes(held)),
+    )
+}
+
+/// What one step of `path` leads to from `parent`.
+#[inline(always)]
+pub(super) fn child(parent: Val, path: Path, step: &Step, heap: &Heap) -> Option<Val> {
+    match (parent, step) {
+        (Val::Dict(id), &Step::Key { name, hash }) if id.is_in_document() && !heap.has_objects() => {
+            heap.input.entry(heap.input.dict(id), path.key(name, hash)).map(|(_, entry)| entry.value)
+        }
+        (Val::Dict(id), &Step::Key { name, hash }) => {
+            entry(heap.dict(id), path.key(name, hash), heap).map(|(_, entry)| entry.value)
+        }
+        (Val::List(id) | Val::Tuple(id), &Step::Index(index)) => {
+            let items = heap.list(id);
+            position(index, items.len()).map(|at| items[at])
+        }
+        _ => None,
+    }
+}
+
+/// What the steps of `path` lead to from its variable.
+#[inline(never)]
+fn descend(mut value: Val, path: Path, heap: &Heap) -> Option<Val> {
+    for step in path.steps() {
+        value = child(value, path, step, heap)?;
+    }
+    Some(value)
+}
+
+impl Store<'_> {
+    /// The host's own variable, if it has one of this name that is sure to be neither written nor tainted.
+    #[inline(always)]
+    pub fn as_given(&self, name: Key, heap: &Heap) -> Option<Val> {
+        if self.state.detours.may_hold(name.hash) {
+            return None;
+        }
+        // If another key has the same hash, the detour sorts that out.
+        let (_, entry) = self.given.first_with(name.hash)?;
+        name.is(|| heap.input.key_bytes(entry.key)).then_some(entry.value)
+    }
+
+    /// What is at `path`, if that is in a variable [as given](Self::as_given).
+    #[inline(always)]
+    pub fn peek(&self, path: Path, heap: &Heap) -> Option<Val> {
+        let variable = self.as_given(path.variable(), heap)?;
+        if path.has_steps() { descend(variable, path, heap) } else { Some(variable) }
+    }
+
+    /// What is at `path`. The empty path gives a copy of the table. The caller has paid for the path by its length.
+    #[inline(always)]
+    pub fn find(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        let found = self.find_unread(path, heap, meter)?;
+        self.reading(found, heap, meter)
+    }
+
+    /// As [`Self::find`], for a caller who will not look into what it finds.
+    pub fn find_unread(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if !path.has_variable() {
+            self.note_read(Scope::Local, path, heap, meter)?;
+            return if path.is_empty() { self.copy_table(heap, meter).map(Some) } else { Ok(None) };
+        }
+        if self.state.taint.watches(path.variable()) {
+            self.note_read(Scope::Local, path, heap, meter)?;
+        }
+        if let Some(lookup) = self.inputs.terms.lookup()
+            && let Some(answer) = self.ask(lookup, path, heap, meter)
+        {
+            return answer;
+        }
+        let Some(mut value) = self.local(path.variable(), heap, meter)? else { return Ok(None) };
+        for step in path.steps() {
+            match child(value, path, step, heap) {
+                Some(inner) => value = inner,
+                None if matches!(value, Val::Opaque(_)) => return self.reading(Some(value), heap, meter).map(|_| None),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(value))
+    }
+
+    #[inline(always)]
+    fn reading(&self, found: Option<Val>, heap: &Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        match found {
+            Some(value) if self.state.has_unreadables => self.check_readable(value, heap, meter).map(|()| found),
+            _ => Ok(found),
+        }
+    }
+
+    /// The variable of exactly this name.
+    #[inline(always)]
+    pub fn variable(&mut self, scope: Scope, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if scope == Scope::Local
+            && let Some(value) = self.as_given(name, heap)
+        {
+            return Ok(Some(value));
+        }
+        self.variable_by_detour(scope, name, heap, meter)
+    }
+
+    #[inline(never)]
+    fn variable_by_detour(
+        &mut self,
+        scope: Scope,
+        name: Key,
+        heap: &mut Heap,
+        meter: &mut Meter,
+    ) -> Result<Option<Val>> {
+        if self.state.taint.watches(name) {
+            self.note_read(scope, PathId::of_key(name).in_text(name.text), heap, meter)?;
+        }
+        let found = match (scope, self.inputs.terms.lookup()) {
+            (Scope::Local, _) if self.state.hides_supply => self.unsupplied(name, heap, meter),
+            (Scope::Local, None) => self.local(name, heap, meter),
+            (Scope::Local, Some(_)) => self.find_unread(PathId::of_key(name).in_text(name.text), heap, meter),
+            (Scope::Global, _) => self.global(name, heap, meter),
+        };
+        self.reading(found?, heap, meter)
+    }
+
+    /// The local variable of exactly this name as the run was given it, whatever it has written since.
+    pub fn named(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if !self.state.hides_supply && self.state.overlay.get(Scope::Local, name, heap).is_none() {
+            return self.variable(Scope::Local, name, heap, meter);
+        }
+        if self.state.taint.watches(name) {
+            self.note_read(Scope::Local, PathId::of_key(name).in_text(name.text), heap, meter)?;
+        }
+        let found = self.initial(name, heap, meter)?;
+        self.reading(found, heap, meter)
+    }
+
+    #[inline(always)]
+    fn unsupplied(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if let Some(written) = self.state.overlay.get(Scope::Local, name, heap) {
+            return Ok(written);
+        }
+        match heap.input.entry(self.given, name) {
+            Some((_, given)) => Ok(Some(given.value)),
+            None => self.look_up(name, heap, meter),
+        }
+    }
+
+    /// A local variable, without a thought for taint.
+    #[inline(always)]
+    pub(super) fn local(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        match self.state.overlay.get(Scope::Local, name, heap) {
+            Some(written) => Ok(written),
+            None => self.initial(name, heap, meter),
+        }
+    }
+
+    /// A local variable as the run found it, though a container may have been changed in place since.
+    #[inline(always)]
+    pub(super) fn initial(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        let given = heap.input.entry(self.given, name).map(|(_, entry)| entry.value);
+        let is_fetched = match self.inputs.supply {
+            Some(supply) => given.is_none() || supply.preferred() == Some(name.hash),
+            None => given.is_none() && self.inputs.terms.lookup().is_some(),
+        };
+        if is_fetched { self.fetch(name, heap, meter) } else { Ok(given) }
+    }
+
+    /// The variables of a table that the run has written, each in the place that it first had.
+    pub fn written(&self, scope: Scope) -> &[Entry] {
+        self.state.overlay.table(scope).view().entries
+    }
+
+    /// Whether the host gave a global variable this value. Containers count as the same.
+    pub fn is_global_as_given(&self, name: Key, value: Val, heap: &Heap) -> bool {
+        let Some(globals) = self.inputs.terms.globals() else { return false };
+        globals.document().entry(globals.table(), name).is_some_and(|(_, given)| match (given.value, value) {
+            (Val::Str(given), Val::Str(held)) => globals.document().text(given) == heap.text(held),
+            (given, held) => given == held || given.is_container() && held.is_container(),
+        })
+    }
+
+    /// The host's globals are not in the heap's document, so one is copied to the overlay when it is first read.
+    fn global(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if let Some(written) = self.state.overlay.get(Scope::Global, name, heap) {
+            return Ok(written);
+        }
+        let Some(globals) = self.inputs.terms.globals() else { return Ok(None) };
+        let Some((_, given)) = globals.document().entry(globals.table(), name) else { return Ok(None) };
+        self.state.is_used = true;
+        self.state.has_unreadables |= globals.document().has_unreadables();
+        let value = heap.import(globals.document(), given.value, meter)?;
+        self.put_variable(Scope::Global, name, None, value, heap, meter)?;
+        Ok(Some(value))
+    }
+}

@@ -1,0 +1,180 @@
+//! The variables that a chat fills, which macros such as `{{char}}` print.
+
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
+
+use super::chat::Chat;
+use crate::base::error::Result;
+use crate::base::meter::Meter;
+use crate::data::{Changes, Key, Val, Value, Variables};
+use crate::runtime::heap::Heap;
+use crate::runtime::store::Supply;
+use crate::runtime::verbatim::Verbatim;
+use crate::tavern::files::CardField;
+use crate::template::GREETING;
+
+/// Something that a chat knows.
+#[derive(Clone, Copy)]
+enum Fact {
+    User,
+    Persona,
+    Card(CardField),
+    Greeting(usize),
+    /// An index into [`History::last`].
+    Last(usize),
+    AllText,
+    LastId,
+    Count,
+    UserCount,
+    Note,
+    Swipes,
+    ShownSwipe,
+    FirstIncluded,
+    AllIds,
+}
+
+/// The variables for the last message, the user's last, and the assistant's last.
+pub(super) const LAST_MESSAGES: [&str; 3] =
+    ["chat_last_message", "chat_last_user_message", "chat_last_assistant_message"];
+
+/// The variables that a chat fills. A response's tables show the first [`SHOWN`] of them, in this order.
+const VARIABLES: [(&str, Fact); 26] = [
+    ("user_name", Fact::User),
+    ("character_name", Fact::Card(CardField::Name)),
+    ("character_description", Fact::Card(CardField::Description)),
+    ("character_personality", Fact::Card(CardField::Personality)),
+    ("scenario_description", Fact::Card(CardField::Scenario)),
+    ("mes_examples", Fact::Card(CardField::Examples)),
+    ("mes_examples_raw", Fact::Card(CardField::Examples)),
+    ("char_prompt", Fact::Card(CardField::SystemPrompt)),
+    ("char_instruction", Fact::Card(CardField::Instructions)),
+    (GREETING, Fact::Greeting(0)),
+    (LAST_MESSAGES[0], Fact::Last(0)),
+    (LAST_MESSAGES[1], Fact::Last(1)),
+    (LAST_MESSAGES[2], Fact::Last(2)),
+    ("chat_history_text", Fact::AllText),
+    ("last_message_id", Fact::LastId),
+    ("chat_message_count", Fact::Count),
+    ("chat_user_message_count", Fact::UserCount),
+    ("persona_description", Fact::Persona),
+    ("char_depth_prompt", Fact::Card(CardField::DepthPrompt)),
+    ("creator_notes", Fact::Card(CardField::CreatorNotes)),
+    ("char_version", Fact::Card(CardField::Version)),
+    ("authors_note", Fact::Note),
+    ("last_swipe_id", Fact::Swipes),
+    ("current_swipe_id", Fact::ShownSwipe),
+    ("first_included_message_id", Fact::FirstIncluded),
+    ("all_chat_range", Fact::AllIds),
+];
+const SHOWN: usize = 18;
+
+/// What is worked out from [`VARIABLES`] once.
+struct Prepared {
+    keys: [Key<'static>; VARIABLES.len()],
+    chat_text: Verbatim,
+    default_user: Arc<str>,
+}
+
+fn prepared() -> &'static Prepared {
+    static ONE: OnceBox<Prepared> = OnceBox::new();
+    ONE.get_or_init(|| Box::new(prepare()))
+}
+
+fn prepare() -> Prepared {
+    let mut chat_text = Verbatim::default();
+    for (name, fact) in VARIABLES {
+        if let Fact::Last(_) | Fact::AllText = fact {
+            chat_text.add(name);
+        }
+    }
+    Prepared { keys: VARIABLES.map(|(name, _)| Key::new(name)), chat_text, default_user: "User".into() }
+}
+
+/// The value of a fact.
+enum Known<'c> {
+    Text(&'c Arc<str>),
+    Number(usize),
+    /// From 0 to this number.
+    Range(usize),
+}
+
+impl Chat {
+    /// Text that is empty fills no variable, unless it is the user's name.
+    #[inline]
+    fn known(&self, fact: Fact) -> Option<Known<'_>> {
+        let history = self.stored_history();
+        let text = match fact {
+            Fact::User => return Some(Known::Text(self.user_name().unwrap_or_else(|| &prepared().default_user))),
+            Fact::Persona => &self.personas()[1]?.text,
+            Fact::Card(field) => &self.card_text(field)?.text,
+            Fact::Greeting(number) => &self.own_card()?.all_greetings().get(number)?.stripped.text,
+            Fact::Note => &self.settings().note.text.text,
+            Fact::Last(which) => history?.last[which].as_ref()?,
+            Fact::AllText => history?.all_text(),
+            Fact::LastId => return Some(Known::Number(history?.count - 1)),
+            Fact::AllIds => return Some(Known::Range(history?.count - 1)),
+            Fact::Count => return Some(Known::Number(history?.count)),
+            Fact::UserCount => return Some(Known::Number(history?.user_count)),
+            Fact::Swipes => return Some(Known::Number(history?.swipes?.0)),
+            Fact::ShownSwipe => return Some(Known::Number(history?.swipes?.1)),
+            Fact::FirstIncluded => return Some(Known::Number(self.metadata()?.first_included?)),
+        };
+        (!text.is_empty()).then_some(Known::Text(text))
+    }
+
+    #[inline]
+    fn variable(&self, name: Key) -> Option<Known<'_>> {
+        let is_named = |key: &Key| key.hash == name.hash && name.is(|| Some(key.text.as_bytes()));
+        self.known(match prepared().keys.iter().position(is_named) {
+            Some(at) => VARIABLES[at].1,
+            None => Fact::Greeting(name.name().strip_prefix(GREETING)?.strip_prefix('_')?.parse().ok()?),
+        })
+    }
+
+    /// Whether this chat fills the variable of this name, beside `given`.
+    fn fills(&self, name: &str, given: &Variables) -> bool {
+        let key = Key::new(name);
+        self.preferred() == Some(key.hash) || given.document().entry(given.table(), key).is_none()
+    }
+
+    /// `given`, with all that this chat adds to it.
+    pub(crate) fn variables(&self, given: &Variables) -> Variables {
+        let written = Value::build(|builder| {
+            for (name, fact) in VARIABLES.into_iter().take(SHOWN).filter(|(name, _)| self.fills(name, given)) {
+                match self.known(fact) {
+                    Some(Known::Text(text)) => builder.push_text(name, text),
+                    Some(Known::Number(number)) => builder.push_entry(name, Val::Int(number as i64)),
+                    Some(Known::Range(_)) | None => {}
+                }
+            }
+            builder.dict(0)
+        });
+        given.merged(&Changes { written: written.try_into().unwrap_or_default(), removed: None })
+    }
+}
+
+impl Supply for Chat {
+    fn fetch(&self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        Ok(match self.variable(name) {
+            Some(Known::Text(text)) => Some(Val::Str(heap.share(text, meter)?)),
+            Some(Known::Number(number)) => Some(Val::Int(number as i64)),
+            Some(Known::Range(last)) => Some(Val::Str(heap.add_text(&format!("0-{last}"), meter)?)),
+            None => None,
+        })
+    }
+
+    fn names(&self) -> Vec<&str> {
+        VARIABLES[..SHOWN].iter().map(|&(name, _)| name).collect()
+    }
+
+    fn preferred(&self) -> Option<u64> {
+        self.user_name().map(|_| prepared().keys[0].hash)
+    }
+
+    fn verbatim(&self) -> Option<&Verbatim> {
+        let has_messages =
+            self.stored_history().is_some() || self.typed_input().is_some() || self.greeting_number().is_some();
+        has_messages.then(|| &prepared().chat_text)
+    }
+}

@@ -1,0 +1,205 @@
+//! The messages of a chat so far. They are looked through once, however many prompts are built from them.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
+
+use crate::base::error::{Result, fail};
+use crate::data::{Document, Key, Val, Value};
+use crate::tavern::files::{ChatLine, Role};
+
+/// What a message holds. Only a plain text is ever changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    Text,
+    /// A list of parts, or something else in place of a text.
+    Parts,
+    ToolCall,
+    ToolResult,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stored {
+    pub whole: Val,
+    content: Val,
+    name: Val,
+    pub role: Role,
+    pub form: Form,
+    pub has_carriage_returns: bool,
+    pub has_own_avatar: bool,
+}
+
+impl Stored {
+    pub fn has_name(&self) -> bool {
+        self.name != Val::Absent
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct History {
+    messages: Value,
+    pub stored: Vec<Stored>,
+    /// About how much text they hold.
+    pub bytes: usize,
+    /// These two count the hidden lines of a chat file too.
+    pub count: usize,
+    pub user_count: usize,
+    /// The text of the last message, of the user's last, and of the assistant's last.
+    pub last: [Option<Arc<str>>; 3],
+    pub ends_hidden: bool,
+    /// How many versions the last message has, and which is shown.
+    pub swipes: Option<(usize, usize)>,
+    all_text: OnceBox<Arc<str>>,
+}
+
+impl History {
+    pub fn new(messages: &Value) -> Result<Self> {
+        const SHAPE: &str = r#"as in [{"role": "user", "content": "..."}]"#;
+        let Val::List(list) = messages.root else {
+            fail!(Request, "the history must be a JSON list of messages, {SHAPE}")
+        };
+        let document = &*messages.document;
+        let [role, content, name] = ["role", "content", "name"].map(Key::new);
+        let (mut stored, mut bytes) = (Vec::with_capacity(document.list(list).len()), 0);
+        for (at, &whole) in document.list(list).iter().enumerate() {
+            let (role, content) = (document.key(member(document, whole, role)), member(document, whole, content));
+            let Some(form) = form_of(document, whole, role, content).filter(|_| !role.is_empty()) else {
+                fail!(Request, "message {at} of the history needs a 'role' and a 'content', {SHAPE}")
+            };
+            let (name, text) = (member(document, whole, name), document.key(content));
+            let has_carriage_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+            stored.push(Stored {
+                whole,
+                content,
+                name,
+                role: Role::named(role),
+                form,
+                has_carriage_returns,
+                has_own_avatar: false,
+            });
+            bytes += 32 + text.len();
+        }
+        let last_of = |role: Option<Role>| {
+            let found = stored.iter().rfind(|message| role.is_none_or(|role| message.role == role));
+            found.map(|message| text_of(document, message.content).into())
+        };
+        Ok(Self {
+            messages: messages.clone(),
+            bytes,
+            count: stored.len(),
+            user_count: stored.iter().filter(|message| message.role == Role::User).count(),
+            last: [None, Some(Role::User), Some(Role::Assistant)].map(last_of),
+            ends_hidden: false,
+            swipes: None,
+            all_text: OnceBox::new(),
+            stored,
+        })
+    }
+
+    pub fn of_lines(lines: &[ChatLine]) -> Result<Self> {
+        let shown = || lines.iter().filter(|line| !line.is_hidden);
+        let mut history = Self::new(&Value::build(|builder| {
+            for line in shown() {
+                let mark = builder.open();
+                builder.push_text("role", line.role.name());
+                builder.push_text("content", &line.text);
+                if let Some(name) = &line.name {
+                    builder.push_text("name", name);
+                }
+                let message = builder.dict(mark);
+                builder.push(message);
+            }
+            builder.list(0)
+        }))?;
+        for (stored, line) in history.stored.iter_mut().zip(shown()) {
+            stored.has_own_avatar = line.has_own_avatar;
+        }
+        (history.count, history.user_count) =
+            (lines.len(), lines.iter().filter(|line| line.role == Role::User).count());
+        if let Some(last) = lines.last() {
+            (history.last[0], history.ends_hidden, history.swipes) =
+                (Some(last.text.as_str().into()), last.is_hidden, last.swipes);
+        }
+        Ok(history)
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.messages.document
+    }
+
+    /// A message's text, which may be in parts.
+    #[inline]
+    pub fn text(&self, at: usize) -> Cow<'_, str> {
+        text_of(self.document(), self.stored[at].content)
+    }
+
+    /// The text of a message whose form is a plain text.
+    #[inline]
+    pub fn plain_text(&self, at: usize) -> &str {
+        self.document().key(self.stored[at].content)
+    }
+
+    pub fn name(&self, at: usize) -> Option<&str> {
+        if let Val::Str(name) = self.stored[at].name { Some(self.document().text(name)) } else { None }
+    }
+
+    pub fn json(&self, at: usize) -> String {
+        self.messages.part(self.stored[at].whole).to_string()
+    }
+
+    /// The text of every message, a line each. Few prompts read it, so it is put together when one does.
+    pub fn all_text(&self) -> &Arc<str> {
+        self.all_text.get_or_init(|| {
+            Box::new((0..self.stored.len()).map(|at| self.text(at)).collect::<Vec<_>>().join("\n").into())
+        })
+    }
+}
+
+/// `Absent` if `object` is no object, or lacks the key.
+#[inline]
+fn member(document: &Document, object: Val, key: Key) -> Val {
+    let Val::Dict(id) = object else { return Val::Absent };
+    document.entry(document.dict(id), key).map_or(Val::Absent, |(_, entry)| entry.value)
+}
+
+/// `None` if no chat API would take the message.
+fn form_of(document: &Document, message: Val, role: &str, content: Val) -> Option<Form> {
+    let Val::Dict(id) = message else { return None };
+    let has_others = document.dict(id).entries.len() > 1 + usize::from(content != Val::Absent);
+    let has = |name| match member(document, message, Key::new(name)) {
+        Val::Absent | Val::None | Val::False => false,
+        Val::List(id) => !document.list(id).is_empty(),
+        _ => true,
+    };
+    let has_part = |kind| match content {
+        Val::List(id) => {
+            document.list(id).iter().any(|&part| document.key(member(document, part, Key::new("type"))) == kind)
+        }
+        _ => false,
+    };
+    match content {
+        _ if role == "tool" || role == "function" || has_part("tool_result") => Some(Form::ToolResult),
+        _ if has_others && (has("tool_calls") || has("function_call")) || has_part("tool_use") => Some(Form::ToolCall),
+        Val::Str(_) => Some(Form::Text),
+        Val::List(id) => Some(if document.list(id).is_empty() { Form::Text } else { Form::Parts }),
+        Val::Absent | Val::None if has("refusal") || has("audio") => Some(Form::Parts),
+        Val::None if role == "assistant" => Some(Form::Text),
+        _ => None,
+    }
+}
+
+#[inline]
+fn text_of(document: &Document, content: Val) -> Cow<'_, str> {
+    match content {
+        Val::List(parts) => text_of_parts(document, document.list(parts)).into(),
+        _ => document.key(content).into(),
+    }
+}
+
+#[inline(never)]
+fn text_of_parts(document: &Document, parts: &[Val]) -> String {
+    let texts = parts.iter().map(|&part| member(document, part, Key::new("text")));
+    let texts: Vec<_> = texts.filter(|text| matches!(text, Val::Str(_))).map(|text| document.key(text)).collect();
+    texts.join("\n")
+}

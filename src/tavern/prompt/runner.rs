@@ -1,0 +1,218 @@
+//! Running a segment, which is to expand its macros.
+//!
+//! Most texts run more than once, and a later run expands what an earlier one printed. So the data in a segment is taken
+//! out before it runs, and put back by macros that only print it.
+
+use std::sync::Arc;
+
+use super::explanation::{self, Explanation, Write};
+use super::origin::Origin;
+use super::segment::{Segment, Trust, Words};
+use crate::base::error::{Field, Result};
+use crate::base::meter::{Meter, Writer};
+use crate::data::{Key, Val};
+use crate::runtime::Runtime;
+use crate::runtime::options::Dialect;
+use crate::runtime::store::Scope;
+use crate::semantics::javascript;
+use crate::template::scene::{Mode, Scene};
+use crate::template::{Context, Source, may_hold_macros};
+
+pub(super) struct Runner<'r, 'c, 'a, 'p> {
+    pub context: &'r mut Context<'c, 'a>,
+    /// That of the texts of the files.
+    dialect: Dialect,
+    /// How far the text of the chat is trusted.
+    pub chat_trust: Trust,
+    /// Whether all that is data came from the chat, and that may run.
+    runs_data: bool,
+    pub explanation: Option<Explanation<'p>>,
+    /// Texts are rendered here and then copied, so that each takes one allocation, and an empty one none.
+    scratch: String,
+}
+
+impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
+    pub fn new(context: &'r mut Context<'c, 'a>, dialect: Dialect, runs_history_macros: bool, explains: bool) -> Self {
+        (context.has_card, context.scene) = (true, Some(Box::default()));
+        let mut marked = context.runtime.terms().verbatim().into_iter().flatten();
+        let has_other_data = marked.any(|verbatim| !verbatim.names.is_empty() || !verbatim.paths.is_empty());
+        Self {
+            context,
+            dialect,
+            chat_trust: if runs_history_macros { Trust::Chat } else { Trust::Data },
+            runs_data: runs_history_macros && !has_other_data,
+            explanation: explains.then(Explanation::default),
+            scratch: String::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn meter(&mut self) -> &mut Meter<'a> {
+        &mut self.context.runtime.meter
+    }
+
+    pub fn scene(&mut self) -> &mut Scene {
+        self.context.scene.get_or_insert_default()
+    }
+
+    /// Sets what a name such as `{{lastMessage}}` prints, unless the request gives that variable.
+    pub fn tell_text(&mut self, variable: &str, text: &str) -> Result<()> {
+        let value = self.context.runtime.new_text(text)?;
+        self.tell(variable, value)
+    }
+
+    pub fn tell_number(&mut self, variable: &str, number: usize) -> Result<()> {
+        self.tell(variable, Val::Int(number.try_into().unwrap_or(i64::MAX)))
+    }
+
+    fn tell(&mut self, variable: &str, value: Val) -> Result<()> {
+        let Runtime { store, heap, meter, .. } = &mut *self.context.runtime;
+        store.supply(Key::new(variable), value, heap, meter)
+    }
+
+    /// Notes for the explanation that a text is not sent.
+    #[inline]
+    pub fn leave_out(&mut self, text: &Segment<'p>, reason: &'static str) -> Result<()> {
+        let Some(explanation) = &mut self.explanation else { return Ok(()) };
+        text.origins().try_for_each(|origin| explanation.note_left_out(origin, reason, &mut self.context.runtime.meter))
+    }
+
+    #[inline]
+    pub fn run(&mut self, text: Segment<'p>) -> Result<Segment<'p>> {
+        self.run_as(text, Mode::Plain)
+    }
+
+    /// Runs a copy of a text that is needed again as it is.
+    pub fn run_aside(&mut self, text: &Segment<'p>) -> Result<Segment<'p>> {
+        text.copy(self.meter()).and_then(|copy| self.run(copy))
+    }
+
+    #[inline]
+    pub fn run_as(&mut self, text: Segment<'p>, mode: Mode) -> Result<Segment<'p>> {
+        if text.trust == Trust::Data || text.is_empty() { Ok(text) } else { self.run_template(text, mode) }
+    }
+
+    fn run_template(&mut self, text: Segment<'p>, mode: Mode) -> Result<Segment<'p>> {
+        let is_chat =
+            text.trust == Trust::Chat || self.runs_data && !text.data().is_empty() && !self.has_own_code(&text)?;
+        // Only SillyTavern's dialect can keep data and code apart in one text, and its scripts know no other.
+        let needs_own_dialect = is_chat || !text.data().is_empty() || matches!(text.origin, Origin::Script(..));
+        let dialect = if needs_own_dialect { Dialect::SillyTavern } else { self.dialect };
+        self.meter().charge(2)?;
+        let is_plain = match text.words {
+            Words::Typed(typed) if dialect == Dialect::SillyTavern => !typed.may_hold_macros,
+            _ => self.meter().charge_bulk(text.text().len()).map(|()| !may_hold_macros(text.text(), dialect))?,
+        };
+        if is_plain {
+            return Ok(text);
+        }
+        let with_holes =
+            if text.data().is_empty() || is_chat && self.runs_data { None } else { Some(self.with_holes(&text)?) };
+        let source = match (&with_holes, &text.words) {
+            (Some(template), _) => Source::Borrowed(template),
+            (None, Words::Typed(typed)) => Source::Shared(&typed.text),
+            (None, _) => Source::Borrowed(text.text()),
+        };
+        let rendered = self.render(source, dialect, if is_chat { Mode::Chat } else { mode }, text.origin)?;
+        let trust = match dialect {
+            // That dialect has scanned what its macros printed already.
+            Dialect::SmartTavern => Trust::Data,
+            _ if is_chat => Trust::Chat,
+            _ => Trust::Template,
+        };
+        let Context { runtime, scene, .. } = self.context;
+        let scene = scene.get_or_insert_default();
+        let output = text.successor_with(rendered, trust, std::mem::take(&mut scene.data));
+        if let Some(template) = with_holes {
+            scene.holes.clear(&mut runtime.meter);
+            runtime.meter.release(template.len());
+        }
+        text.discard(&mut runtime.meter);
+        Ok(output)
+    }
+
+    /// Whether the parts that are not data may have a `python` macro, which could not run beside chat text.
+    fn has_own_code(&mut self, text: &Segment) -> Result<bool> {
+        self.meter().charge_scan(text.text().len())?;
+        let starts = std::iter::once(0).chain(text.data().iter().map(|span| span.end as usize));
+        let ends = text.data().iter().map(|span| span.start as usize).chain([text.text().len()]);
+        let has_code = |part: &[u8]| part.windows(6).any(|word| word.eq_ignore_ascii_case(b"python"));
+        Ok(starts.zip(ends).any(|(start, end)| has_code(&text.text().as_bytes()[start..end])))
+    }
+
+    /// The blanks around data stay in the template, so that an argument loses them as it would if it were typed.
+    fn with_holes(&mut self, text: &Segment) -> Result<String> {
+        let (meter, scene) = (&mut self.context.runtime.meter, self.context.scene.get_or_insert_default());
+        let (whole, mut template, mut done) = (text.text(), String::new(), 0);
+        for span in text.data() {
+            let kept = javascript::trim(&whole[span.range()], meter)?;
+            let hole = span.skip(kept.start).first(kept.len()).range();
+            if !hole.is_empty() {
+                Writer::new(&mut template, meter).push_str(&whole[done..hole.start])?;
+                done = hole.end;
+                scene.holes.add(&whole[hole], &mut template, meter)?;
+            }
+        }
+        Writer::new(&mut template, meter).push_str(&whole[done..])?;
+        Ok(template)
+    }
+
+    fn render(&mut self, source: Source, dialect: Dialect, mode: Mode, origin: Origin<'p>) -> Result<String> {
+        self.meter().check_cancel()?;
+        self.scene().mode = mode;
+        self.context.runtime.store.taint_writes(mode == Mode::Chat);
+        let known = self.context.diagnostics.list.len();
+        let mut outcome = self.context.render_into(&mut self.scratch, source, dialect);
+        let rendered = self.take_rendered();
+        if self.context.diagnostics.list.len() > known || outcome.is_err() {
+            let field = Arc::new(Field { name: origin.name().into(), text: source.to_shared() });
+            for problem in self.context.diagnostics.list[known..].iter_mut().chain(outcome.as_mut().err()) {
+                problem.set_field(&field);
+            }
+            if outcome.is_ok() {
+                self.meter().allocate(source.text().len())?;
+            }
+        }
+        outcome?;
+        self.note_writes(origin).map(|()| rendered)
+    }
+
+    /// The meter does not know of the scratch buffer, so a large one is handed over and not kept.
+    fn take_rendered(&mut self) -> String {
+        const LARGEST_KEPT: usize = 64 << 10;
+        if self.scratch.capacity() > LARGEST_KEPT {
+            self.scratch.shrink_to_fit();
+            return std::mem::take(&mut self.scratch);
+        }
+        let rendered = self.scratch.clone();
+        self.scratch.clear();
+        rendered
+    }
+
+    /// Notes for the explanation which variables have changed since the last run.
+    fn note_writes(&mut self, origin: Origin<'p>) -> Result<()> {
+        let Some(explanation) = &mut self.explanation else { return Ok(()) };
+        let Runtime { store, heap, meter, .. } = &mut *self.context.runtime;
+        for (scope, known) in [Scope::Local, Scope::Global].into_iter().zip(&mut explanation.writes) {
+            meter.charge(store.written(scope).len() / 8)?;
+            for (at, entry) in store.written(scope).iter().enumerate() {
+                if at == known.len() {
+                    explanation::pay_for_notes(1, meter)?;
+                    let (key, name) = (heap.key_of(entry), explanation::excerpt(heap.key_of(entry).name()));
+                    // A global variable is among the written ones once it has been read.
+                    let is_only_read = scope == Scope::Global && store.is_global_as_given(key, entry.value, heap);
+                    known.push(Write {
+                        name,
+                        value: if is_only_read { entry.value } else { Val::Absent },
+                        writers: Vec::new(),
+                    });
+                }
+                if std::mem::replace(&mut known[at].value, entry.value) != entry.value {
+                    explanation::pay_for_notes(1, meter)?;
+                    known[at].writers.push(origin);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,269 @@
+//! A text on its way into a prompt. It knows where it came from, and which of its parts must never run.
+
+use std::ops::Range;
+
+use super::origin::Origin;
+use crate::base::error::{Result, Span};
+use crate::base::meter::{Meter, Writer};
+use crate::semantics::javascript;
+use crate::tavern::files::Typed;
+
+pub(super) enum Words<'p> {
+    Typed(&'p Typed),
+    Borrowed(&'p str),
+    /// Its length has been paid for.
+    Made(String),
+}
+
+/// What the macros in a text may do, from the most to the least.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Trust {
+    Template,
+    /// They run, except for `{{python:}}`.
+    Chat,
+    Data,
+}
+
+pub(super) struct Segment<'p> {
+    pub words: Words<'p>,
+    pub trust: Trust,
+    pub origin: Origin<'p>,
+    /// Most segments have neither of these.
+    details: Option<Box<Details<'p>>>,
+}
+
+#[derive(Clone, Default)]
+struct Details<'p> {
+    /// The stretches that are data, in order.
+    data: Vec<Span>,
+    /// The origins of the texts that were joined to it.
+    further_origins: Vec<Origin<'p>>,
+}
+
+impl<'p> Segment<'p> {
+    #[inline]
+    pub fn new(words: Words<'p>, trust: Trust, origin: Origin<'p>) -> Self {
+        Self { words, trust, origin, details: None }
+    }
+
+    #[inline]
+    pub fn typed(typed: &'p Typed, origin: Origin<'p>) -> Self {
+        Self::new(Words::Typed(typed), Trust::Template, origin)
+    }
+
+    #[inline]
+    pub fn empty(origin: Origin<'p>) -> Self {
+        Self::new(Words::Borrowed(""), Trust::Template, origin)
+    }
+
+    /// An empty text that is to take this one's place.
+    pub fn successor(&self) -> Self {
+        let mut successor = Self::new(Words::Borrowed(""), self.trust, self.origin);
+        if !self.further_origins().is_empty() {
+            successor.details().further_origins = self.further_origins().to_vec();
+        }
+        successor
+    }
+
+    /// The same, with a text that has been paid for, and the stretches of that which are data.
+    pub fn successor_with(&self, text: String, trust: Trust, data: Vec<Span>) -> Self {
+        let mut successor = Self { words: Words::Made(text), trust, ..self.successor() };
+        if !data.is_empty() {
+            successor.details().data = data;
+        }
+        successor
+    }
+
+    #[inline]
+    pub fn text(&self) -> &str {
+        match &self.words {
+            Words::Typed(typed) => &typed.text,
+            Words::Borrowed(text) => text,
+            Words::Made(text) => text,
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.text().is_empty()
+    }
+
+    #[inline]
+    pub fn data(&self) -> &[Span] {
+        self.details.as_ref().map_or(&[], |details| &details.data)
+    }
+
+    pub fn holds_data(&self) -> bool {
+        self.trust != Trust::Template || !self.data().is_empty()
+    }
+
+    fn further_origins(&self) -> &[Origin<'p>] {
+        self.details.as_ref().map_or(&[], |details| &details.further_origins)
+    }
+
+    pub fn origins(&self) -> impl Iterator<Item = Origin<'p>> {
+        std::iter::once(self.origin).chain(self.further_origins().iter().copied())
+    }
+
+    fn details(&mut self) -> &mut Details<'p> {
+        self.details.get_or_insert_default()
+    }
+
+    pub fn add_origin(&mut self, origin: Origin<'p>) {
+        self.details().further_origins.push(origin);
+    }
+
+    pub fn copy(&self, meter: &mut Meter) -> Result<Self> {
+        let words = match self.words {
+            Words::Typed(typed) => Words::Typed(typed),
+            Words::Borrowed(text) => Words::Borrowed(text),
+            Words::Made(ref text) => meter.allocate(text.len()).map(|()| Words::Made(text.clone()))?,
+        };
+        Ok(Self { words, details: self.details.clone(), ..*self })
+    }
+
+    /// Gives its memory back to the meter.
+    #[inline]
+    pub fn discard(self, meter: &mut Meter) {
+        if let Words::Made(text) = &self.words {
+            meter.release(text.len());
+        }
+    }
+
+    /// Moves the text out, and leaves an empty one of the same origin.
+    #[inline]
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::empty(self.origin))
+    }
+
+    /// Frees room that was reserved and not used, which the meter does not know of.
+    pub fn shrink(&mut self) {
+        if let Words::Made(text) = &mut self.words
+            && text.capacity() > 2 * text.len() + 256
+        {
+            text.shrink_to_fit();
+        }
+    }
+
+    /// Makes room for a text of about `bytes`, if it is still empty.
+    pub fn reserve(&mut self, bytes: usize, meter: &Meter) {
+        if self.is_empty() {
+            self.words = Words::Made(String::with_capacity(bytes.min(meter.memory_left())));
+        }
+    }
+
+    /// Appends text that is as trusted as this is.
+    #[inline]
+    pub fn push(&mut self, piece: &str, meter: &mut Meter) -> Result<()> {
+        if let Words::Made(text) = &mut self.words {
+            return Writer::new(text, meter).push_str(piece);
+        }
+        let mut text = String::new();
+        let mut out = Writer::new(&mut text, meter);
+        out.push_str(self.text())?;
+        out.push_str(piece)?;
+        self.words = Words::Made(text);
+        Ok(())
+    }
+
+    pub fn push_data(&mut self, piece: &str, meter: &mut Meter) -> Result<()> {
+        let start = self.text().len();
+        self.push(piece, meter)?;
+        self.mark_data(start..start + piece.len(), meter)
+    }
+
+    fn mark_data(&mut self, range: Range<usize>, meter: &mut Meter) -> Result<()> {
+        if self.trust == Trust::Data || range.is_empty() {
+            return Ok(());
+        }
+        let data = &mut self.details().data;
+        match data.last_mut() {
+            Some(last) if last.end as usize == range.start => last.end = range.end as u32,
+            _ => meter.allocate_items::<Span>(2).map(|()| data.push(Span::new(range.start, range.end)))?,
+        }
+        Ok(())
+    }
+
+    /// Appends a part of another text. What is less trusted than this one becomes data in it.
+    #[inline]
+    pub fn push_part(&mut self, from: &Segment, part: Range<usize>, meter: &mut Meter) -> Result<()> {
+        if from.trust > self.trust {
+            return self.push_data(&from.text()[part], meter);
+        }
+        let (start, data) = (self.text().len(), from.data());
+        self.push(&from.text()[part.clone()], meter)?;
+        for span in &data[data.partition_point(|span| span.end as usize <= part.start)..] {
+            if span.start as usize >= part.end {
+                break;
+            }
+            let moved = |at: u32| (at as usize).clamp(part.start, part.end) - part.start + start;
+            meter.charge(1)?;
+            self.mark_data(moved(span.start)..moved(span.end), meter)?;
+        }
+        Ok(())
+    }
+
+    /// Appends all of another text, and its origins.
+    pub fn append(&mut self, other: Self, meter: &mut Meter) -> Result<()> {
+        meter.charge(4 + other.further_origins().len())?;
+        self.push_part(&other, 0..other.text().len(), meter)?;
+        self.details().further_origins.extend(other.origins());
+        other.discard(meter);
+        Ok(())
+    }
+
+    /// Joins the texts that are not empty, with LF between them.
+    pub fn join(texts: impl IntoIterator<Item = Self>, meter: &mut Meter) -> Result<Option<Self>> {
+        let mut texts = texts.into_iter().filter(|text| !text.is_empty());
+        let Some(mut whole) = texts.next() else { return Ok(None) };
+        for text in texts {
+            if whole.trust != Trust::Template {
+                whole = whole.into_template(meter)?;
+            }
+            whole.push("\n", meter)?;
+            whole.append(text, meter)?;
+        }
+        Ok(Some(whole))
+    }
+
+    /// The same text, in a form that templates can be appended to.
+    fn into_template(self, meter: &mut Meter) -> Result<Self> {
+        let mut template = Self { trust: Trust::Template, ..self.successor() };
+        template.push_part(&self, 0..self.text().len(), meter)?;
+        self.discard(meter);
+        Ok(template)
+    }
+
+    pub fn part(&self, part: Range<usize>, meter: &mut Meter) -> Result<Self> {
+        let mut copy = self.successor();
+        copy.push_part(self, part, meter).map(|()| copy)
+    }
+
+    /// Keeps only a part.
+    pub fn cut(self, part: Range<usize>, meter: &mut Meter) -> Result<Self> {
+        if part.len() == self.text().len() {
+            return Ok(self);
+        }
+        self.part(part, meter).inspect(|_| self.discard(meter))
+    }
+
+    pub fn stripped(self, meter: &mut Meter) -> Result<Self> {
+        let kept = javascript::trim(self.text(), meter)?;
+        self.cut(kept, meter)
+    }
+
+    /// The text without any `unwanted`.
+    pub fn without(self, unwanted: &str, meter: &mut Meter) -> Result<Self> {
+        meter.charge_bulk(self.text().len() + 8 * unwanted.len())?;
+        let (mut rest, mut done) = (None, 0);
+        for at in memchr::memmem::find_iter(self.text().as_bytes(), unwanted).filter(|_| !unwanted.is_empty()) {
+            meter.charge(2)?;
+            rest.get_or_insert_with(|| self.successor()).push_part(&self, done..at, meter)?;
+            done = at + unwanted.len();
+        }
+        let Some(mut rest) = rest else { return Ok(self) };
+        rest.push_part(&self, done..self.text().len(), meter)?;
+        self.discard(meter);
+        Ok(rest)
+    }
+}

@@ -1,0 +1,210 @@
+//! The messages of the chat itself: the greeting, the history and the input (stages 1, 3 and 4).
+
+use std::borrow::Cow;
+
+use super::chat::Chat;
+use super::facts::LAST_MESSAGES;
+use super::history::{Form, History};
+use super::message::Message;
+use super::origin::Origin;
+use super::runner::Runner;
+use super::scripts::Scripts;
+use super::segment::{Segment, Trust, Words};
+use crate::base::error::{Result, error};
+use crate::base::meter::Meter;
+use crate::data::Variables;
+use crate::tavern::files::{Format, NamesBehavior, Placement, Preset, Role, Timing};
+
+pub(super) struct Turns<'p> {
+    pub messages: Vec<Message<'p>>,
+    history: Option<&'p History>,
+    /// The names of the user and of the character.
+    pub speakers: [&'p str; 2],
+    /// These two count the hidden lines of a chat file too.
+    count: usize,
+    pub user_count: usize,
+    ends_hidden: bool,
+    /// The input as it joined the history, if that is not how it was typed.
+    pub changed_input: Option<String>,
+}
+
+fn placement_of(role: Role) -> Placement {
+    if role == Role::User { Placement::User } else { Placement::OtherMessage }
+}
+
+/// What a greeting or an input is stored as.
+pub(super) fn as_stored<'p>(
+    role: Role,
+    mut text: Segment<'p>,
+    scripts: &mut Scripts<'p>,
+    runner: &mut Runner<'_, '_, '_, 'p>,
+) -> Result<Message<'p>> {
+    scripts.apply(&mut text, (Timing::Storing, placement_of(role), None), runner)?;
+    Ok(Message::new(role, runner.run(text)?))
+}
+
+impl<'p> Turns<'p> {
+    /// Stage 1.
+    pub fn gather(
+        preset: &'p Preset,
+        (chat, given): (&'p Chat, &'p Variables),
+        scripts: &mut Scripts<'p>,
+        runner: &mut Runner<'_, '_, '_, 'p>,
+    ) -> Result<Self> {
+        let history = chat.stored_history().map(|history| &**history);
+        let stored = history.map_or(&[][..], |history| &history.stored);
+        runner.meter().allocate_items::<Message>(2 * stored.len())?;
+        let mut turns = Self {
+            messages: Vec::with_capacity(stored.len() + 2),
+            history,
+            speakers: chat.speakers(given),
+            count: history.map_or(0, |history| history.count),
+            user_count: history.map_or(0, |history| history.user_count),
+            ends_hidden: history.is_some_and(|history| history.ends_hidden),
+            changed_input: None,
+        };
+        if let Some(number) = chat.greeting_number() {
+            let card = chat.own_card().ok_or_else(|| error!(Request, "a greeting needs a card"))?;
+            let (number, greeting) = card.greeting(number)?;
+            if !greeting.whole.is_empty() {
+                let text = Segment::typed(&greeting.whole, Origin::Greeting(number));
+                turns.messages.push(as_stored(Role::Assistant, text, scripts, runner)?);
+                turns.count += 1;
+            }
+        }
+        let has_greeting = !turns.messages.is_empty();
+        if let Some(history) = history {
+            turns.add_stored(history, runner)?;
+        }
+        if has_greeting {
+            turns.tell_the_last(runner)?;
+        }
+        let input = match chat.typed_input() {
+            Some("") => Segment::typed(preset.format(Format::SendIfEmpty), Origin::Format(Format::SendIfEmpty))
+                .stripped(runner.meter())?,
+            input => Segment::new(Words::Borrowed(input.unwrap_or_default()), runner.chat_trust, Origin::Input),
+        };
+        if !input.is_empty() {
+            let message = as_stored(Role::User, input, scripts, runner)?;
+            if Some(message.content.text()) != chat.typed_input() {
+                runner.meter().allocate(message.content.text().len())?;
+                turns.changed_input = Some(message.content.text().into());
+            }
+            turns.messages.push(message);
+            (turns.count, turns.user_count, turns.ends_hidden) = (turns.count + 1, turns.user_count + 1, false);
+            turns.tell_the_last(runner)?;
+            if history.is_some_and(|history| history.swipes.is_some()) {
+                runner.tell_text("last_swipe_id", "")?;
+                runner.tell_text("current_swipe_id", "")?;
+            }
+        }
+        Ok(turns)
+    }
+
+    fn add_stored(&mut self, history: &'p History, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
+        for (at, stored) in history.stored.iter().enumerate() {
+            let words = match history.text(at) {
+                Cow::Borrowed(text) => Words::Borrowed(text),
+                Cow::Owned(text) => runner.meter().allocate(text.len()).map(|()| Words::Made(text))?,
+            };
+            let trust = if stored.form == Form::Text { runner.chat_trust } else { Trust::Data };
+            let content = Segment::new(words, trust, Origin::History(at));
+            self.messages.push(Message {
+                stored: Some(at as u32),
+                form: stored.form,
+                ..Message::new(stored.role, content)
+            });
+        }
+        Ok(())
+    }
+
+    /// Brings `{{lastMessage}}` and its kin up to date.
+    fn tell_the_last(&self, runner: &mut Runner) -> Result<()> {
+        for (variable, role) in LAST_MESSAGES.into_iter().zip([None, Some(Role::User), Some(Role::Assistant)]) {
+            let is_wanted = |message: &&Message| role.map_or(!self.ends_hidden, |role| message.role == role);
+            if let Some(last) = self.messages.iter().rfind(is_wanted) {
+                runner.tell_text(variable, last.content.text())?;
+            }
+        }
+        runner.tell_number("last_message_id", self.count - 1)?;
+        runner.tell_number("chat_message_count", self.count)?;
+        runner.tell_number("chat_user_message_count", self.user_count)?;
+        runner.tell_text("all_chat_range", &format!("0-{}", self.count - 1))
+    }
+
+    /// Stage 3.
+    pub fn run_first(&mut self, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
+        match self.messages.first_mut() {
+            Some(first) if first.content.trust != Trust::Data => {
+                first.run(runner).and_then(|()| self.tell_the_last(runner))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Stage 4.
+    pub fn apply_scripts(&mut self, scripts: &mut Scripts<'p>, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
+        if scripts.is_empty() {
+            return Ok(());
+        }
+        for (depth, message) in self.messages.iter_mut().rev().enumerate().rev() {
+            if message.form == Form::Text {
+                scripts.apply(
+                    &mut message.content,
+                    (Timing::Prompt, placement_of(message.role), Some(depth)),
+                    runner,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn speaker_of(&self, message: &Message) -> &'p str {
+        let own = message.stored.zip(self.history).and_then(|(at, history)| history.name(at as usize));
+        own.unwrap_or(match message.role {
+            Role::User => self.speakers[0],
+            Role::Assistant => self.speakers[1],
+            Role::System | Role::Other => "System",
+        })
+    }
+
+    /// The messages as they are sent: with the speakers' names where the preset wants them, and without CRs.
+    pub fn with_names(mut self, behavior: NamesBehavior, meter: &mut Meter) -> Result<Vec<Message<'p>>> {
+        let mut messages = std::mem::take(&mut self.messages);
+        meter.charge(messages.len())?;
+        for message in messages.iter_mut().filter(|message| message.form == Form::Text) {
+            let stored = message.stored.zip(self.history).map(|(at, history)| &history.stored[at as usize]);
+            let is_labelled = matches!(message.role, Role::User | Role::Assistant)
+                && match behavior {
+                    NamesBehavior::InText => true,
+                    NamesBehavior::Default => {
+                        stored.is_some_and(|stored| stored.has_own_avatar)
+                            && self.speaker_of(message) != self.speakers[0]
+                    }
+                    NamesBehavior::Never | NamesBehavior::InField => false,
+                };
+            if is_labelled {
+                let mut labelled = message.content.successor();
+                labelled.push_data(self.speaker_of(message), meter)?;
+                labelled.push(": ", meter)?;
+                labelled.push_part(&message.content, 0..message.content.text().len(), meter)?;
+                std::mem::replace(&mut message.content, labelled).discard(meter);
+            }
+            if behavior == NamesBehavior::InField {
+                meter.allocate(128)?;
+                message.name =
+                    Some(as_api_name(self.speaker_of(message))).filter(|name| !name.is_empty()).map(Cow::from);
+            }
+            let is_untouched = matches!(message.content.words, Words::Borrowed(_));
+            if stored.is_none_or(|stored| stored.has_carriage_returns || !is_untouched) {
+                message.content = message.content.take().without("\r", meter)?;
+            }
+        }
+        Ok(messages)
+    }
+}
+
+fn as_api_name(name: &str) -> String {
+    let kept = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('_', char::from);
+    name.encode_utf16().take(64).map(kept).collect()
+}
