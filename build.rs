@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-/// What lalrpop has no setting for: the loop that runs its tables, and inlining into that loop. These change only the
-/// speed, so the parser still works should lalrpop come to use other names.
+/// What lalrpop has no setting for: the loop that runs its tables, and inlining into that loop. Should lalrpop come to
+/// use other names, the build fails, so that the parser does not quietly get slower.
 const TUNING: [(&str, &str); 6] = [
     ("__state_machine::Parser::drive(", "crate::compiler::syntax::driver::drive("),
     ("fn reduce(", "#[inline(always)] fn reduce("),
@@ -21,6 +21,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = out.join("python.rs");
     let mut parser = std::fs::read_to_string(&path)?;
     for (generated, tuned) in TUNING {
+        if !parser.contains(generated) {
+            return Err(format!("lalrpop's output no longer holds `{generated}`; update TUNING in build.rs").into());
+        }
         parser = parser.replace(generated, tuned);
     }
     Ok(std::fs::write(&path, parser)?)

@@ -1,24 +1,24 @@
-//! Runs untrusted snippets of a Python subset, and renders `{{macro}}` prompt templates: exactly as Python would,
-//! and never past a budget.
+//! Runs untrusted snippets of a Python subset with Python's own results, and renders `{{macro}}` templates, never past a
+//! budget.
 //!
 //! For a one-off, there is one call:
 //!
 //! ```
 //! use hognose::Variables;
 //!
-//! let variables = Variables::from_json(r#"{"user_name": "Mara", "hp": 42}"#)?;
+//! let variables = Variables::from_json(r#"{"name": "Mara", "hp": 42}"#)?;
 //! assert_eq!(hognose::eval("f'{vars['hp'] / 120:.0%}'", &variables)?, "35%");
-//! assert_eq!(hognose::render("{{user}} has {{getvar:hp}} HP.", &variables)?, "Mara has 42 HP.");
+//! assert_eq!(hognose::render("{{name}} is {{#if hp < 50}}hurt{{else}}fine{{/if}}.", &variables)?, "Mara is hurt.");
 //! # Ok::<(), hognose::Error>(())
 //! ```
 //!
 //! For more, make an [`Engine`], compile once, and run from as many threads as you like. This is a rule engine:
 //!
 //! ```
-//! use hognose::{Engine, Policy, Variables};
+//! use hognose::{Engine, Variables};
 //! use serde_json::json;
 //!
-//! let engine = Engine::builder().names(true).policy(Policy::raise()).build();
+//! let engine = Engine::builder().names(true).build();
 //! let ships_free = engine.compile("order.total >= 50 and country in ('DE', 'FR')")?;
 //! let rows = [json!({"order": {"total": 72.5}, "country": "DE"}), json!({"order": {"total": 9}, "country": "FR"})];
 //! let verdict = |row| ships_free.value(&Variables::from_serialize(row)?)?.deserialize_into::<bool>();
@@ -32,11 +32,11 @@
 //! | Run code many times | [`Engine::compile`], then [`Program::value`], or [`Program::eval`] for its text |
 //! | Render a template many times | [`Engine::template`], then [`Template::render`] |
 //! | Get the variables back, or a render's diagnostics | [`Program::run`] or [`Template::run`], which give a [`Response`] |
-//! | Have a typo fail | [`Policy::raise`], [`EngineBuilder::names`], [`Options::strict`] |
+//! | Write `order.total` in code; let a variable be missing | [`EngineBuilder::names`]; [`EngineBuilder::policy`] |
 //! | Give your own data | [`Variables::from_serialize`], `collect`, or a [`Lookup`] for a table that is large |
 //! | Render a list of chat messages | [`Request::messages`] and [`Engine::respond`] |
-//! | Keep a chat message from running macros | [`EngineBuilder::verbatim`], [`EngineBuilder::verbatim_role`] |
-//! | Read SillyTavern's macros | [`EngineBuilder::dialect`] |
+//! | Keep a chat message from running macros | [`EngineBuilder::verbatim_role`] |
+//! | Read SillyTavern's or SmartTavern's macros | [`EngineBuilder::dialect`] |
 //! | Build the prompt that SillyTavern would send | [`Preset`], [`Card`], [`Lorebook`], [`Chat`] and [`Request::prompt`] |
 //! | Render a file of any kind | [`File::read`] and [`Request::file`] |
 //! | Find mistakes without running anything | [`Engine::checker`] |
@@ -87,12 +87,12 @@ pub use agent::mcp;
 #[cfg(feature = "plan")]
 pub use agent::plan;
 pub use base::error::{Error, ErrorKind, Result};
-pub use base::limits::{Cancel, Limits};
+pub use base::limits::{Cancel, Door, Limits};
 pub use check::{Finding, Report, Rule, Severity};
 pub use data::{Kind, Value, ValueBuilder, Variables};
 #[cfg(feature = "session")]
 pub use engine::api::Session;
-pub use engine::api::{Checker, Engine, EngineBuilder, Prepared, Program, Request, Response, Template, Usage};
+pub use engine::api::{Checker, Engine, EngineBuilder, Program, Request, Response, Template, Usage};
 #[cfg(feature = "gateway")]
 pub use engine::gateway;
 pub use runtime::lookup::{Lookup, PathStep, Peek};
@@ -111,10 +111,10 @@ pub fn eval(code: &str, variables: &Variables) -> Result<String> {
     Engine::new().compile(code)?.eval(variables)
 }
 
-/// Renders a text once on a default [`Engine`]. A macro that fails prints nothing.
+/// Renders a text once on a default [`Engine`].
 ///
 /// # Errors
-/// If a limit is reached, or a variable comes to hold what is not data.
+/// If the template is refused, fails, or reaches a limit.
 pub fn render(text: &str, variables: &Variables) -> Result<String> {
     Engine::new().render(text, variables)
 }

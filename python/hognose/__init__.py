@@ -1,7 +1,7 @@
 """Runs untrusted Python-subset snippets and renders {{macro}} prompt templates: exactly, fast, and within a budget.
 
->>> line = Engine().template("{{user}} has {{getvar:hp}} HP.")
->>> line.render({"user_name": "Mara", "hp": 42})
+>>> line = Engine().template("{{name}} has {{hp}} HP.")
+>>> line.render({"name": "Mara", "hp": 42})
 'Mara has 42 HP.'
 
 `eval_expr`, `process_text_value` and their kin stand in for SmartTavern's modules. `Sandbox` runs real Python and shell.

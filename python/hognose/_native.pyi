@@ -12,7 +12,7 @@ class _Model(Protocol):
     def model_dump(self) -> Any: ...
 
 _Table: TypeAlias = Mapping[str, Any] | Variables | _Dataclass | _Model | None
-_Dialect: TypeAlias = Literal["smarttavern", "sillytavern"]
+_Dialect: TypeAlias = Literal["standard", "smarttavern", "sillytavern"]
 _File: TypeAlias = str | PathLike[str] | bytes | dict[str, Any] | list[Any]
 _T = TypeVar("_T")
 
@@ -37,7 +37,6 @@ class Engine:
         error_token: str | None = None,
         seed: int | None = None,
         now: str | None = None,
-        verbatim: Sequence[str] | None = None,
         verbatim_roles: Sequence[str] | None = None,
         globals: _Table = None,
         instructions: int | None = None,
@@ -198,7 +197,7 @@ class Registry:
     def items(self) -> list[tuple[str, str]]: ...
     def install(self, base: Engine, gateway: str | None, call: Callable[..., Any] | None) -> Engine: ...
 
-def answer(engine: Engine, request: Mapping[str, Any], shares: bool, is_partial: bool) -> dict[str, Any]: ...
+def answer(engine: Engine, request: Mapping[str, Any], shares: bool, renders_as_smarttavern: bool) -> dict[str, Any]: ...
 
 @final
 class Cancel:

@@ -40,7 +40,7 @@ def configure(*, gateway: str | None = None, engine: Engine | None = None, call:
 
 
 def handle(request: Mapping[str, Any]) -> dict[str, Any]:
-    """Answers a request of any kind. Every failure is a response too."""
+    """Answers a request of any kind, with the defaults of any JSON request. Every failure is a response too."""
     return answer(_engine, request, _share, False)
 
 

@@ -116,7 +116,8 @@ pub struct Template {
 
 #[pymethods]
 impl Template {
-    /// Renders it. A limit raises `Error`. A macro that fails prints nothing, or with `strict=True` raises too.
+    /// Renders it. A failure raises `Error`. Outside the standard dialect a macro that fails only prints nothing, unless
+    /// `strict=True`.
     #[pyo3(signature = (variables = None, *, strict = false))]
     fn render(&self, py: Python<'_>, variables: Given, strict: bool) -> PyResult<String> {
         with_table(variables, strictly(strict), |table, options| {

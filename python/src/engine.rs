@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hognose::gateway::Gateway;
-use hognose::{Arguments, Card, Chat, EngineBuilder, File, Limits, Options, Policy, Request};
+use hognose::{Arguments, Card, Chat, Dialect, Door, EngineBuilder, File, Limits, Options, Policy, Request};
 use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use pyo3::{PyTraverseError, PyVisit};
@@ -28,12 +29,13 @@ const PRICE: u64 = 100;
 /// Compiles and runs code and templates under one configuration. Make one, and share it between threads.
 ///
 /// Its keyword arguments:
-/// - `dialect`: "smarttavern" or "sillytavern".
-/// - `undefined_get` ("error", "empty" or "raise"), `error_token`, `seed`, `now`, `verbatim`, `verbatim_roles`, `globals`:
-///   as in a request.
+/// - `dialect`: "standard", which is the default, "smarttavern" or "sillytavern".
+/// - `undefined_get` ("error", "empty" or "raise") and `error_token`: what an undefined variable reads as, in place of
+///   being a `KeyError`.
+/// - `seed`, `now`, `verbatim_roles`, `globals`: as in a request.
 /// - `instructions`, `memory_bytes`, `timeout_ms`, `source_bytes`, `request_bytes`: the limits.
 /// - `extended`: turns on the extended whitelist.
-/// - `names`: lets a plain name, such as `order.total` or `{{hp}}`, read that variable.
+/// - `names`: lets a plain name in code, such as `order.total` or `choices[0]`, read that variable.
 /// - `functions`: name to a callable that snippets may call, or to `(callable, price)`.
 /// - `macros`: name to `handler(parameters, variables)`, which gives what to print and may change that dict.
 /// - `token_counter`: `count(text)`, which gives its tokens, for a prompt's budgets. Without it they are estimated.
@@ -47,7 +49,6 @@ pub struct Engine {
 }
 
 /// An engine's settings, as they are read.
-#[derive(Default)]
 struct Draft {
     limits: Limits,
     callables: Vec<Callable>,
@@ -64,7 +65,6 @@ impl Draft {
             "dialect" => builder.dialect(text()?.parse().or_raise(value.py())?),
             "now" => builder.clock(text()?.parse().or_raise(value.py())?),
             "seed" => builder.seed(compiled::seed(value)?),
-            "verbatim" => convert::names(value)?.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim),
             "verbatim_roles" => {
                 convert::names(value)?.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim_role)
             }
@@ -118,16 +118,25 @@ impl Engine {
 #[pymethods]
 impl Engine {
     #[new]
-    #[pyo3(signature = (**settings))]
+    #[pyo3(
+        signature = (**settings),
+        text_signature = "(*, dialect=None, undefined_get=None, error_token=None, seed=None, now=None, verbatim_roles=None, \
+            globals=None, instructions=None, memory_bytes=None, timeout_ms=None, source_bytes=None, request_bytes=None, \
+            extended=False, names=False, functions=None, macros=None, token_counter=None)"
+    )]
     fn new(py: Python<'_>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
         let settings = settings.map_or_else(|| Ok(PyDict::new(py)), |given| given.copy())?;
-        let mut draft = Draft::default();
-        let mut builder = convert::settings(&settings, hognose::Engine::builder(), |builder, name, value| {
-            draft.set(builder, name, value)
-        })?;
+        let mut draft = Draft { limits: Limits::new().set_at(Door::Python), callables: Vec::new() };
+        let mut builder =
+            convert::settings(&settings, hognose::Engine::builder().limits(draft.limits), |builder, name, value| {
+                draft.set(builder, name, value)
+            })?;
         match settings.get_item("undefined_get")?.map(|mode| mode.to_string()).as_deref() {
             Some("empty") => builder = builder.policy(Policy::empty()),
             Some("raise") => builder = builder.policy(Policy::raise()),
+            Some("error") if settings.get_item("error_token")?.is_none_or(|token| token.is_none()) => {
+                builder = builder.policy(Policy::default())
+            }
             _ => {}
         }
         Ok(Self::of(builder, settings, draft.callables))
@@ -147,7 +156,7 @@ impl Engine {
         })
     }
 
-    /// Compiles a template, to render many times.
+    /// Compiles a template, to render many times. A mistake that its text alone shows raises `Error`.
     #[pyo3(signature = (text, dialect = None))]
     fn template(this: &Bound<'_, Self>, text: &Bound<'_, PyString>, dialect: Option<&str>) -> PyResult<Template> {
         let (engine, text) = (&this.get().inner, convert::text(text)?);
@@ -174,7 +183,7 @@ impl Engine {
         })
     }
 
-    /// Renders a text once. A limit raises `Error`. A macro that fails prints nothing, or with `strict=True` raises too.
+    /// Renders a text once, as `Template.render` does.
     #[pyo3(signature = (text, variables = None, *, strict = false))]
     fn render(&self, py: Python<'_>, text: &Bound<'_, PyString>, variables: Given, strict: bool) -> PyResult<String> {
         let text = convert::text(text)?;
@@ -287,15 +296,19 @@ impl Engine {
     }
 }
 
-/// `Engine.handle`, in the manner of SmartTavern's functions.
+/// `Engine.handle`, in the manner of SmartTavern's functions. Those that render have its dialect, unless the engine was
+/// given one, and go on past a limit.
 #[pyfunction]
 pub fn answer<'py>(
     engine: &Engine,
     request: &Bound<'py, PyAny>,
     shares: bool,
-    is_partial: bool,
+    renders_as_smarttavern: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
-    respond::request(&engine.inner, request, Manner { shares, is_partial })
+    let py = request.py();
+    let has_dialect = engine.settings.bind(py).get_item(intern!(py, "dialect"))?.is_some_and(|name| !name.is_none());
+    let dialect = (renders_as_smarttavern && !has_dialect).then_some(Dialect::SmartTavern);
+    respond::request(&engine.inner, request, Manner { shares, is_partial: renders_as_smarttavern, dialect })
 }
 
 /// Macros that are answered by handlers.

@@ -132,7 +132,7 @@ impl<'r, 'py> Reader<'r, 'py> {
 
     fn spend(&mut self, bytes: usize) -> hognose::Result<()> {
         self.room = (self.room.checked_sub(bytes))
-            .ok_or_else(|| refusal("the request is longer than its limit; a host raises it with request_bytes"))?;
+            .ok_or_else(|| refusal("the request is longer than its limit; raise it with Engine(request_bytes=...)"))?;
         Ok(())
     }
 

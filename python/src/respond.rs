@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hognose::{Limits, Options, Request, Response, Value};
+use hognose::{Dialect, Limits, Options, Request, Response, Value};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
@@ -24,6 +24,8 @@ pub struct Manner {
     /// Whether the response's tables hold the caller's own objects, and not copies.
     pub shares: bool,
     pub is_partial: bool,
+    /// In place of the engine's.
+    pub dialect: Option<Dialect>,
 }
 
 /// The caller's table, as a response will show it.
@@ -128,7 +130,7 @@ impl<'py> Table<'py> {
 }
 
 const TOO_MANY_TABLES: &str = "LimitError: each text that writes reports a copy of the variables, and those are past \
-    the memory limit; a host raises it with memory_bytes";
+    the memory limit; raise it with Engine(memory_bytes=...)";
 
 fn written(tables: &Value) -> Value {
     tables.get("final").unwrap_or_else(Value::null)
@@ -189,16 +191,22 @@ pub fn request<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, limits) = (request.py(), engine.limits());
     let read = |request: &Bound<'py, PyAny>| Reader::new(2).within(limits.request_bytes).read(request);
-    let in_manner = |options: Options| if manner.is_partial { options.partial(true) } else { options };
+    let mut options = Options::new();
+    if manner.is_partial {
+        options = options.partial(true);
+    }
+    if let Some(dialect) = manner.dialect {
+        options = options.dialect(dialect);
+    }
     if let Some((rest, table)) = taken_apart(request, manner, &limits)
         && let Ok(value) = read(&rest)
     {
         let lookup = Arc::<Lazy>::clone(&table.lookup);
-        let parsed = Request::from_value(&value).map_options(|options| in_manner(options).lookup(lookup));
+        let parsed = Request::from_value(&value).options(options.lookup(lookup));
         return table.answer(&running::response(py, || engine.respond(&parsed))?, Some((&rest, &value)));
     }
     let value = read(request);
-    let parsed = value.as_ref().map_or_else(|error| error.clone().into(), Request::from_value).map_options(in_manner);
+    let parsed = value.as_ref().map_or_else(|error| error.clone().into(), Request::from_value).options(options);
     let response = whole(py, || engine.respond(&parsed))?;
     if let (Err(_), Ok(id)) = (value, request.get_item("id")) {
         response.set_item("id", id)?;

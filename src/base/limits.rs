@@ -18,8 +18,8 @@ pub(crate) const INTEGER_DIGITS: usize = 4300;
 pub(crate) const MACRO_DEPTH: u8 = 64;
 /// Diagnostics kept for one request.
 pub(crate) const DIAGNOSTICS: usize = 1000;
-/// Names in a request's `verbatim`.
-pub(crate) const VERBATIM_NAMES: usize = 100_000;
+/// Roles in a request's `verbatim_roles`.
+pub(crate) const VERBATIM_ROLES: usize = 100_000;
 /// The memory for the structure of one JSON text, apart from its strings. Brackets alone can take 30 times their size.
 pub(crate) const JSON_STRUCTURE_BYTES: usize = 384 << 20;
 /// The prompts, greetings, lore entries, keys, scripts or chat lines of one file.
@@ -51,6 +51,39 @@ pub struct Limits {
     pub source_bytes: usize,
     /// One JSON request, or one template. Default: 64 MiB. At most 2 GiB.
     pub request_bytes: usize,
+    /// Where each of those was set, in the order of [`Limit`].
+    doors: [Door; 5],
+}
+
+/// A way in to the engine. The message of a limit says how to raise it there.
+///
+/// ```
+/// use hognose::{Door, Engine, Limits, Variables};
+///
+/// let engine = Engine::builder().limits(Limits::new().instructions(1_000).set_at(Door::Command)).build();
+/// let error = engine.eval("'a' * 10 ** 6", &Variables::new()).unwrap_err();
+/// assert!(error.message().ends_with("raise it with --instructions"));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Door {
+    /// The crate, where a limit is a method of [`Limits`].
+    Rust,
+    /// The command, where it is a flag.
+    Command,
+    /// The Python package, where it is a keyword of `Engine`.
+    Python,
+    /// A JSON request, where it is a member of `limits`.
+    Request,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Limit {
+    Instructions,
+    MemoryBytes,
+    Timeout,
+    SourceBytes,
+    RequestBytes,
 }
 
 impl Limits {
@@ -62,6 +95,7 @@ impl Limits {
             timeout: Duration::from_secs(5),
             source_bytes: 1 << 20,
             request_bytes: 64 << 20,
+            doors: [Door::Rust; 5],
         }
     }
 
@@ -95,6 +129,12 @@ impl Limits {
         Self { request_bytes, ..self }
     }
 
+    /// Says where the user of a front end sets these limits, so that their messages name that setting.
+    #[must_use]
+    pub const fn set_at(self, door: Door) -> Self {
+        Self { doors: [door; 5], ..self }
+    }
+
     /// As high as limits go.
     pub(crate) const HIGHEST: Self = Self {
         instructions: u64::MAX,
@@ -102,18 +142,46 @@ impl Limits {
         timeout: Duration::MAX,
         source_bytes: MOST_BYTES,
         request_bytes: MOST_BYTES,
+        doors: [Door::Rust; 5],
     };
 
     /// For writing out the variables of a run that was cancelled.
     pub(crate) const AFTER_A_CANCEL: Self = Self::new().instructions(4_000_000).memory_bytes(16 << 20);
 
     pub(crate) fn lowered_to(&self, other: &Self) -> Self {
-        Self {
-            instructions: self.instructions.min(other.instructions),
-            memory_bytes: self.memory_bytes.min(other.memory_bytes),
-            timeout: self.timeout.min(other.timeout),
-            source_bytes: self.source_bytes.min(other.source_bytes),
-            request_bytes: self.request_bytes.min(other.request_bytes),
+        fn lower<T: PartialOrd>((own, door): (&mut T, &mut Door), (other, other_door): (T, Door)) {
+            if other < *own {
+                *own = other;
+                *door = other_door;
+            }
+        }
+        let mut low = *self;
+        lower((&mut low.instructions, &mut low.doors[0]), (other.instructions, other.doors[0]));
+        lower((&mut low.memory_bytes, &mut low.doors[1]), (other.memory_bytes, other.doors[1]));
+        lower((&mut low.timeout, &mut low.doors[2]), (other.timeout, other.doors[2]));
+        lower((&mut low.source_bytes, &mut low.doors[3]), (other.source_bytes, other.doors[3]));
+        lower((&mut low.request_bytes, &mut low.doors[4]), (other.request_bytes, other.doors[4]));
+        low
+    }
+
+    pub(crate) fn door(&self, limit: Limit) -> Door {
+        self.doors[limit as usize]
+    }
+
+    /// The end of a limit's message.
+    pub(crate) fn how_to_raise(&self, limit: Limit) -> String {
+        let name = match limit {
+            Limit::Instructions => "instructions",
+            Limit::MemoryBytes => "memory_bytes",
+            Limit::Timeout => "timeout_ms",
+            Limit::SourceBytes => "source_bytes",
+            Limit::RequestBytes => "request_bytes",
+        };
+        match self.door(limit) {
+            Door::Rust => format!("raise it with Limits::{}", name.trim_end_matches("_ms")),
+            Door::Command => format!("raise it with --{}", name.replace('_', "-")),
+            Door::Python => format!("raise it with Engine({name}=...)"),
+            Door::Request => format!("raise it with limits.{name} in the request"),
         }
     }
 }
@@ -177,12 +245,6 @@ impl std::fmt::Debug for Cancel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Cancel").field(&self.is_cancelled()).finish()
     }
-}
-
-/// The end of a limit's message.
-pub(crate) fn how_to_raise(field: &str) -> String {
-    let flag = if field == "timeout" { "timeout-ms".into() } else { field.replace('_', "-") };
-    format!("a host raises it with Limits::{field} or --{flag}")
 }
 
 #[cold]

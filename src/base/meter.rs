@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, Result, error};
-use crate::base::limits::{Cancel, Limits, how_to_raise};
+use crate::base::limits::{Cancel, Limit, Limits};
 
 /// Instructions between two readings of the clock. A run shorter than this never reads it.
 const SLICE: u64 = 1 << 14;
@@ -79,7 +79,7 @@ impl<'a> Meter<'a> {
     /// Pays a price that says nothing of how long the work will take.
     pub fn charge_unhurried(&mut self, instructions: u64) -> Result<()> {
         let Some(left) = (self.fuel + self.reserve).checked_sub(instructions) else {
-            let (limit, raise) = (self.limits.instructions, how_to_raise("instructions"));
+            let (limit, raise) = (self.limits.instructions, self.limits.how_to_raise(Limit::Instructions));
             return Err(error!(Limit, "the limit of {limit} instructions was reached; {raise}"));
         };
         self.fuel = left.min(SLICE);
@@ -132,7 +132,7 @@ impl<'a> Meter<'a> {
         if now - *self.started.get_or_insert(now) + ahead < self.limits.timeout {
             return Ok(());
         }
-        let (limit, raise) = (self.limits.timeout.as_millis(), how_to_raise("timeout"));
+        let (limit, raise) = (self.limits.timeout.as_millis(), self.limits.how_to_raise(Limit::Timeout));
         Err(error!(Timeout, "the time limit of {limit} ms was reached; {raise}"))
     }
 
@@ -178,8 +178,11 @@ impl<'a> Meter<'a> {
     /// As `allocate`, but it only says whether it could. It cannot if the clock is due to be read.
     #[inline(always)]
     pub fn try_allocate(&mut self, bytes: usize) -> bool {
-        let left = self.room.checked_sub(bytes).zip(self.fuel.checked_sub((bytes / BULK_BYTES) as u64));
-        left.map(|left| (self.room, self.fuel) = left).is_some()
+        let Some(room) = self.room.checked_sub(bytes) else { return false };
+        let Some(fuel) = self.fuel.checked_sub((bytes / BULK_BYTES) as u64) else { return false };
+        self.room = room;
+        self.fuel = fuel;
+        true
     }
 
     /// Pays for `count` more items of a `Vec<T>`.
@@ -250,7 +253,7 @@ impl<'a> Meter<'a> {
 
     #[cold]
     fn out_of_memory(&self) -> Error {
-        let (limit, raise) = (self.limits.memory_bytes, how_to_raise("memory_bytes"));
+        let (limit, raise) = (self.limits.memory_bytes, self.limits.how_to_raise(Limit::MemoryBytes));
         error!(Limit, "the memory limit of {limit} bytes was reached; {raise}")
     }
 

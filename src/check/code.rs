@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::{Check, Mistake, Rule, Severity};
 use crate::base::error::{Error, ErrorKind, Result, Span};
-use crate::compiler::bytecode::{Instruction, Placed};
+use crate::compiler::bytecode::{Code, Instruction, Placed};
+use crate::compiler::compile::embedded::{self, Role};
+use crate::compiler::compile::emitter::Emitter;
 use crate::compiler::syntax::ast::{Ast, Link, List, Node, NodeKind};
 use crate::compiler::{compile, syntax};
 use crate::data::{Id, Val};
@@ -44,9 +46,25 @@ impl Check<'_, '_> {
     /// Checks the code at `place` in the current text.
     pub(super) fn snippet(&mut self, place: Span) -> Result<()> {
         let source = &Arc::clone(&self.texts[self.texts.len() - 1].0)[place.range()];
-        let moved = |span: Span| place.skip(span.start as usize).first(span.len());
         compile::pay(source, &mut self.meter)?;
-        let code = match compile::compile(source, &self.library.vocabulary, &mut self.meter) {
+        let code = compile::compile(source, self.host.vocabulary, &mut self.meter);
+        self.compiled((source, place), code, self.host.vocabulary.has_names)
+    }
+
+    /// The same, for an expression in a template.
+    pub(super) fn expression(&mut self, place: Span) -> Result<()> {
+        let source = &Arc::clone(&self.texts[self.texts.len() - 1].0)[place.range()];
+        let mut out = Emitter::new(source.into(), self.host.vocabulary, 0);
+        let whole = (source, Span::new(0, source.len()));
+        let outcome = self
+            .meter
+            .temporarily(|meter| embedded::compile(&mut out, whole, Role::Value, self.host.vocabulary, meter));
+        self.compiled((source, place), outcome.map(|()| out.finish()), true)
+    }
+
+    fn compiled(&mut self, (source, place): (&str, Span), code: Result<Code>, has_names: bool) -> Result<()> {
+        let moved = |span: Span| place.skip(span.start as usize).first(span.len());
+        let code = match code {
             Ok(code) => code,
             Err(error) => return self.failure(Rule::BadPython, error.place().map_or(place, moved), error),
         };
@@ -66,8 +84,8 @@ impl Check<'_, '_> {
                 self.note(Scope::Local, access, name.into(), true, moved(span))?;
             }
         }
-        let vocabulary = &*self.library.vocabulary;
-        let (ast, _) = syntax::parse(source, &mut self.meter)?;
+        let vocabulary = self.host.vocabulary;
+        let (ast, _) = syntax::parse(source, has_names, &mut self.meter)?;
         for node in ast.nodes() {
             let mut note = |access, name: Option<&str>| match name {
                 Some(name) => self.note(Scope::Local, access, name.into(), true, moved(node.span)),

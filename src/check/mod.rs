@@ -18,10 +18,10 @@ use crate::base::limits::DIAGNOSTICS;
 use crate::base::meter::Meter;
 use crate::data::Variables;
 use crate::runtime::options::Dialect;
-use crate::runtime::store::Scope;
+use crate::runtime::store::{LOOP, Scope};
 use crate::semantics::spelling;
 use crate::semantics::text::prefix;
-use crate::template::Library;
+use crate::template::HostNames;
 use crate::template::observation::{Access, Observation};
 use crate::template::survey;
 
@@ -40,7 +40,7 @@ struct Mistake {
 /// Gathers what the texts of one file hold. They share their variables.
 pub(crate) struct Check<'c, 'm> {
     dialect: Dialect,
-    library: &'c Library,
+    host: HostNames<'c>,
     allowed: &'c [Rule],
     meter: Meter<'m>,
     /// Each with the index of its text.
@@ -51,6 +51,8 @@ pub(crate) struct Check<'c, 'm> {
     has_captures: bool,
     is_cut_short: bool,
     uses: Vec<Use>,
+    /// The body and the item of each loop that may still be open in the last text.
+    loops: Vec<(Span, String)>,
 }
 
 struct Use {
@@ -71,10 +73,10 @@ impl Use {
 }
 
 impl<'c, 'm> Check<'c, 'm> {
-    pub fn new(dialect: Dialect, library: &'c Library, allowed: &'c [Rule], meter: Meter<'m>) -> Self {
+    pub fn new(dialect: Dialect, host: HostNames<'c>, allowed: &'c [Rule], meter: Meter<'m>) -> Self {
         Self {
             dialect,
-            library,
+            host,
             allowed,
             meter,
             findings: Vec::new(),
@@ -83,6 +85,7 @@ impl<'c, 'm> Check<'c, 'm> {
             has_captures: false,
             is_cut_short: false,
             uses: Vec::new(),
+            loops: Vec::new(),
         }
     }
 
@@ -101,9 +104,10 @@ impl<'c, 'm> Check<'c, 'm> {
     /// Looks at the macros of the last text.
     fn macros(&mut self) -> Result<()> {
         let text = &*Arc::clone(&self.texts[self.texts.len() - 1].0);
-        let observations = survey::survey(text, self.dialect, &self.library.hosts, &mut self.meter);
+        let observations = survey::survey(text, self.dialect, self.host.macros, &mut self.meter);
         for (span, observation) in observations.map_err(|error| self.placed(error))? {
             self.meter.charge(32)?;
+            while self.loops.pop_if(|(body, _)| body.end <= span.start).is_some() {}
             let typed = prefix(&text[span.range()], 200);
             let is_captured = self.has_captures && (typed.contains('$') || typed.eq_ignore_ascii_case("{{match}}"));
             match observation {
@@ -113,12 +117,15 @@ impl<'c, 'm> Check<'c, 'm> {
                 }
                 _ if is_captured && !matches!(observation, Observation::Variable(_, Access::Write, _)) => {}
                 Observation::Code => self.snippet(span)?,
+                Observation::Expression => self.expression(span)?,
+                Observation::Loop(item) => self.loops.push((span, text[item.range()].into())),
                 Observation::Variable(scope, access, name) => {
-                    self.note(scope, access, name, self.dialect == Dialect::SmartTavern, span)?
+                    self.note(scope, access, name, self.dialect != Dialect::SillyTavern, span)?
                 }
                 observation => self.word(observation, text, span)?,
             }
         }
+        self.loops.clear();
         Ok(())
     }
 
@@ -129,7 +136,11 @@ impl<'c, 'm> Check<'c, 'm> {
 
     fn note(&mut self, scope: Scope, access: Access, name: String, is_path: bool, span: Span) -> Result<()> {
         self.meter.allocate(size_of::<Use>() + 2 * name.len())?;
-        self.uses.push(Use { scope, access, name, is_path, text: self.texts.len() - 1, span });
+        self.meter.charge(self.loops.len())?;
+        let found = Use { scope, access, name, is_path, text: self.texts.len() - 1, span };
+        if !self.loops.iter().any(|(_, item)| [item, LOOP].contains(&found.variable())) {
+            self.uses.push(found);
+        }
         Ok(())
     }
 

@@ -17,7 +17,7 @@ pub enum Rule {
     BadArgument,
     /// Nothing closes a `{{`.
     UnclosedMacro,
-    /// Nothing closes an `{{if}}`.
+    /// Nothing closes a block.
     UnclosedBlock,
     /// A `{{/name}}` closes nothing.
     StrayCloser,
@@ -29,7 +29,7 @@ pub enum Rule {
     BadRegex,
     /// A variable is read, but never set or given.
     UnsetVariable,
-    /// Something was written for the other dialect, and is read differently in this one.
+    /// Something was written for another dialect or for Jinja, and is read differently in this one.
     OtherDialect,
     /// A prompt is on and has text, but is never sent.
     NeverSent,

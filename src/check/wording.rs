@@ -5,17 +5,29 @@ use crate::base::error::{Quoted, Result, Span, error};
 use crate::runtime::options::Dialect;
 use crate::semantics::spelling;
 use crate::semantics::text::prefix;
-use crate::template::observation::Observation;
+use crate::template::observation::{Fault, Observation};
 use crate::template::survey;
+
+fn rule_of(fault: Fault) -> Rule {
+    match fault {
+        Fault::UnknownMacro => Rule::UnknownMacro,
+        Fault::UnclosedMacro => Rule::UnclosedMacro,
+        Fault::UnclosedBlock => Rule::UnclosedBlock,
+        Fault::StrayCloser => Rule::StrayCloser,
+        Fault::BadArgument => Rule::BadArgument,
+        Fault::Code => Rule::BadPython,
+        Fault::OtherLanguage => Rule::OtherDialect,
+    }
+}
 
 impl Check<'_, '_> {
     fn other_dialect(&self) -> Dialect {
-        if self.dialect == Dialect::SmartTavern { Dialect::SillyTavern } else { Dialect::SmartTavern }
+        if self.dialect == Dialect::SillyTavern { Dialect::SmartTavern } else { Dialect::SillyTavern }
     }
 
     fn is_known(&self, name: &str) -> bool {
         survey::is_built_in(name, self.dialect)
-            || self.library.hosts.names().any(|known| known.eq_ignore_ascii_case(name))
+            || self.host.macros.names().any(|known| known.eq_ignore_ascii_case(name))
     }
 
     pub(super) fn word(&mut self, observation: Observation, text: &str, span: Span) -> Result<()> {
@@ -73,7 +85,12 @@ impl Check<'_, '_> {
                 )
             }
             Observation::Foreign(how) => (Rule::OtherDialect, Warning, format!("{} {how}", Quoted(at(span))), None),
-            Observation::Code | Observation::Variable(..) => return Ok(()),
+            Observation::Refused(fault, error) => {
+                (rule_of(fault), Error, error.message().into(), error.help().map(String::from))
+            }
+            Observation::Code | Observation::Expression | Observation::Loop(_) | Observation::Variable(..) => {
+                return Ok(());
+            }
         };
         self.add_worded(rule, severity, message, help, span);
         Ok(())
@@ -97,7 +114,7 @@ impl Check<'_, '_> {
             false => (Rule::UnknownMacro, format!("{} is no macro, so it stays as typed", Quoted(name))),
         };
         if self.is_new(rule, &message.to_lowercase()) && self.has_room(Severity::Warning) {
-            let known = survey::names(self.dialect).map(|name| -> &str { name }).chain(self.library.hosts.names());
+            let known = survey::names(self.dialect).map(|name| -> &str { name }).chain(self.host.macros.names());
             let meant = spelling::meant(name, known, &mut self.meter)?.filter(|_| !is_foreign);
             let help = meant.map(|meant| format!("did you mean {}?", Quoted(meant)));
             self.add_worded(rule, Severity::Warning, message, help, span);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use hognose::{Clock, Dialect, Engine, EngineBuilder, Limits, Policy, Rule, Value, Variables};
+use hognose::{Clock, Dialect, Door, Engine, EngineBuilder, Limits, Policy, Rule, Value, Variables};
 
 use crate::{Failure, input};
 
@@ -12,6 +12,9 @@ use crate::{Failure, input};
 pub struct Dis {
     #[command(flatten)]
     pub code: Code,
+    /// Show the bytecode of this template, in place of a snippet's
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["code", "file"])]
+    pub template: Option<String>,
     /// Turn on the extended whitelist
     #[arg(long)]
     pub extended: bool,
@@ -60,10 +63,7 @@ pub struct Render {
     /// Read the input as a JSON list of chat messages, and print it with each content rendered
     #[arg(long)]
     pub messages: bool,
-    /// Treat this variable's text as data, whose macros never run (repeatable)
-    #[arg(long, value_name = "NAME")]
-    pub verbatim: Vec<String>,
-    /// Fail if any macro does
+    /// Fail if any macro does, as the standard dialect always does
     #[arg(long)]
     pub strict: bool,
     /// Print the whole JSON response, with the variables and diagnostics
@@ -169,9 +169,6 @@ pub struct Batch {
     /// Leave the variable tables out of the responses
     #[arg(long)]
     pub no_variables: bool,
-    /// Treat this variable's text as data in every request (repeatable)
-    #[arg(long, value_name = "NAME")]
-    pub verbatim: Vec<String>,
     #[command(flatten)]
     pub table: Table,
     #[command(flatten)]
@@ -241,7 +238,7 @@ enum Undefined {
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
-    /// smarttavern or sillytavern [default: sillytavern for a preset or a card, and else smarttavern]
+    /// standard, smarttavern or sillytavern [default: sillytavern for a preset or a card, and else standard]
     #[arg(long, value_name = "NAME", value_parser = parsed::<Dialect>)]
     pub dialect: Option<Dialect>,
     /// A file with a JSON object of global variables, for the sillytavern dialect
@@ -250,7 +247,7 @@ pub struct Settings {
     /// Allow the common methods of texts, dicts and lists, and more functions of numbers and dates
     #[arg(long)]
     extended: bool,
-    /// Let a plain name, such as order.total or {{hp}}, read that variable
+    /// Let a plain name in code, such as order.total or choices[0], read that variable
     #[arg(long)]
     names: bool,
     /// Leave messages of this role as they are, so that their macros never run (repeatable, or with commas)
@@ -262,10 +259,11 @@ pub struct Settings {
     /// Fix the clock, as in 2025-03-09T14:05:07+08:00; the offset is the local zone
     #[arg(long, value_name = "INSTANT", value_parser = clock)]
     now: Option<Clock>,
-    /// Whether an undefined variable reads as the error token, reads as empty text, or is a KeyError
-    #[arg(long, value_name = "MODE", default_value = "error")]
-    undefined_get: Undefined,
-    /// What an undefined variable reads as [default: [UndefinedVar:{name}]]
+    /// Whether an undefined variable reads as the error token, reads as empty text, or is a KeyError [default: raise, but
+    /// error for a JSON request for code, and in the smarttavern dialect]
+    #[arg(long, value_name = "MODE")]
+    undefined_get: Option<Undefined>,
+    /// Have an undefined variable read as this text, in which {name} is its path
     #[arg(long, value_name = "TEXT")]
     error_token: Option<String>,
     /// Units of work for one request
@@ -295,29 +293,46 @@ fn clock(text: &str) -> Result<Clock, &'static str> {
 }
 
 impl Settings {
-    pub fn engine(&self, verbatim: &[String]) -> Result<Engine, Failure> {
-        self.builder(verbatim).map(EngineBuilder::build)
+    pub fn engine(&self) -> Result<Engine, Failure> {
+        self.builder().map(EngineBuilder::build)
     }
 
-    pub fn builder(&self, verbatim: &[String]) -> Result<EngineBuilder, Failure> {
+    pub fn policy(&self) -> Option<Policy> {
+        match (self.undefined_get, &self.error_token) {
+            (Some(Undefined::Empty), _) => Some(Policy::empty()),
+            (Some(Undefined::Raise), _) => Some(Policy::raise()),
+            (_, Some(token)) => Some(Policy::token(token)),
+            (Some(Undefined::Error), None) => Some(Policy::default()),
+            (None, None) => None,
+        }
+    }
+
+    pub fn builder(&self) -> Result<EngineBuilder, Failure> {
         let limits = Limits::new()
             .instructions(self.instructions)
             .memory_bytes(self.memory_bytes)
             .timeout(Duration::from_millis(self.timeout_ms))
             .source_bytes(self.source_bytes)
-            .request_bytes(self.request_bytes);
-        let policy = match self.undefined_get {
-            Undefined::Empty => Policy::empty(),
-            Undefined::Raise => Policy::raise(),
-            Undefined::Error => self.error_token.as_deref().map_or_else(Policy::default, Policy::token),
-        };
-        let builder = Engine::builder().limits(limits).policy(policy).clock(self.now.unwrap_or_default());
-        let builder = builder.extended(self.extended).names(self.names);
-        let builder =
-            self.seed.into_iter().fold(builder.dialect(self.dialect.unwrap_or_default()), EngineBuilder::seed);
-        let builder = verbatim.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim);
-        let builder = self.verbatim_roles.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim_role);
-        let globals = self.globals.as_deref().map(|path| table_in(path, &limits)).transpose()?;
-        Ok(globals.iter().fold(builder, EngineBuilder::globals))
+            .request_bytes(self.request_bytes)
+            .set_at(Door::Command);
+        let mut builder = Engine::builder()
+            .limits(limits)
+            .clock(self.now.unwrap_or_default())
+            .dialect(self.dialect.unwrap_or_default())
+            .extended(self.extended)
+            .names(self.names);
+        if let Some(policy) = self.policy() {
+            builder = builder.policy(policy);
+        }
+        if let Some(seed) = self.seed {
+            builder = builder.seed(seed);
+        }
+        for role in &self.verbatim_roles {
+            builder = builder.verbatim_role(role);
+        }
+        if let Some(path) = &self.globals {
+            builder = builder.globals(&table_in(path, &limits)?);
+        }
+        Ok(builder)
     }
 }

@@ -33,7 +33,7 @@ struct Part {
 }
 
 pub fn run(arguments: &Batch) -> Result<(), Failure> {
-    let engine = arguments.settings.engine(&arguments.verbatim)?;
+    let engine = arguments.settings.engine()?;
     let files = if arguments.files.is_empty() { vec!["-".into()] } else { arguments.files.clone() };
     let variables = arguments.table.load(&engine.limits(), files.iter().any(|path| path == "-"))?;
     let (progress, mut stdout) = (progress_bar(&files)?, io::stdout().lock());
@@ -85,7 +85,7 @@ impl Service {
     fn answer(&self, chunk: &[u8], pass_on: &mut impl FnMut(Part) -> Result<(), Failure>) -> Result<(), Failure> {
         let mut json = String::with_capacity((4 * chunk.len()).min(OUTPUT_BYTES));
         for request in lines::split(chunk).filter_map(|line| lines::request(&self.engine, line)) {
-            let response = self.engine.respond(&request.variables(&self.variables));
+            let response = self.engine.respond(&request.or_variables(&self.variables));
             match self.shows_variables {
                 true => response.write_json(&mut json),
                 false => response.without_variables().write_json(&mut json),

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use hognose::{Engine, Request, Usage, Value};
+use hognose::{Engine, EngineBuilder, Options, Request, Usage, Value, Variables};
 
 use crate::arguments::Bench;
 use crate::lines::{self, Lines};
@@ -37,15 +37,53 @@ fn nanos_per_run(mut run: impl FnMut()) -> f64 {
     least
 }
 
-fn measure(engine: &Engine, request: &Request) -> hognose::Result<Figures> {
-    let response = engine.respond(request);
-    if let Some(error) = response.error() {
-        return Err(error.clone());
+/// Times a request through the entry that a caller of the library would take.
+struct Timer {
+    builder: EngineBuilder,
+    engine: Engine,
+    /// It reads an undefined variable as a JSON request for code does.
+    code_engine: Engine,
+    variables: Variables,
+}
+
+impl Timer {
+    fn measure(&self, request: Request, json: &Value) -> hognose::Result<Figures> {
+        let mut options = Options::new();
+        let request = request.or_variables(&self.variables).map_options(|own| {
+            options = own.clone();
+            own
+        });
+        let response = self.engine.respond(&request);
+        if let Some(error) = response.error() {
+            return Err(error.clone());
+        }
+        let field = |name| json.get(name).filter(|value| !value.is_null());
+        let variables = field("variables").map_or_else(|| Ok(self.variables.clone()), Variables::try_from)?;
+        let (warm_ns, cold_ns) = if let Some(code) = field("code").as_ref().and_then(Value::as_str) {
+            warm_and_cold(
+                || self.code_engine.compile(black_box(code)),
+                |program| program.eval_with(&variables, &options),
+            )?
+        } else if let Some(text) = field("text").as_ref().and_then(Value::as_str) {
+            let dialect = field("dialect").and_then(|name| name.as_str()?.parse().ok());
+            let compile = || match dialect {
+                Some(dialect) => self.engine.template_in(dialect, black_box(text)),
+                None => self.engine.template(black_box(text)),
+            };
+            warm_and_cold(compile, |template| template.render_with(&variables, &options))?
+        } else {
+            warm_and_cold(|| Ok(self.builder.clone().build()), |engine| engine.respond(&request))?
+        };
+        Ok(Figures { warm_ns, cold_ns, usage: response.usage() })
     }
-    let (prepared, consume) = (engine.prepare(request)?, |text| drop(black_box(text)));
-    let warm_ns = nanos_per_run(|| drop(prepared.run(consume)));
-    let cold_ns = nanos_per_run(|| drop(engine.prepare(black_box(request)).and_then(|prepared| prepared.run(consume))));
-    Ok(Figures { warm_ns, cold_ns, usage: response.usage() })
+}
+
+/// Warm runs what has been made once, and cold makes it anew for each run.
+fn warm_and_cold<T, R>(make: impl Fn() -> hognose::Result<T>, run: impl Fn(&T) -> R) -> hognose::Result<(f64, f64)> {
+    let made = make()?;
+    let warm_ns = nanos_per_run(|| drop(black_box(run(&made))));
+    let cold_ns = nanos_per_run(|| drop(black_box(make().map(|made| run(&made)))));
+    Ok((warm_ns, cold_ns))
 }
 
 fn duration(nanos: f64) -> String {
@@ -87,8 +125,12 @@ fn row([name, warm, cold, instructions, memory]: [&str; 5]) -> String {
 }
 
 pub fn run(arguments: &Bench) -> Result<(), Failure> {
-    let (engine, path) = (arguments.settings.engine(&[])?, arguments.file.as_deref());
+    let builder = arguments.settings.builder()?;
+    let engine = builder.clone().build();
+    let path = arguments.file.as_deref();
     let variables = arguments.table.load(&engine.limits(), input::is_stdin(path))?;
+    let code_engine = builder.clone().policy(arguments.settings.policy().unwrap_or_default()).build();
+    let timer = Timer { builder, engine: engine.clone(), code_engine, variables };
     let (mut lines, mut out, mut number, mut outcome) = (Lines::open(path, &engine)?, io::stdout().lock(), 0, Ok(()));
     if !arguments.json {
         writeln!(out, "{}", row(["request", "warm", "cold", "instructions", "peak bytes"]))?;
@@ -96,12 +138,12 @@ pub fn run(arguments: &Bench) -> Result<(), Failure> {
     while let Some(chunk) = lines.next_chunk()? {
         for line in lines::split(&chunk) {
             number += 1;
-            let Some(request) = lines::request(&engine, line).map(|request| request.variables(&variables)) else {
-                continue;
-            };
-            let figures = measure(&engine, &request);
+            let Some(request) = lines::request(&engine, line) else { continue };
+            let id = request.id().cloned();
+            let json = Value::from_json(&String::from_utf8_lossy(line)).unwrap_or_else(|_| Value::null());
+            let figures = timer.measure(request, &json);
             outcome = if figures.is_err() { Err(Failure::Reported) } else { outcome };
-            writeln!(out, "{}", if arguments.json { as_json } else { as_row }(number, request.id(), &figures))?;
+            writeln!(out, "{}", if arguments.json { as_json } else { as_row }(number, id.as_ref(), &figures))?;
         }
     }
     outcome

@@ -15,7 +15,7 @@ const NAMED: usize = 12;
 
 pub fn run(arguments: &Check) -> Result<(), Failure> {
     let register = |builder: hognose::EngineBuilder, name: &String| builder.host_macro(name, |_| Ok(String::new()));
-    let engine = arguments.macros.iter().fold(arguments.settings.builder(&[])?, register).build();
+    let engine = arguments.macros.iter().fold(arguments.settings.builder()?, register).build();
     let paths: Vec<_> = if arguments.files.is_empty() {
         vec![None]
     } else {

@@ -84,19 +84,16 @@ pub fn open(path: Option<&Path>) -> Result<BufReader<Box<dyn Read + Send>>, Fail
         let mut source = source(path)?;
         let mut start = Vec::new();
         source.by_ref().take(2).read_to_end(&mut start)?;
-        // The same two rules as in `hognose::decode`, which cannot read a stream.
-        let encoding = match start[..] {
-            [1..0x80, 0] => Some(encoding_rs::UTF_16LE),
-            [0, 1..0x80] => Some(encoding_rs::UTF_16BE),
-            _ => None,
-        };
+        if start.contains(&0) {
+            return Err(io::Error::other("it is not a text file, or is UTF-16 without a BOM; save it as UTF-8"));
+        }
         // Looking for a BOM waits for a third byte, which a short first line does not have.
         let may_have_bom = !start.is_ascii();
         let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(encoding).utf8_passthru(true).strip_bom(true);
+        decoder.utf8_passthru(true).strip_bom(true);
         let source = io::Cursor::new(start).chain(source);
         let source: Box<dyn Read + Send> =
-            if encoding.is_some() || may_have_bom { Box::new(decoder.build(source)) } else { Box::new(source) };
+            if may_have_bom { Box::new(decoder.build(source)) } else { Box::new(source) };
         Ok(Box::new(LineFeeds { source, follows_carriage_return: false }))
     };
     opened().map(|source| BufReader::with_capacity(BUFFER_BYTES, source)).map_err(|error| unreadable(path, &error))

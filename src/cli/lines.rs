@@ -51,9 +51,9 @@ pub fn request(engine: &Engine, line: &[u8]) -> Option<Request> {
     let (limit, refuse) =
         (engine.limits().request_bytes, |message| Some(Error::new(ErrorKind::Request, message).into()));
     match str::from_utf8(line) {
-        _ if line.len() > limit => refuse(format!(
-            "the request is longer than the limit of {limit} bytes; a host raises it with --request-bytes"
-        )),
+        _ if line.len() > limit => {
+            refuse(format!("the request is longer than the limit of {limit} bytes; raise it with --request-bytes"))
+        }
         _ if line.trim_ascii_start().is_empty() => None,
         Ok(json) => Some(engine.read_request(json)),
         Err(error) => refuse(format!("the line is not UTF-8, at byte {}", error.valid_up_to())),

@@ -27,7 +27,7 @@ pub struct Mcp {
 
 pub fn run(arguments: &Mcp) -> Result<(), Failure> {
     let (stop, _) = interrupt::on(interrupt::ENDING);
-    let mut server = Server::new(arguments.settings.engine(&[])?).stop_on(&stop);
+    let mut server = Server::new(arguments.settings.engine()?).stop_on(&stop);
     if arguments.allow_exec {
         let sandbox = arguments.confinement.sandbox()?;
         let mut session = sandbox.session().prelude(arguments.prelude.as_deref().unwrap_or_default());

@@ -38,7 +38,7 @@ fn failed(error: &Error, code: &Input) -> Failure {
 }
 
 pub fn eval(arguments: &Eval) -> Result<(), Failure> {
-    let engine = arguments.settings.engine(&[])?;
+    let engine = arguments.settings.engine()?;
     let (variables, code) =
         (arguments.table.load(&engine.limits(), arguments.code.is_stdin())?, arguments.code.read(&engine.limits())?);
     let response = engine.respond(&Request::code(&code.text).variables(&variables));
@@ -58,6 +58,15 @@ pub fn eval(arguments: &Eval) -> Result<(), Failure> {
 
 pub fn disassemble(arguments: &Dis) -> Result<(), Failure> {
     let engine = Engine::builder().extended(arguments.extended).names(arguments.names).build();
-    let code = arguments.code.read(&engine.limits())?;
-    Ok(print(&engine.compile(&code.text).map_err(|error| failed(&error, &code))?.disassemble(), "")?)
+    let listing = match &arguments.template {
+        Some(text) => {
+            let template = Input { name: "<template>".into(), text: text.clone() };
+            engine.template(text).map_err(|error| failed(&error, &template))?.disassemble()
+        }
+        None => {
+            let code = arguments.code.read(&engine.limits())?;
+            engine.compile(&code.text).map_err(|error| failed(&error, &code))?.disassemble()
+        }
+    };
+    Ok(print(&listing, "")?)
 }

@@ -41,7 +41,7 @@ pub fn run(arguments: &Plan) -> Result<(), Failure> {
     if arguments.schema {
         return Ok(report::print(SCHEMA, "")?);
     }
-    let (engine, path) = (arguments.settings.engine(&[])?, arguments.file.as_deref());
+    let (engine, path) = (arguments.settings.engine()?, arguments.file.as_deref());
     let variables = arguments.table.load(&engine.limits(), input::is_stdin(path))?;
     let tools = Tools::new().max_steps(arguments.max_steps);
     let tools = arguments.tool.iter().fold(tools, |tools, name| tools.tool(name, |_| Ok(Value::null())));

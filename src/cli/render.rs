@@ -15,8 +15,7 @@ use crate::{Failure, explain, input};
 const SHOWN: usize = 20;
 
 pub fn run(arguments: &Render) -> Result<(), Failure> {
-    let (engine, flags, path) =
-        (arguments.settings.engine(&arguments.verbatim)?, &arguments.chat, arguments.file.as_deref());
+    let (engine, flags, path) = (arguments.settings.engine()?, &arguments.chat, arguments.file.as_deref());
     let single = [&flags.card, &flags.history, &flags.chat, &arguments.table.vars].into_iter().flatten();
     let from_stdin = single.chain(&flags.lorebook).chain(&flags.regex).filter(|path| *path == "-").count();
     if from_stdin + usize::from(input::is_stdin(path)) > 1 {

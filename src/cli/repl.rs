@@ -94,7 +94,7 @@ impl Gatherer {
 }
 
 pub fn run(arguments: &Repl) -> Result<(), Failure> {
-    let engine = arguments.settings.engine(&[])?;
+    let engine = arguments.settings.engine()?;
     let (mut session, mut gatherer) = (engine.session(), Gatherer::default());
     session.set_variables(&arguments.table.load(&engine.limits(), true)?)?;
     let unreadable = |cause: &dyn std::fmt::Display| Failure::Unusable(format!("cannot read the input: {cause}"));

@@ -23,7 +23,7 @@ pub enum Command {
     Eval(Eval),
     /// Expand the macros in a template, a SillyTavern preset or a character card
     #[command(
-        after_help = "Examples:\n  echo 'Hello, {{user}}.' | hognose render --user Mara\n  hognose render preset.json --card card.png --user Mara --lorebook world.json --chat chat.jsonl --input 'Hello.'"
+        after_help = "Examples:\n  echo 'Hello, {{name}}.' | hognose render --var name=Mara\n  hognose render preset.json --card card.png --user Mara --lorebook world.json --chat chat.jsonl --input 'Hello.'"
     )]
     Render(Box<Render>),
     /// Find mistakes in templates, snippets and SillyTavern's files, without running them
@@ -35,7 +35,8 @@ pub enum Command {
     /// Time JSON requests, warm and cold
     #[command(after_help = "Example: echo '{\"text\": \"{{roll:2d6}}\"}' | hognose bench")]
     Bench(Bench),
-    /// Show a snippet's bytecode beside its source
+    /// Show the bytecode of a snippet or a template beside its source
+    #[command(after_help = "Example: hognose dis --template '{{#if hp < 30}}hurt{{/if}}'")]
     Dis(Dis),
     /// Run snippets one after another, keeping their names
     #[cfg(feature = "repl")]
@@ -46,7 +47,7 @@ pub enum Command {
     /// Check a JSON plan, or run one that needs no tools and print its variables
     #[cfg(feature = "plan")]
     Plan(Box<crate::plan::Plan>),
-    /// Serve SmartTavern's HTTP routes, and the playground
+    /// Serve JSON requests, SmartTavern's routes and the playground over HTTP
     #[cfg(feature = "serve")]
     Serve(Box<crate::serve::Serve>),
     /// Run real Python or a shell command in a confined process

@@ -1,14 +1,17 @@
 //! The instructions of the stack machine, and a compiled piece of code.
 //!
 //! Python source compiles only to forward jumps, so its run executes each instruction at most once, and pays for all of
-//! them at the start. A plan jumps back, and pays for each step as it begins. There is no subscript instruction: the
-//! only way from source into a container is a path into the variables.
+//! them at the start. A plan and a template's `each` jump back, and pay for each round as it begins. There is no general
+//! subscript: the only way from source into a container is a path that starts at a variable.
+
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 
-use crate::base::error::Span;
+use crate::base::error::{Result, Span};
 use crate::data::Val;
 use crate::data::path::{Path, PathId, Paths};
+use crate::runtime::Runtime;
 use crate::semantics::format::Spec;
 use crate::semantics::format::percent::Layout;
 use crate::semantics::operators::{Binary, Comparison, Conversion, Unary};
@@ -26,12 +29,20 @@ pub(crate) enum Instruction {
 
     Load(u32),
     Store(u32),
+    /// As `Load`, but it pushes `Absent` for a local that is unbound.
+    FindLocal(u32),
+    /// Gives a local back what it held at the start.
+    Reset(u32),
     /// These three take a literal path from the code.
     GetVariable(u32),
     SetVariable(u32),
     HasVariable(u32),
     /// As `GetVariable`, for a plain name, which must be defined.
     GetName(u32),
+    /// The same, but it pushes `Absent` for one that is not.
+    FindName(u32),
+    /// One more step of a path that starts at a variable, with the key or the index on top.
+    Step,
     /// These three take the path from the top of the stack.
     GetPath,
     SetPath,
@@ -75,6 +86,8 @@ pub(crate) enum Instruction {
     KeepIfFalse(u32),
     /// `or`.
     KeepIfTrue(u32),
+    /// Jumps with the value unless it is `Absent`, and else drops it.
+    KeepIfFound(u32),
 
     List(u32),
     Tuple(u32),
@@ -113,6 +126,27 @@ pub(crate) enum Instruction {
     /// Calls the value that is below its arguments.
     Call(u32),
 
+    /// Prints the source that it is placed at. From here to `Pay`, they are only in templates.
+    EmitText,
+    /// Prints the top value.
+    Emit,
+    /// `GetVariable` and `Emit` in one, and the same for `GetName`.
+    EmitVariable(u32),
+    EmitName(u32),
+    /// If the plain name is defined, it prints that and skips the next instruction.
+    EmitIfDefined(u32),
+    /// Calls one of the code's macros with its arguments, and prints what that gives.
+    EmitMacro(u32),
+    /// Notes where the output ends. `Capture` then takes back all that follows, as a text.
+    BeginCapture,
+    Capture,
+    /// Opens a loop over the top value, which stays. The operand is the path that is the item's name.
+    OpenLoop(u32),
+    /// Begins a round, or else closes the loop, drops its value and jumps.
+    NextRound(u32),
+    /// Pays for the instructions of one round.
+    Pay(u32),
+
     /// Ends the run with the top value.
     Return,
     /// Ends the run with a local, which may be unbound.
@@ -150,7 +184,7 @@ impl Instruction {
         match self {
             Jump(to) | JumpIfFalse(to) | KeepIfFalse(to) | KeepIfTrue(to) => Some(to),
             CompareAndGoOn(_, to) | JumpUnless(_, to) | JumpUnlessInt(_, _, to) => Some(to),
-            TryKey(_, to) | TryIndex(_, to) => Some(to),
+            TryKey(_, to) | TryIndex(_, to) | KeepIfFound(to) | NextRound(to) => Some(to),
             _ => None,
         }
     }
@@ -170,9 +204,19 @@ pub(crate) struct CallSite {
     pub keywords: Box<[Box<str>]>,
 }
 
+/// What a macro does with the texts of its arguments.
+pub(crate) type MacroFunction = dyn Fn(&mut Runtime, &[Val]) -> Result<Val> + Send + Sync;
+
+/// One use of a macro in a template.
+pub(crate) struct MacroSite {
+    pub name: Span,
+    pub count: usize,
+    pub run: Box<MacroFunction>,
+}
+
 #[derive(Default)]
 pub(crate) struct Code {
-    pub source: Box<str>,
+    pub source: Arc<str>,
     pub instructions: Vec<Placed>,
     pub constants: Vec<Val>,
     /// The text of the string constants. A run starts by copying it to the heap, so its strings outlive the code.
@@ -181,6 +225,7 @@ pub(crate) struct Code {
     pub paths: Paths,
     pub path_ids: Vec<PathId>,
     pub calls: Vec<CallSite>,
+    pub macros: Vec<MacroSite>,
     /// Each literal format spec, and where the source has it: a date reads that text in its own way.
     pub specs: Vec<(Spec, Span)>,
     pub layouts: Vec<Layout>,
@@ -212,7 +257,12 @@ impl Code {
             Store(_) | SetVariable(_) | Pop | Binary(_) | Add | Subtract | Multiply | Divide | Augment(_) => -1,
             Compare(_) | CompareAndGoOn(..) | JumpIfFalse(_) | JumpUnlessInt(..) | KeepIfFalse(_) | KeepIfTrue(_) => -1,
             Merge | Format(_) | ModuloLayout(_) | Return => -1,
-            TryKey(..) | TryIndex(..) | KeyOrAttribute(_) => 0,
+            TryKey(..) | TryIndex(..) | KeyOrAttribute(_) | Reset(_) => 0,
+            FindLocal(_) | FindName(_) | BeginCapture => 1,
+            Step | KeepIfFound(_) | Emit => -1,
+            EmitText | EmitVariable(_) | EmitName(_) | EmitIfDefined(_) => 0,
+            Capture | OpenLoop(_) | NextRound(_) | Pay(_) => 0,
+            EmitMacro(site) => -(self.macros[site as usize].count as isize),
             Among(_, count) | CallAttribute(_, count) => -(count as isize),
             CallMethod(count) => -1 - count as isize,
             FillLayout(layout) => -(self.layouts[layout as usize].conversions as isize),
@@ -232,7 +282,12 @@ impl Code {
         let instructions = self.instructions.capacity() * size_of::<Placed>();
         let formats =
             self.specs.capacity() * size_of::<(Spec, Span)>() + self.layouts.iter().map(Layout::bytes).sum::<usize>();
-        let text = 2 * self.source.len() + self.text.capacity() + self.bigs.len() * 64 + self.paths.bytes();
-        size_of::<Self>() + constants + calls + formats + instructions + text
+        let text = self.source.len()
+            + self.bigs.iter().map(|big| big.bits() as usize / 8).sum::<usize>()
+            + self.text.capacity()
+            + self.bigs.len() * 64
+            + self.paths.bytes();
+        let macros = self.macros.capacity() * 2 * size_of::<MacroSite>();
+        size_of::<Self>() + constants + calls + macros + formats + instructions + text
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::base::error::{Quoted, error, locate_all};
+use crate::base::error::{Quoted, Span, error, locate_all};
 use crate::compiler::bytecode::{Code, Instruction, Placed};
 use crate::data::{Id, Val};
 use crate::runtime::builtins::name_of;
@@ -20,7 +20,7 @@ pub(crate) fn disassemble(code: &Code) -> String {
         let place = format!("{}:{}", place.line().unwrap_or(1), place.column().unwrap_or(1));
         let shown = prefix(source, 60).split(char::is_control).next().unwrap_or_default();
         let cut = if shown.len() < source.len() { " ..." } else { "" };
-        let line = format!("{at:>4}  {name:<15}{:<24} {place:<7}{shown}{cut}", operands(code, instruction));
+        let line = format!("{at:>4}  {name:<15}{:<24} {place:<7}{shown}{cut}", operands(code, instruction, span));
         let _ = writeln!(listing, "{}", line.trim_end());
     }
     listing
@@ -36,7 +36,7 @@ fn constant(value: Val) -> String {
     }
 }
 
-fn operands(code: &Code, instruction: Instruction) -> String {
+fn operands(code: &Code, instruction: Instruction, span: Span) -> String {
     use Instruction::*;
     match instruction {
         Int(n) | AddInt(n) | SubtractInt(n) | MultiplyInt(n) => n.to_string(),
@@ -47,10 +47,21 @@ fn operands(code: &Code, instruction: Instruction) -> String {
             other => constant(other),
         },
         Big(at) => format!("{} bits", code.bigs[at as usize].bits()),
-        Load(slot) | Store(slot) | ReturnLocal(slot) => format!("local {slot}"),
+        Load(slot) | FindLocal(slot) | Store(slot) | Reset(slot) | ReturnLocal(slot) => format!("local {slot}"),
         GetVariable(at) | SetVariable(at) | HasVariable(at) | GetName(at) | KeyOrAttribute(at) => {
             Quoted(code.path(at).text()).to_string()
         }
+        FindName(at) | EmitVariable(at) | EmitName(at) | EmitIfDefined(at) | OpenLoop(at) => {
+            Quoted(code.path(at).text()).to_string()
+        }
+        EmitText => Quoted(&code.source[span.range()]).to_string(),
+        EmitMacro(site) => {
+            let site = &code.macros[site as usize];
+            format!("{}, {}", Quoted(&code.source[site.name.range()]), site.count)
+        }
+        KeepIfFound(target) => format!("to {target}"),
+        NextRound(target) => format!("else to {target}"),
+        Pay(price) => price.to_string(),
         Unary(op) => op.symbol().into(),
         Binary(op) => op.symbol().into(),
         BinaryInt(op, n) => format!("{} {n}", op.symbol()),
@@ -77,7 +88,7 @@ fn operands(code: &Code, instruction: Instruction) -> String {
             let site = &code.calls[site as usize];
             site.keywords.iter().fold(site.count.to_string(), |text, keyword| text + ", " + keyword + "=")
         }
-        Add | Subtract | Multiply | Divide => String::new(),
+        Add | Subtract | Multiply | Divide | Step | Emit | BeginCapture | Capture => String::new(),
         GetPath | SetPath | HasPath | Pop | Duplicate | Swap | EmptyDict | Merge | Freeze | Format(None) | Return => {
             String::new()
         }

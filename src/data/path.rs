@@ -19,7 +19,7 @@ pub(crate) enum Step {
     Index(i64),
 }
 
-/// The steps of any number of paths, and the text of those that do not stand in a text of the caller's.
+/// The steps of any number of paths, and their text.
 #[derive(Default)]
 pub(crate) struct Paths {
     text: String,
@@ -88,25 +88,10 @@ impl Paths {
         parse(&self.text, Span::new(start, self.text.len()), &mut self.steps, meter)
     }
 
-    /// Adds the path that stands at `span` in a text that the caller keeps, and pays for its memory.
-    pub fn add_in(&mut self, text: &str, span: Span, meter: &mut Meter) -> Result<PathId> {
-        if is_plain_name(&text[span.range()]) {
-            return meter.charge(Self::price(span.len())).map(|()| PathId::of_name(text, span));
-        }
-        meter.allocate(span.len().saturating_mul(Self::BYTES_PER_BYTE))?;
-        parse(text, span, &mut self.steps, meter)
-    }
-
     /// A path from [`Self::add`].
     #[inline(always)]
     pub fn get<'a>(&'a self, id: &'a PathId) -> Path<'a> {
-        self.get_in(&self.text, id)
-    }
-
-    /// A path from [`Self::add_in`].
-    #[inline(always)]
-    pub fn get_in<'a>(&'a self, text: &'a str, id: &'a PathId) -> Path<'a> {
-        Path { text, steps: &self.steps, id }
+        Path { text: &self.text, steps: &self.steps, id }
     }
 
     pub fn clear(&mut self) {
@@ -125,17 +110,17 @@ pub(crate) fn is_plain_name(path: &str) -> bool {
     !path.is_empty() && !path.bytes().fold(false, |found, byte| found | (byte == b'.') | (byte == b'['))
 }
 
-/// The name of the variable that a path starts at.
-pub(crate) fn first_name(path: &str) -> Option<&str> {
-    let mut at = 0;
-    while at < path.len() {
-        match read_step(path, &mut at) {
-            Written::Name(name) if name.is_empty() => {}
-            Written::Name(name) => return Some(&path[name]),
-            Written::Index(_) => break,
-        }
+/// Appends the step that reads exactly this key, unless no path can spell it. Says whether it did.
+pub(crate) fn push_key(path: &mut String, key: &str) -> bool {
+    if is_plain_name(key) {
+        path.extend([if path.is_empty() { "" } else { "." }, key]);
+        return true;
     }
-    None
+    let Some(quote) = ["'", "\""].into_iter().find(|quote| !key.is_empty() && !key.contains(quote)) else {
+        return false;
+    };
+    path.extend(["[", quote, key, quote, "]"]);
+    true
 }
 
 fn parse(text: &str, span: Span, steps: &mut Vec<Step>, meter: &mut Meter) -> Result<PathId> {
@@ -240,18 +225,6 @@ impl<'a> Path<'a> {
     /// The path as it was written.
     pub fn text(self) -> &'a str {
         &self.text[self.id.text.range()]
-    }
-
-    /// Whether one of the two paths leads to, or through, the place that the other names.
-    pub fn overlaps(self, other: Path<'_>) -> bool {
-        let are_alike = |pair: (&Step, &Step)| match pair {
-            (Step::Key { hash: left, .. }, Step::Key { hash: right, .. }) => left == right,
-            (Step::Index(left), Step::Index(right)) => left == right,
-            _ => false,
-        };
-        self.is_empty()
-            || other.is_empty()
-            || self.id.hash == other.id.hash && self.steps().iter().zip(other.steps()).all(are_alike)
     }
 }
 

@@ -5,7 +5,6 @@ pub(crate) mod heap;
 pub(crate) mod lookup;
 pub(crate) mod options;
 pub(crate) mod store;
-pub(crate) mod verbatim;
 pub(crate) mod vocabulary;
 
 mod arithmetic;
@@ -16,6 +15,7 @@ mod patterns;
 mod percent;
 mod sequence;
 mod show;
+mod steps;
 mod variables;
 mod views;
 
@@ -34,7 +34,7 @@ use crate::base::meter::{Meter, Writer};
 use crate::data::path::Paths;
 use crate::data::{Text, Val};
 use crate::runtime::heap::{Arena, Heap, KEPT_BYTES, Match};
-use crate::runtime::options::Terms;
+use crate::runtime::options::{Policy, Terms};
 use crate::runtime::store::{Inputs, Store};
 use crate::semantics::time::Now;
 
@@ -47,7 +47,6 @@ struct Scratch {
     arena: Arena,
     store: store::State,
     state: State,
-    stack: Vec<Val>,
 }
 
 thread_local! {
@@ -76,36 +75,39 @@ pub(crate) struct Runtime<'a> {
     pub heap: Heap<'a>,
     pub meter: Meter<'a>,
     pub store: Store<'a>,
+    /// Whether SmartTavern's contract holds, under which an undefined variable is a marker unless a policy is given.
+    pub marks_undefined: bool,
     state: &'a mut State,
     pattern_cache: &'a PatternCache,
 }
 
 impl<'a> Runtime<'a> {
-    /// Gives `work` a fresh runtime, and a stack for the VM.
+    /// Gives `work` a fresh runtime.
     #[inline(always)]
-    pub fn scoped<T>(
-        inputs: &Inputs,
-        pattern_cache: &PatternCache,
-        work: impl FnOnce(&mut Runtime, &mut Vec<Val>) -> T,
-    ) -> T {
+    pub fn scoped<T>(inputs: &Inputs, pattern_cache: &PatternCache, work: impl FnOnce(&mut Runtime) -> T) -> T {
         // Cleaning up by dropping lets `work` write its result straight to the caller.
         let mut lease = Lease(SCRATCH.try_with(Cell::take).ok().flatten());
-        let Scratch { arena, store, state, stack } = &mut **lease.0.get_or_insert_with(Scratch::boxed);
+        let Scratch { arena, store, state } = &mut **lease.0.get_or_insert_with(Scratch::boxed);
         let lowered_limits = inputs.terms.lowered_limits();
         let limits = lowered_limits.as_ref().unwrap_or(inputs.terms.host_limits());
         let mut runtime = Runtime {
             heap: Heap::new(inputs.table.document(), arena),
             meter: Meter::cancellable(limits, inputs.terms.cancel()),
             store: Store::new(inputs, store),
+            marks_undefined: false,
             state,
             pattern_cache,
         };
-        work(&mut runtime, stack)
+        work(&mut runtime)
     }
 
     #[inline(always)]
     pub fn terms(&self) -> Terms<'a> {
         self.store.inputs.terms
+    }
+
+    pub fn policy(&self) -> &'a Policy {
+        self.terms().policy(self.marks_undefined)
     }
 
     #[cold]

@@ -1,5 +1,6 @@
 //! What a host can set for an engine, or for one run.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -8,7 +9,6 @@ use crate::base::error::{Error, Quoted, Result, fail};
 use crate::base::limits::{Cancel, Limits};
 use crate::data::Variables;
 use crate::runtime::lookup::Lookup;
-use crate::runtime::verbatim::Verbatim;
 use crate::runtime::vocabulary::Vocabulary;
 use crate::semantics::time::Clock;
 
@@ -25,8 +25,10 @@ use crate::semantics::time::Clock;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dialect {
-    /// SmartTavern's, in which what a macro prints is scanned again.
+    /// Only what was typed in the template can act, and a mistake fails the render. It has expressions, `if` and `each`.
     #[default]
+    Standard,
+    /// SmartTavern's, in which what a macro prints is scanned again.
     SmartTavern,
     /// SillyTavern's, with blocks, `if`, shorthands and a global table.
     SillyTavern,
@@ -35,6 +37,7 @@ pub enum Dialect {
 impl fmt::Display for Dialect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Standard => "standard",
             Self::SmartTavern => "smarttavern",
             Self::SillyTavern => "sillytavern",
         })
@@ -46,14 +49,22 @@ impl FromStr for Dialect {
 
     fn from_str(name: &str) -> Result<Self> {
         match name {
+            _ if name.eq_ignore_ascii_case("standard") => Ok(Self::Standard),
             _ if name.eq_ignore_ascii_case("smarttavern") => Ok(Self::SmartTavern),
             _ if name.eq_ignore_ascii_case("sillytavern") => Ok(Self::SillyTavern),
-            _ => fail!(Request, "'dialect' must be \"smarttavern\" or \"sillytavern\", not {}", Quoted(name)),
+            _ => fail!(
+                Request,
+                "'dialect' must be \"standard\", \"smarttavern\" or \"sillytavern\", not {}",
+                Quoted(name)
+            ),
         }
     }
 }
 
 /// What reading an undefined variable gives.
+///
+/// Where none is set, it is a `KeyError`. The `smarttavern` dialect and a JSON request for code have SmartTavern's
+/// contract instead, and give the [default](Self::default) token.
 ///
 /// ```
 /// use hognose::{Engine, Policy, Variables};
@@ -64,14 +75,18 @@ impl FromStr for Dialect {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Policy {
-    pub(crate) token: Arc<str>,
+    token: Cow<'static, str>,
     raises: bool,
 }
+
+const DEFAULT_TOKEN: &str = "[UndefinedVar:{name}]";
+static MARKER: Policy = Policy { token: Cow::Borrowed(DEFAULT_TOKEN), raises: false };
+static RAISE: Policy = Policy { token: Cow::Borrowed(DEFAULT_TOKEN), raises: true };
 
 impl Policy {
     /// An undefined variable reads as `token`, with `{name}` replaced by its path.
     pub fn token(token: &str) -> Self {
-        Self { token: token.into(), raises: false }
+        Self { token: token.to_owned().into(), raises: false }
     }
 
     /// An undefined variable reads as empty text.
@@ -90,7 +105,7 @@ impl Policy {
     /// # Ok::<(), hognose::Error>(())
     /// ```
     pub fn raise() -> Self {
-        Self { raises: true, ..Self::default() }
+        RAISE.clone()
     }
 
     /// Whether this is [`Policy::raise`].
@@ -107,7 +122,7 @@ impl Policy {
 /// The token `[UndefinedVar:{name}]`.
 impl Default for Policy {
     fn default() -> Self {
-        Self::token("[UndefinedVar:{name}]")
+        MARKER.clone()
     }
 }
 
@@ -132,15 +147,14 @@ struct Overrides {
     policy: Option<Policy>,
     clock: Option<Clock>,
     seed: Option<u64>,
-    verbatim: Verbatim,
     cancel: Option<Cancel>,
     dialect: Option<Dialect>,
     globals: Option<Variables>,
     verbatim_roles: Vec<Box<str>>,
     lookup: Option<Arc<dyn Lookup>>,
-    is_strict: bool,
-    is_partial: bool,
-    explains: bool,
+    is_strict: Option<bool>,
+    is_partial: Option<bool>,
+    explains: Option<bool>,
 }
 
 impl Options {
@@ -152,6 +166,28 @@ impl Options {
     fn with(mut self, set: impl FnOnce(&mut Overrides)) -> Self {
         set(self.0.get_or_insert_default());
         self
+    }
+
+    /// These options, with all that `later` sets in place of their own.
+    pub(crate) fn followed_by(self, later: Self) -> Self {
+        let (earlier, later) = match (self.0, later.0) {
+            (Some(earlier), Some(later)) => (*earlier, *later),
+            (earlier, later) => return Self(later.or(earlier)),
+        };
+        Self(Some(Box::new(Overrides {
+            limits: later.limits.or(earlier.limits),
+            policy: later.policy.or(earlier.policy),
+            clock: later.clock.or(earlier.clock),
+            seed: later.seed.or(earlier.seed),
+            cancel: later.cancel.or(earlier.cancel),
+            dialect: later.dialect.or(earlier.dialect),
+            globals: later.globals.or(earlier.globals),
+            verbatim_roles: [earlier.verbatim_roles, later.verbatim_roles].concat(),
+            lookup: later.lookup.or(earlier.lookup),
+            is_strict: later.is_strict.or(earlier.is_strict),
+            is_partial: later.is_partial.or(earlier.is_partial),
+            explains: later.explains.or(earlier.explains),
+        })))
     }
 
     /// Lowers the engine's limits. A limit that is higher than the engine's has no effect.
@@ -174,7 +210,7 @@ impl Options {
         self.with(|own| own.seed = Some(seed))
     }
 
-    /// Sets the dialect in which texts are read.
+    /// Sets the dialect in which texts are read. A compiled template has its own, and naming another is an error.
     pub fn dialect(self, dialect: Dialect) -> Self {
         self.with(|own| own.dialect = Some(dialect))
     }
@@ -187,11 +223,6 @@ impl Options {
     /// Lets `cancel` end the run, in place of the engine's handle.
     pub fn cancel_on(self, cancel: &Cancel) -> Self {
         self.with(|own| own.cancel = Some(cancel.clone()))
-    }
-
-    /// Marks the variable at `path` as data, beside those that the engine marks: macros in its text never run.
-    pub fn verbatim(self, path: &str) -> Self {
-        self.with(|own| own.verbatim.add(path))
     }
 
     /// Leaves each message that has this role as it is, beside those of the roles that the engine names.
@@ -207,29 +238,30 @@ impl Options {
         self.with(|own| own.lookup = Some(lookup))
     }
 
-    /// Has a render fail with the error of the first macro that fails. The macros after that one still run.
+    /// Has a render fail with the error of the first macro that fails, as it always does in the `standard` dialect. In the
+    /// other two, the macros after that one still run.
     ///
     /// ```
-    /// use hognose::{Engine, Options, Variables};
+    /// use hognose::{Dialect, Engine, Options, Variables};
     ///
-    /// let (share, none) = (Engine::new().template("Each gets {{python:6 / 0}}.")?, Variables::new());
-    /// assert_eq!(share.render(&none)?, "Each gets .");
-    /// assert!(share.render_with(&none, &Options::new().strict(true)).is_err());
+    /// let share = Engine::new().template_in(Dialect::SillyTavern, "Each gets {{python:6 / 0}}.")?;
+    /// assert_eq!(share.render(&Variables::new())?, "Each gets .");
+    /// assert!(share.render_with(&Variables::new(), &Options::new().strict(true)).is_err());
     /// # Ok::<(), hognose::Error>(())
     /// ```
     pub fn strict(self, on: bool) -> Self {
-        self.with(|own| own.is_strict = on)
+        self.with(|own| own.is_strict = Some(on))
     }
 
     /// Has the response to a text, messages or texts keep its output beside its error. A text that reaches a limit stays
     /// as it was typed, and the others are rendered while budget remains.
     pub fn partial(self, on: bool) -> Self {
-        self.with(|own| own.is_partial = on)
+        self.with(|own| own.is_partial = Some(on))
     }
 
     /// Has the response to a preset or a greeting say why it is as it is. See [`Response::explanation`](crate::Response::explanation).
     pub fn explain(self, on: bool) -> Self {
-        self.with(|own| own.explains = on)
+        self.with(|own| own.explains = Some(on))
     }
 }
 
@@ -249,10 +281,9 @@ impl fmt::Debug for TokenCounter {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub limits: Limits,
-    pub policy: Policy,
+    pub policy: Option<Policy>,
     pub clock: Clock,
     pub seed: Option<u64>,
-    pub verbatim: Verbatim,
     pub verbatim_roles: Vec<Box<str>>,
     pub cancel: Option<Cancel>,
     pub dialect: Dialect,
@@ -299,8 +330,14 @@ impl<'a> Terms<'a> {
         }
     }
 
-    pub fn policy(self) -> &'a Policy {
-        self.own.and_then(|own| own.policy.as_ref()).unwrap_or(&self.engine.policy)
+    /// The policy that the run or the engine has set, if either has.
+    pub fn given_policy(self) -> Option<&'a Policy> {
+        self.own.and_then(|own| own.policy.as_ref()).or(self.engine.policy.as_ref())
+    }
+
+    /// The policy in force. `marks_undefined` says that SmartTavern's contract holds.
+    pub fn policy(self, marks_undefined: bool) -> &'a Policy {
+        self.given_policy().unwrap_or(if marks_undefined { &MARKER } else { &RAISE })
     }
 
     pub fn clock(self) -> Clock {
@@ -327,10 +364,8 @@ impl<'a> Terms<'a> {
         self.own.and_then(|own| own.globals.as_ref()).or(self.engine.globals.as_ref())
     }
 
-    /// What the engine marks, and what the run marks beside it.
-    #[inline(always)]
-    pub fn verbatim(self) -> [Option<&'a Verbatim>; 2] {
-        [Some(&self.engine.verbatim), self.own.map(|own| &own.verbatim)]
+    pub fn has_verbatim_roles(self) -> bool {
+        !self.engine.verbatim_roles.is_empty() || self.own.is_some_and(|own| !own.verbatim_roles.is_empty())
     }
 
     pub fn is_verbatim_role(self, role: &str) -> bool {
@@ -345,12 +380,12 @@ impl<'a> Terms<'a> {
 
     #[inline(always)]
     pub fn is_strict(self) -> bool {
-        self.own.is_some_and(|own| own.is_strict)
+        self.own.is_some_and(|own| own.is_strict == Some(true))
     }
 
     #[inline(always)]
     pub fn is_partial(self) -> bool {
-        self.own.is_some_and(|own| own.is_partial)
+        self.own.is_some_and(|own| own.is_partial == Some(true))
     }
 
     pub fn token_counter(self) -> Option<&'a CountTokens> {
@@ -358,7 +393,7 @@ impl<'a> Terms<'a> {
     }
 
     pub fn explains(self) -> bool {
-        self.own.is_some_and(|own| own.explains)
+        self.own.is_some_and(|own| own.explains == Some(true))
     }
 
     pub fn vocabulary(self) -> &'a Vocabulary {

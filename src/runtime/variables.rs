@@ -46,10 +46,10 @@ impl Runtime<'_> {
 
     #[cold]
     fn undefined(&mut self, path: Path) -> Result<Val> {
-        if self.terms().policy().raises() {
+        if self.policy().raises() {
             return Err(self.not_defined(ErrorKind::Key, path));
         }
-        let (start, token) = (self.heap.text_end(), &self.terms().policy().token);
+        let (start, token) = (self.heap.text_end(), self.policy().as_token());
         self.meter.charge_scan(token.len())?;
         (self.state.undefined_at, self.state.is_used) = (Some(start), true);
         self.state.undefined_path.clear();
@@ -189,7 +189,7 @@ impl Runtime<'_> {
         self.set_variable(Scope::Local, name, value)
     }
 
-    /// Makes `table` the local table. What is the same in both is not written, and so not tainted.
+    /// Makes `table` the local table. What is the same in both is not written, and so does not become data.
     pub fn replace_table(&mut self, table: &Variables) -> Result<()> {
         let old = self.export_table()?;
         for (name, _) in old.as_value().entries().into_iter().flatten() {

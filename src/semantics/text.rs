@@ -88,6 +88,11 @@ pub(crate) fn invalid_in_identifier(text: &str) -> Option<(usize, char)> {
 }
 
 #[inline]
+pub(crate) fn is_identifier(text: &str) -> bool {
+    !text.is_empty() && invalid_in_identifier(text).is_none()
+}
+
+#[inline]
 fn is_printable(c: char) -> bool {
     use Category::*;
     if c.is_ascii() {

@@ -4,25 +4,41 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use unicode_ident::{is_xid_continue, is_xid_start};
-
 use crate::base::error::Result;
 use crate::base::limits::Limits;
 use crate::base::meter::Meter;
 use crate::data::{Val, Value, Variables};
 use crate::runtime::Runtime;
 use crate::runtime::options::Policy;
+use crate::semantics::text::is_identifier;
 
 /// Longer text is prose, and not worth the lowercasing.
 pub(super) const LONGEST_NAME: usize = 1024;
 
 type Handler = dyn Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync;
 
+#[derive(Clone)]
+pub(super) struct HostMacro {
+    /// In lower case.
+    name: Arc<str>,
+    handler: Arc<Handler>,
+}
+
+impl HostMacro {
+    pub fn call(&self, parameters: &str, runtime: &mut Runtime) -> Result<Val> {
+        // A handler cannot be interrupted, but its time counts.
+        runtime.meter.check_time()?;
+        let printed = (self.handler)(&mut MacroCall { name: &self.name, parameters, table: runtime });
+        runtime.meter.check_time()?;
+        runtime.new_text(&printed?)
+    }
+}
+
 /// The macros that the host adds to a dialect's own.
 #[derive(Clone, Default)]
 pub(crate) struct HostMacros {
-    /// Sorted by their lowercase names.
-    handlers: Vec<(String, Arc<Handler>)>,
+    /// Sorted by their names.
+    macros: Vec<HostMacro>,
     /// Whether a name that no macro has prints that variable.
     pub has_names: bool,
 }
@@ -31,13 +47,13 @@ impl HostMacros {
     pub fn register(&mut self, name: &str, handler: Arc<Handler>) {
         let name = crate::semantics::text::stripped(name).to_lowercase();
         match self.search(&name) {
-            Ok(at) => self.handlers[at].1 = handler,
-            Err(at) => self.handlers.insert(at, (name, handler)),
+            Ok(at) => self.macros[at].handler = handler,
+            Err(at) => self.macros.insert(at, HostMacro { name: name.into(), handler }),
         }
     }
 
     fn search(&self, name: &str) -> Result<usize, usize> {
-        self.handlers.binary_search_by(|(known, _)| known.as_str().cmp(name))
+        self.macros.binary_search_by(|known| (*known.name).cmp(name))
     }
 
     pub(super) fn find(&self, name: &str) -> Option<usize> {
@@ -49,29 +65,20 @@ impl HostMacros {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.handlers.iter().map(|(name, _)| name.as_str())
+        self.macros.iter().map(|known| &*known.name)
     }
 
     /// Whether a tag that holds only `text`, and is no macro, prints a variable.
     pub(super) fn is_plain_name(&self, text: &str) -> bool {
-        let is_name = |step: &str| {
-            let mut chars = step.chars();
-            chars.next().is_some_and(|first| first == '_' || is_xid_start(first)) && chars.all(is_xid_continue)
-        };
-        self.has_names && text.len() <= LONGEST_NAME && text.split('.').all(is_name)
+        self.has_names && text.len() <= LONGEST_NAME && text.split('.').all(is_identifier)
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.handlers.is_empty()
+        self.macros.is_empty()
     }
 
-    pub(super) fn call(&self, number: usize, parameters: &str, runtime: &mut Runtime) -> Result<Val> {
-        let (name, handler) = &self.handlers[number];
-        // A handler cannot be interrupted, but its time counts.
-        runtime.meter.check_time()?;
-        let printed = handler(&mut MacroCall { name, parameters, table: runtime });
-        runtime.meter.check_time()?;
-        runtime.new_text(&printed?)
+    pub(super) fn get(&self, number: usize) -> &HostMacro {
+        &self.macros[number]
     }
 }
 
@@ -90,7 +97,7 @@ impl Table for Runtime<'_> {
     }
 
     fn terms(&self) -> (&Policy, &Meter<'_>) {
-        (Runtime::terms(self).policy(), &self.meter)
+        (self.policy(), &self.meter)
     }
 
     fn check_time(&mut self) -> Result<()> {
@@ -109,7 +116,7 @@ impl Table for Runtime<'_> {
 
 /// One use of a host's macro: its parameters, and the variables as the render has them at that point.
 ///
-/// Reads and writes are charged to the request, and count for `verbatim` as those of any macro do.
+/// Reads and writes are charged to the request.
 /// See [`EngineBuilder::host_macro`](crate::EngineBuilder::host_macro).
 pub struct MacroCall<'a> {
     name: &'a str,

@@ -3,34 +3,39 @@
 //! A text is compiled before it is rendered. What it compiles to depends on the engine alone, and has a price, so it
 //! makes no difference to a request whether that was done just now or was found in the cache.
 
+mod cache;
 mod compiled;
 mod diagnostics;
 mod host;
-mod library;
+mod macros;
+pub(crate) mod marked;
 pub(crate) mod observation;
 mod python;
 pub(crate) mod scene;
 mod sillytavern;
 mod smarttavern;
+mod standard;
 pub(crate) mod survey;
 
 use std::sync::Arc;
 
+pub(crate) use cache::TemplateCache;
 use compiled::Form;
-pub(crate) use compiled::{Compiled, Precompiled, may_hold_macros};
+pub(crate) use compiled::{Compiled, HostNames, may_hold_macros};
 pub(crate) use diagnostics::Diagnostics;
 pub(crate) use host::HostMacros;
 pub use host::MacroCall;
-pub(crate) use library::Library;
 use scene::{Mode, Scene};
-pub(crate) use sillytavern::{GREETING, example_blocks};
+pub(crate) use sillytavern::{GREETING, example_blocks, push_as_pattern};
 
 use crate::base::error::{Error, Result, error, locate_all};
-use crate::base::limits::{Limits, how_to_raise};
+use crate::base::limits::{Limit, Limits};
 use crate::base::meter::Writer;
-use crate::data::Val;
+use crate::compiler::cache::CodeCache;
 use crate::runtime::Runtime;
 use crate::runtime::options::Dialect;
+use crate::runtime::store::Distrust;
+use crate::vm;
 
 /// What expanding a macro costs, beside its own work.
 const MACRO_PRICE: usize = 4;
@@ -63,10 +68,8 @@ impl<'s> Source<'s> {
 /// All that macros and code run with.
 pub(crate) struct Context<'c, 'a> {
     pub runtime: &'c mut Runtime<'a>,
-    pub stack: &'c mut Vec<Val>,
-    pub library: &'c Library,
-    /// What the caller has compiled already.
-    pub precompiled: Option<&'c Precompiled>,
+    pub code: &'c CodeCache,
+    pub templates: &'c TemplateCache,
     pub diagnostics: Diagnostics,
     /// Whether the variables hold a card's texts, all of which have their macros expanded.
     pub has_card: bool,
@@ -80,7 +83,7 @@ impl Context<'_, '_> {
         self.scene.as_ref().map_or(Mode::Plain, |scene| scene.mode)
     }
 
-    /// Renders a text to a string of its own. It fails only on a limit.
+    /// Renders a text to a string of its own.
     #[inline(always)]
     pub fn render(&mut self, source: Source, dialect: Dialect) -> Result<String> {
         self.in_new_string(source.text(), |context, out| context.render_into(out, source, dialect))
@@ -114,15 +117,15 @@ impl Context<'_, '_> {
     pub fn render_into(&mut self, out: &mut String, source: Source, dialect: Dialect) -> Result<()> {
         let text = source.text();
         self.placing(text, |context| {
-            if let Some(compiled) = context.precompiled.and_then(|known| known.template(text)) {
-                return context.run(out, source, &compiled.form);
-            }
             context.runtime.meter.charge_bulk(text.len())?;
-            let Some(obtained) = context.library.obtain(text, dialect, 0, &mut context.runtime.meter)? else {
+            if dialect == Dialect::SmartTavern {
+                return context.run(out, source, &Form::SmartTavern);
+            }
+            let Some(obtained) = context.templates.obtain(source, dialect, 0, &mut context.runtime.meter)? else {
                 return Writer::new(out, &mut context.runtime.meter).push_str(text);
             };
             context.run(out, obtained.source(source), obtained.form())?;
-            context.library.give_back(obtained, source, &mut context.runtime.meter);
+            context.templates.give_back(obtained, source, &mut context.runtime.meter);
             Ok(())
         })
     }
@@ -141,10 +144,17 @@ impl Context<'_, '_> {
 
     #[inline(always)]
     fn run(&mut self, out: &mut String, source: Source, form: &Form) -> Result<()> {
-        self.runtime.store.follow_taint(form.dialect() == Dialect::SillyTavern);
+        self.runtime.marks_undefined = matches!(form, Form::SmartTavern);
         match form {
-            Form::SmartTavern(pieces) => smarttavern::render(self, out, source, pieces),
-            Form::SillyTavern(tree) => sillytavern::render(self, out, source, tree),
+            Form::Standard(code) => vm::render(self.runtime, code, out),
+            Form::SmartTavern => {
+                self.runtime.store.follow_taint(Distrust::Chat);
+                smarttavern::render(self, out, source.text())
+            }
+            Form::SillyTavern(tree) => {
+                self.runtime.store.follow_taint(Distrust::Chat);
+                sillytavern::render(self, out, source, tree)
+            }
         }
     }
 }
@@ -152,8 +162,9 @@ impl Context<'_, '_> {
 #[inline(always)]
 fn check_size(text: &str, limits: &Limits) -> Result<()> {
     #[cold]
-    fn too_long(limit: usize) -> Error {
-        error!(Limit, "the template is longer than the limit of {limit} bytes; {}", how_to_raise("request_bytes"))
+    fn too_long(limits: &Limits) -> Error {
+        let raise = limits.how_to_raise(Limit::RequestBytes);
+        error!(Limit, "the template is longer than the limit of {} bytes; {raise}", limits.request_bytes)
     }
-    if text.len() > limits.request_bytes { Err(too_long(limits.request_bytes)) } else { Ok(()) }
+    if text.len() > limits.request_bytes { Err(too_long(limits)) } else { Ok(()) }
 }

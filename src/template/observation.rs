@@ -1,6 +1,6 @@
-//! What a survey of a template reports, in either dialect.
+//! What a survey of a template reports, in any dialect.
 
-use crate::base::error::Span;
+use crate::base::error::{Error, Span};
 use crate::runtime::store::Scope;
 
 /// Something that stands at one place in a template. A span inside it is that of a macro's name.
@@ -16,11 +16,29 @@ pub(crate) enum Observation {
     StrayCloser(Span),
     /// A condition that is plain text, and so always true.
     ConstantCondition,
-    /// What was written for the other dialect, and how this one reads it.
+    /// What was written for another dialect, and how this one reads it.
     Foreign(&'static str),
     /// The place is the source of a snippet.
     Code,
+    /// The place is the source of an expression, which has plain names.
+    Expression,
+    /// The place is the body of a loop, in which the name at this span is its item.
+    Loop(Span),
     Variable(Scope, Access, String),
+    /// What fails with this error, whatever the variables hold.
+    Refused(Fault, Error),
+}
+
+/// The kind of mistake that a template is refused for.
+#[derive(Clone, Copy)]
+pub(crate) enum Fault {
+    UnknownMacro,
+    UnclosedMacro,
+    UnclosedBlock,
+    StrayCloser,
+    BadArgument,
+    Code,
+    OtherLanguage,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -4,8 +4,10 @@ use std::fmt::Write;
 
 use foldhash::HashMap;
 
+use super::marked::{MarkedText, Stretches};
 use crate::base::error::{Result, Span};
 use crate::base::meter::{Meter, Writer};
+use crate::data::Text;
 
 /// A macro that starts with this character, and then has a number, prints that hole.
 pub(super) const HOLE: char = '\u{fffc}';
@@ -14,12 +16,16 @@ pub(super) const HOLE: char = '\u{fffc}';
 pub(crate) struct Scene {
     pub mode: Mode,
     /// What `{{original}}` prints, once.
-    pub original: Option<Printed>,
+    pub original: Option<MarkedText>,
     /// The lore that `{{outlet::name}}` prints.
-    pub outlets: HashMap<Box<str>, Printed>,
+    pub outlets: HashMap<Box<str>, MarkedText>,
     pub holes: Holes,
-    /// The stretches of the last render's output that are data.
-    pub data: Vec<Span>,
+    /// Whether the host lets data run macros. Data then stands in a template itself, and needs no holes.
+    pub data_acts: bool,
+    /// The stretches of the next template that are such data, and then those of its output that are data.
+    pub data: Stretches,
+    /// The stretches that are data in each stored text of which only some is, such as one that holds the user's name.
+    pub(super) stored_data: HashMap<Text, Stretches>,
 }
 
 /// What kind of text is being rendered.
@@ -31,14 +37,12 @@ pub(crate) enum Mode {
     Card,
     /// Text from a chat, in which `{{python:}}` stays as typed.
     Chat,
-    /// A regular expression, which is to match literally what its macros print.
-    Pattern,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Printed {
-    pub text: String,
-    pub is_data: bool,
+    /// A lore key.
+    Key,
+    /// A script's pattern, in which what its macros print is a part of the pattern.
+    RawPattern,
+    /// A script's pattern, which is to match literally what its macros print.
+    EscapedPattern,
 }
 
 /// Data that stands in a template. The template holds a macro in place of each piece, so no parser ever sees the data.

@@ -1,7 +1,7 @@
 //! What can be told about a template without running it.
 
 use super::observation::{OBSERVATION_BYTES, Observation, Observations};
-use super::{HostMacros, sillytavern, smarttavern};
+use super::{HostMacros, macros, sillytavern, smarttavern, standard};
 use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
 use crate::runtime::options::Dialect;
@@ -9,6 +9,7 @@ use crate::runtime::options::Dialect;
 pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: &mut Meter) -> Result<Observations> {
     super::check_size(source, meter.limits)?;
     let mut observations = match dialect {
+        Dialect::Standard => standard::survey(source, hosts, meter),
         Dialect::SmartTavern => smarttavern::survey(source, hosts, meter),
         Dialect::SillyTavern => sillytavern::survey(source, hosts, meter),
     }?;
@@ -17,7 +18,7 @@ pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: 
             .allocate(OBSERVATION_BYTES)
             .map(|()| observations.push((Span::new(start, start + len), Observation::Foreign(how))))
     };
-    // Each dialect has a form in angle brackets that the other leaves as text.
+    // Two dialects have a form in angle brackets that the others leave as text.
     for at in memchr::memchr_iter(b'<', source.as_bytes()) {
         let (is_doubled, rest) = (source[..at].ends_with('<'), &source[at + 1..]);
         let name = &rest[..rest.bytes().take(32).take_while(u8::is_ascii_alphabetic).count()];
@@ -25,7 +26,7 @@ pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: 
             (Dialect::SmartTavern, Some((len, _))) if !is_doubled => {
                 add(at, len, "is a name only in the sillytavern dialect")?
             }
-            (Dialect::SillyTavern, None)
+            (Dialect::SillyTavern | Dialect::Standard, None)
                 if is_doubled
                     && rest[name.len()..].starts_with([':', '>'])
                     && is_built_in(name, Dialect::SmartTavern) =>
@@ -42,7 +43,7 @@ pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: 
 /// The names of a dialect's own macros.
 pub(crate) fn names(dialect: Dialect) -> Box<dyn Iterator<Item = &'static str>> {
     match dialect {
-        Dialect::SmartTavern => Box::new(smarttavern::names()),
+        Dialect::Standard | Dialect::SmartTavern => Box::new(macros::table::names()),
         Dialect::SillyTavern => Box::new(sillytavern::names()),
     }
 }

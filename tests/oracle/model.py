@@ -1,6 +1,6 @@
 """The language and the macros as a program: the right answer to a request, worked out by CPython 3.12.
 
-A test oracle only. It is slow, meters nothing, leaves out `verbatim` and diagnostics, and is not a sandbox.
+A test oracle only. It is slow, meters nothing, leaves out diagnostics, and is not a sandbox.
 """
 
 import ast

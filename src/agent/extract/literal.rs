@@ -9,7 +9,6 @@ use crate::data::{Val, Value};
 use crate::engine::exec::{Job, Shared};
 use crate::runtime::Runtime;
 use crate::semantics::operators::Unary;
-use crate::template::Context;
 use crate::vm;
 
 /// The type of a literal. It parses from its name in Python, such as `dict`.
@@ -102,15 +101,15 @@ impl Literal {
 pub fn literal_eval(source: &str, required: Option<LiteralType>) -> Result<Literal> {
     let shared = Shared::default_one();
     let outcome = Job::new(shared, &shared.no_variables).output(|run| {
-        let Context { runtime, stack, .. } = &mut run.context;
+        let runtime = &mut *run.context.runtime;
         compile::pay(source, &mut runtime.meter)?;
-        let (ast, statements) = syntax::parse(source, &mut runtime.meter)?;
+        let (ast, statements) = syntax::parse(source, false, &mut runtime.meter)?;
         let Some(NodeKind::Expression(value)) = statements.only().map(|only| ast[only].kind) else {
             fail!(Syntax, "expected one literal")
         };
         check(&ast, &ast[value])?;
-        let code = compile::compile(source, &shared.library.vocabulary, &mut runtime.meter)?;
-        let value = vm::execute(runtime, stack, &code)?;
+        let code = compile::compile(source, &shared.settings.vocabulary, &mut runtime.meter)?;
+        let value = vm::execute(runtime, &code)?;
         match required.map(|kind| NAMES[kind as usize].1) {
             Some(name) if name != value.type_name() => {
                 fail!(Type, "expected a literal of type {name}, not {}", value.type_name())

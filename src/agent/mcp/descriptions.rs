@@ -10,7 +10,7 @@ regular expressions and formatting.
 The result is str() of the last expression, or of result if the code assigns that.
 Allowed: assignment, if/elif/else, every operator, f-strings, and list, tuple and dict literals.
 Not allowed: import, loops, comprehensions, def, lambda, sets, slices, and indexing. Unpack instead: a, b = pair.
-The only subscript is vars['path'], which reads or writes the given variables: vars['bag[0].name']. An undefined one reads as a placeholder; test with 'path' in vars.
+The only subscript is vars['path'], which reads or writes the given variables: vars['bag[0].name']. An undefined one is a KeyError; test with 'path' in vars.
 Functions: len abs min max sum str int float bool round sorted.
 Without importing: math.sqrt sin cos tan floor ceil; random.randint choice random shuffle; re.match search findall sub; \
 datetime.datetime date time, with now, strptime, strftime, isoformat and subtraction.
@@ -19,9 +19,11 @@ const PLAIN: &str = "Strings, lists and dicts have no methods: use re, legacy_up
 const EXTENDED: &str = "Also: any all list range; str.upper lower strip lstrip rstrip split join replace startswith endswith \
 find count title capitalize zfill isdigit; dict.get keys values items; list.append extend pop index count.";
 
-const RENDER: &str = "Expands the {{macros}} of a prompt template, such as {{user}}, {{char}}, {{getvar::hp}}, {{setvar::hp::5}}, \
-{{roll::2d6}}, {{random::a::b}} and {{python:CODE}}, whose code is as for evaluate. {{user}} and {{char}} print the variables \
-user_name and character_name. The sillytavern dialect adds {{if .name}}...{{else}}...{{/if}}. Unknown macros stay as typed.";
+const RENDER: &str = "Fills a template from variables. {{name}} prints a variable, and {{order.total}}, {{choices[0]}} or \
+{{price * 2}} a Python expression. The blocks are {{#if test}}...{{#elif test}}...{{else}}...{{/if}}, \
+{{#each item in items}}...{{/each}} with loop.index, and {{#raw}}...{{/raw}}. There are macros such as {{setvar::hp::5}}, {{roll::2d6}}, \
+{{random::a::b}}, {{date}} and {{python:CODE}}, whose code is as for evaluate. Braces in a value stay text, and a mistake is an error. \
+For a text that was written for SmartTavern or SillyTavern, name that dialect.";
 
 const BUILD_PROMPT: &str = "Builds the messages that SillyTavern would send for a preset, a character card and a chat, with lorebooks \
 and regex scripts applied. Give each file as its JSON. With explain, it also says where each message came from, and why each \
@@ -59,7 +61,7 @@ fn prompt_properties(variables: &Json) -> Json {
 pub(super) fn all(server: &Server) -> Vec<Tool> {
     let text = json!({"type": "string"});
     let variables = json!({"type": "object", "description": "The variables, by name."});
-    let dialect = json!({"type": "string", "enum": ["smarttavern", "sillytavern"]});
+    let dialect = json!({"type": "string", "enum": ["standard", "smarttavern", "sillytavern"]});
     let timeout = json!({"type": "number", "description": "Seconds, up to the host's limit."});
     let methods = if server.engine.compile("any([])").is_ok() { EXTENDED } else { PLAIN };
     let mut tools = vec![

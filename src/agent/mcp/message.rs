@@ -6,7 +6,7 @@
 use rmcp::model::{ClientJsonRpcMessage, GetExtensions, JsonRpcMessage};
 
 use crate::base::error::Result;
-use crate::base::limits::{DATA_NESTING, how_to_raise};
+use crate::base::limits::{DATA_NESTING, Limit, Limits};
 use crate::data::sink::{Json, Sink, built};
 use crate::data::{Val, Value, json_reader};
 
@@ -60,8 +60,9 @@ impl Skeleton {
         Value::from_json(&String::from_utf8_lossy(&self.bytes)).ok()
     }
 
-    pub fn too_long(&self, limit: usize) -> Incoming {
-        let raise = how_to_raise("request_bytes");
+    pub fn too_long(&self, limits: &Limits) -> Incoming {
+        let limit = limits.request_bytes;
+        let raise = limits.how_to_raise(Limit::RequestBytes);
         invalid(
             &self.value().unwrap_or_else(Value::null),
             &format!("the line is longer than the limit of {limit} bytes; {raise}"),

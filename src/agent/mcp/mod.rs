@@ -67,8 +67,8 @@ impl Server {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(THREADS + 1).build();
         let (runtime, closing) = (runtime.map_err(|cause| failed(&cause))?, Cancel::new());
-        let (transport, input_ended) = Stdio::open(runtime.handle().clone(), self.engine.limits().request_bytes)
-            .map_err(|cause| failed(&cause))?;
+        let (transport, input_ended) =
+            Stdio::open(runtime.handle().clone(), self.engine.limits()).map_err(|cause| failed(&cause))?;
         let stop = self.stop.clone();
         let handler = Handler {
             tools: descriptions::all(&self),

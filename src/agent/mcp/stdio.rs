@@ -11,14 +11,16 @@ use tokio::runtime::Handle;
 use tokio::sync::{Mutex, mpsc, oneshot};
 
 use super::message::{self, Incoming, Skeleton};
+use crate::base::limits::Limits;
 
 pub(super) struct Stdio {
     messages: mpsc::Receiver<Box<ClientJsonRpcMessage>>,
     output: Arc<Mutex<Stdout>>,
 }
 
-/// The next line, or `None` at the end. One that is longer than `limit` is passed over without being held.
-fn next_line(input: &mut impl BufRead, limit: usize) -> io::Result<Option<Incoming>> {
+/// The next line, or `None` at the end. One that is longer than a request may be is passed over without being held.
+fn next_line(input: &mut impl BufRead, limits: &Limits) -> io::Result<Option<Incoming>> {
+    let limit = limits.request_bytes;
     let mut line = Vec::new();
     match input.take(limit as u64 + 1).read_until(b'\n', &mut line)? {
         0 => return Ok(None),
@@ -34,7 +36,7 @@ fn next_line(input: &mut impl BufRead, limit: usize) -> io::Result<Option<Incomi
             input.take(1 << 20).read_until(b'\n', &mut line)?;
         }
     }
-    Ok(Some(skeleton.too_long(limit)))
+    Ok(Some(skeleton.too_long(limits)))
 }
 
 async fn write_line(output: Arc<Mutex<Stdout>>, line: String) -> io::Result<()> {
@@ -45,13 +47,13 @@ async fn write_line(output: Arc<Mutex<Stdout>>, line: String) -> io::Result<()> 
 
 impl Stdio {
     /// Starts the thread that reads. The receiver is woken at the end of the input.
-    pub fn open(runtime: Handle, limit: usize) -> io::Result<(Self, oneshot::Receiver<()>)> {
+    pub fn open(runtime: Handle, limits: Limits) -> io::Result<(Self, oneshot::Receiver<()>)> {
         let ((sender, messages), (reading, ended)) = (mpsc::channel(1), oneshot::channel());
         let output = Arc::new(Mutex::new(tokio::io::stdout()));
         let refusals = Arc::clone(&output);
         let read = move || {
             let _reading = reading;
-            while let Some(incoming) = next_line(&mut io::stdin().lock(), limit)? {
+            while let Some(incoming) = next_line(&mut io::stdin().lock(), &limits)? {
                 match incoming {
                     Incoming::Message(message) => sender.blocking_send(message).map_err(io::Error::other)?,
                     Incoming::Refused(line) => runtime.block_on(write_line(Arc::clone(&refusals), line))?,

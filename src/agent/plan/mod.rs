@@ -100,10 +100,12 @@ impl Plan {
         let Compiled { shared, settings, code, paths, names } = &*self.0;
         Job::new(shared, variables).settings(settings).options(options).enter(|run| {
             let mut values = vec![Val::Absent; code.stack_size];
-            let mut error = run.start(|run| vm::execute(run.context.runtime, &mut values, code)).err().map(|error| {
-                let begun = error.place().map_or(0, |span| paths.partition_point(|(start, _)| *start <= span.start));
-                at_path(error, paths[..begun].last().map_or("steps", |(_, path)| path))
-            });
+            let mut error =
+                run.start(|run| vm::execute_on(run.context.runtime, &mut values, code)).err().map(|error| {
+                    let begun =
+                        error.place().map_or(0, |span| paths.partition_point(|(start, _)| *start <= span.start));
+                    at_path(error, paths[..begun].last().map_or("steps", |(_, path)| path))
+                });
             // A plan that ran out still reports what it set.
             let runtime = &mut *run.context.runtime;
             runtime.meter = Allowance::new(runtime.terms().host_limits());

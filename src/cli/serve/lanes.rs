@@ -2,43 +2,52 @@
 //! more start again on threads of their own, so they never hold up the rest. Those keep the usual priority, because a
 //! deadline is by the wall clock.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use axum::http::StatusCode;
 use hognose::gateway::{Gateway, Registry};
-use hognose::{Cancel, Engine, EngineBuilder, Error, ErrorKind};
+use hognose::{Cancel, Dialect, Engine, EngineBuilder};
 use tokio::sync::Semaphore;
 
 use super::refusal::Refusal;
 
-/// About a millisecond's work.
-const QUICK_INSTRUCTIONS: u64 = 100_000;
 /// How long a request waits for a thread before it is turned away.
 const QUEUE_TIME: Duration = Duration::from_secs(1);
 
 /// The registered macros, and the engines that have them.
 pub struct Engines {
     pub registry: Registry,
-    pub quick: Engine,
-    pub full: Engine,
+    pub general: Engine,
+    /// For SmartTavern's routes, whose default dialect is its own.
+    pub smarttavern: Engine,
     /// It calls no handler, because the playground runs at each key.
     pub playground: Engine,
 }
 
 impl Engines {
-    fn new(builder: &EngineBuilder, gateway: Option<&Gateway>, registry: Registry) -> Self {
-        let full = registry.install(builder.clone(), gateway).build();
-        let limits = full.limits().instructions(full.limits().instructions.min(QUICK_INSTRUCTIONS));
-        let give_up =
-            |builder: EngineBuilder, (name, _)| builder.host_macro(name, |_| Err(Error::new(ErrorKind::Limit, "")));
-        let quick = registry.items().fold(builder.clone().limits(limits), give_up).build();
-        Self { quick, full, playground: registry.install(builder.clone(), None).build(), registry }
+    fn new(
+        builder: &EngineBuilder,
+        smarttavern_dialect: Dialect,
+        gateway: Option<&Gateway>,
+        registry: Registry,
+    ) -> Self {
+        let installed = registry.install(builder.clone(), gateway);
+        Self {
+            general: installed.clone().build(),
+            smarttavern: installed.dialect(smarttavern_dialect).build(),
+            playground: registry.install(builder.clone(), None).build(),
+            registry,
+        }
     }
 }
 
+/// Ends a run that is being tried in place at its first look at the clock, which comes before any call of a handler.
+pub static IN_PLACE: LazyLock<Cancel> = LazyLock::new(|| Cancel::when(|| true));
+
 pub struct Lanes {
     builder: EngineBuilder,
+    smarttavern_dialect: Dialect,
     gateway: Option<Gateway>,
     engines: RwLock<Arc<Engines>>,
     /// Held while the macros are being changed.
@@ -56,9 +65,17 @@ impl Drop for Abandon {
 }
 
 impl Lanes {
-    pub fn new(builder: EngineBuilder, gateway: Option<Gateway>, jobs: usize) -> Self {
-        let engines = RwLock::new(Arc::new(Engines::new(&builder, gateway.as_ref(), Registry::new())));
-        Self { builder, gateway, engines, changing: Default::default(), threads: Arc::new(Semaphore::new(jobs)) }
+    pub fn new(builder: EngineBuilder, smarttavern_dialect: Dialect, gateway: Option<Gateway>, jobs: usize) -> Self {
+        let engines =
+            RwLock::new(Arc::new(Engines::new(&builder, smarttavern_dialect, gateway.as_ref(), Registry::new())));
+        Self {
+            builder,
+            smarttavern_dialect,
+            gateway,
+            engines,
+            changing: Default::default(),
+            threads: Arc::new(Semaphore::new(jobs)),
+        }
     }
 
     pub fn engines(&self) -> Arc<Engines> {
@@ -70,7 +87,7 @@ impl Lanes {
         let _turn = self.changing.lock();
         let mut registry = self.engines().registry.clone();
         let outcome = change(&mut registry);
-        let engines = Arc::new(Engines::new(&self.builder, self.gateway.as_ref(), registry));
+        let engines = Arc::new(Engines::new(&self.builder, self.smarttavern_dialect, self.gateway.as_ref(), registry));
         *self.engines.write().unwrap_or_else(PoisonError::into_inner) = engines;
         outcome
     }
@@ -85,7 +102,10 @@ impl Lanes {
         };
         let abandon = Abandon(Cancel::new());
         let cancel = abandon.0.clone();
-        let task = tokio::task::spawn_blocking(move || (work(&cancel), turn).0);
+        let task = tokio::task::spawn_blocking(move || {
+            let _permit = turn;
+            work(&cancel)
+        });
         task.await.map_err(|_| {
             Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL", "the request met a fault in the server")
         })?

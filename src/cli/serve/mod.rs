@@ -1,4 +1,4 @@
-//! `serve`: SmartTavern's routes over HTTP, and the playground.
+//! `serve`: JSON requests and SmartTavern's routes over HTTP, and the playground.
 
 mod access;
 mod connections;
@@ -13,6 +13,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use clap::Args;
+use hognose::Dialect;
 use hognose::gateway::Gateway;
 
 use crate::arguments::Settings;
@@ -29,9 +30,6 @@ pub struct Serve {
     /// Where registered macros' handlers are called, as in http://127.0.0.1:8051
     #[arg(long, value_name = "URL")]
     gateway: Option<String>,
-    /// Treat this variable's text as data in every request (repeatable)
-    #[arg(long, value_name = "NAME")]
-    verbatim: Vec<String>,
     /// Long requests that run at once. Each has the whole memory limit
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=500))]
     jobs: u16,
@@ -58,10 +56,11 @@ pub fn run(arguments: &Serve) -> Result<(), Failure> {
     let mut addresses: Vec<SocketAddr> = (host, port).to_socket_addrs().map_err(cannot_listen)?.collect();
     addresses.sort();
     let access = arguments.access.for_listening(host, &addresses).map_err(Failure::Unusable)?;
-    let builder = arguments.settings.builder(&arguments.verbatim)?;
-    let lanes =
-        lanes::Lanes::new(builder, arguments.gateway.as_deref().map(Gateway::new).transpose()?, arguments.jobs.into());
-    let transfers = transfer::Transfers::new(lanes.engines().full.limits().request_bytes);
+    let builder = arguments.settings.builder()?;
+    let gateway = arguments.gateway.as_deref().map(Gateway::new).transpose()?;
+    let smarttavern_dialect = arguments.settings.dialect.unwrap_or(Dialect::SmartTavern);
+    let lanes = lanes::Lanes::new(builder, smarttavern_dialect, gateway, arguments.jobs.into());
+    let transfers = transfer::Transfers::new(lanes.engines().general.limits().request_bytes);
     let service = Arc::new(Service { access, lanes, transfers, metrics: observe::Metrics::new() });
 
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(cannot_listen)?;
@@ -71,7 +70,7 @@ pub fn run(arguments: &Serve) -> Result<(), Failure> {
         let (address, stop) = (listener.local_addr()?, connections::stop_signal()?);
         report::print(&format!("Listening on http://{address}"), "\n")?;
         tracing::info!(%address, "listening");
-        let patience = service.lanes.engines().full.limits().timeout;
+        let patience = service.lanes.engines().general.limits().timeout;
         connections::serve(listener, routes::router(service), stop, patience).await;
         tracing::info!("stopped");
         Ok(())

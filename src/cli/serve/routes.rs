@@ -11,9 +11,10 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 use hognose::gateway::Registry;
-use hognose::{Cancel, Engine, ErrorKind, Value};
+use hognose::{Cancel, ErrorKind, Value};
 
 use super::connections::Local;
+use super::lanes::{Engines, IN_PLACE};
 use super::refusal::{Refusal, json};
 use super::transfer::Held;
 use super::{Service, playground};
@@ -21,7 +22,7 @@ use super::{Service, playground};
 type Shared = State<Arc<Service>>;
 
 const BASE: &str = "/api/modules/smarttavern";
-/// Each route that runs a request, and the field that it needs.
+/// Each of SmartTavern's routes that runs a request, and the field that it needs.
 const WORK: [(&str, &str); 4] = [
     ("python_sandbox/eval", "code"),
     ("macro/process", "messages"),
@@ -36,7 +37,8 @@ fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Arc<Service>> {
 
 pub fn router(service: Arc<Service>) -> Router {
     let route = |router: Router<_>, (path, field)| {
-        router.route(&format!("{BASE}/{path}"), post(move |service, body| work(service, field, body)))
+        router
+            .route(&format!("{BASE}/{path}"), post(move |service, body| work(service, Route::SmartTavern(field), body)))
     };
     let no_route =
         async || Refusal::new(StatusCode::NOT_FOUND, "NOT_FOUND", "there is no such route; /openapi.json lists them");
@@ -51,7 +53,8 @@ pub fn router(service: Arc<Service>) -> Router {
         .route(&format!("{BASE}/macro/register"), post(register))
         .route(&format!("{BASE}/macro/list"), get(list).post(list))
         .route(&format!("{BASE}/macro/clear"), post(clear))
-        .route("/api/prompt", post(|service, body| work(service, "preset", body)))
+        .route("/api/run", post(|service, body| work(service, Route::Run, body)))
+        .route("/api/prompt", post(|service, body| work(service, Route::Prompt, body)))
         .route("/api/health", get(health))
         .route("/metrics", get(metrics))
         .route("/openapi.json", asset("application/json", include_str!("openapi.json")))
@@ -96,30 +99,47 @@ fn object(text: &str) -> Result<Value, Refusal> {
     }
 }
 
-fn answer(engine: &Engine, field: &str, body: &Held, cancel: Option<&Cancel>) -> Result<hognose::Response, Refusal> {
-    let text = body.text()?;
-    let request = engine.read_request(&text);
-    // A preset gives messages too, so a host that knows only SmartTavern's routes can send it there.
-    if request.kind() == Some(field) || field == "messages" && request.kind() == Some("preset") {
-        return Ok(engine.respond(&cancel.into_iter().fold(request, hognose::Request::cancel_on)));
-    }
-    let refusal = match object(&text)?.get(field).and_then(|_| engine.prepare(&request).err()) {
-        Some(error) => error.into(),
-        None => Refusal::missing(field),
-    };
-    Err(request.id().into_iter().fold(refusal, |refusal, id| refusal.with("id", id)))
+/// A route that runs a request.
+#[derive(Clone, Copy)]
+enum Route {
+    Run,
+    Prompt,
+    /// With the field that it needs.
+    SmartTavern(&'static str),
 }
 
-async fn work(State(service): Shared, field: &'static str, body: Body) -> Result<Response, Refusal> {
-    let (body, engines) = (service.transfers.receive(body).await?, service.lanes.engines());
+fn answer(engines: &Engines, route: Route, body: &Held, cancel: &Cancel) -> Result<hognose::Response, Refusal> {
+    let (engine, field) = match route {
+        Route::Run => (&engines.general, None),
+        Route::Prompt => (&engines.general, Some("preset")),
+        Route::SmartTavern(field) => (&engines.smarttavern, Some(field)),
+    };
+    let text = body.text()?;
+    let request = engine.read_request(&text);
+    if request.kind().is_some_and(|kind| field.is_none_or(|field| field == kind)) {
+        return Ok(engine.respond(&request.cancel_on(cancel)));
+    }
+    let given = object(&text)?;
+    let refusal = match (field, request.error()) {
+        (Some(field), Some(error)) if given.get(field).is_some() => error.clone().into(),
+        (None, Some(error)) => error.clone().into(),
+        (field, _) => Refusal::missing(field.unwrap_or_default()),
+    };
+    Err(match request.id() {
+        Some(id) => refusal.with("id", id),
+        None => refusal,
+    })
+}
+
+async fn work(State(service): Shared, route: Route, body: Body) -> Result<Response, Refusal> {
+    let body = service.transfers.receive(body).await?;
+    let engines = service.lanes.engines();
     let failure = |response: &hognose::Response| response.error().map(hognose::Error::kind);
-    let quick = body.is_small().then(|| answer(&engines.quick, field, &body, None)).transpose()?;
+    let quick = body.is_small().then(|| answer(&engines, route, &body, &IN_PLACE)).transpose()?;
     let written = move |response: hognose::Response| (failure(&response), response.to_json());
-    let (failure, json) = match quick.filter(|response| failure(response) != Some(ErrorKind::Limit)) {
+    let (failure, json) = match quick.filter(|response| failure(response) != Some(ErrorKind::Cancelled)) {
         Some(response) => written(response),
-        None => {
-            service.lanes.slowly(move |cancel| answer(&engines.full, field, &body, Some(cancel)).map(written)).await?
-        }
+        None => service.lanes.slowly(move |cancel| answer(&engines, route, &body, cancel).map(written)).await?,
     };
     failure.into_iter().for_each(|kind| service.metrics.record_failure(kind));
     service.transfers.send(json)

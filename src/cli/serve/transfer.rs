@@ -94,7 +94,7 @@ impl Transfers {
             self.pay(&mut held)?;
         }
         let message =
-            format!("the body is longer than the limit of {} bytes; a host raises it with --request-bytes", self.limit);
+            format!("the body is longer than the limit of {} bytes; raise it with --request-bytes", self.limit);
         Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "BODY_TOO_LARGE", &message))
     }
 

@@ -42,7 +42,7 @@ impl<'c> Compiler<'c> {
             self.out.constant(function, node.span);
             return Ok(());
         }
-        self.nested(owner)?;
+        self.owner(owner)?;
         let entry = self.attribute_entry(owner, name)?;
         self.out.emit(Instruction::Attribute(entry), node.span);
         Ok(())
@@ -83,10 +83,11 @@ impl<'c> Compiler<'c> {
 
     pub(super) fn call(&mut self, node: &Node, callee: &Node, arguments: List) -> Result<()> {
         let Some(count) = self.positional_count(arguments) else { return self.general_call(node, callee, arguments) };
-        match (self.resolved(callee), callee.kind) {
+        let function = self.resolved(callee).filter(|_| count > 0 || !self.may_be_a_method(callee));
+        match (function, callee.kind) {
             (Some(Val::Function(id)), _) if builtins::accepts(id, count) => self.call_builtin(id, arguments, node.span),
             (None, NodeKind::Attribute(owner, name)) => {
-                self.nested(&self.ast[owner])?;
+                self.owner(&self.ast[owner])?;
                 let entry = self.attribute_entry(&self.ast[owner], name)?;
                 let can_fail = !self.ast.items(arguments).all(is_literal);
                 if can_fail {
@@ -100,6 +101,12 @@ impl<'c> Compiler<'c> {
             }
             _ => self.general_call(node, callee, arguments),
         }
+    }
+
+    /// Whether this is such as `datetime.time`, which under plain names is a method if a variable has the module's name.
+    fn may_be_a_method(&self, callee: &Node) -> bool {
+        let NodeKind::Attribute(owner, name) = callee.kind else { return false };
+        self.has_names && matches!(self.ast[owner].kind, NodeKind::Name(_)) && builtins::is_method(&self.word(name))
     }
 
     /// The arguments are positional, and as many as `function` takes.
@@ -143,10 +150,22 @@ impl<'c> Compiler<'c> {
         match callee.kind {
             // What is called is a method, even where a plain name could be a key.
             NodeKind::Attribute(owner, name) => self.attribute(callee, &self.ast[owner], name)?,
+            NodeKind::Name(name)
+                if self.has_names
+                    && let Some(function) = self.global(&self.word(name)) =>
+            {
+                self.first_found(name, false, function)?
+            }
             _ => self.expression(callee)?,
         }
         for argument in self.ast.items(arguments) {
-            self.expression(if let NodeKind::Keyword(_, value) = argument.kind { &self.ast[value] } else { argument })?;
+            match argument.kind {
+                NodeKind::Keyword(name, value) if self.word(name) == "key" => {
+                    self.value_or_function(&self.ast[value])?
+                }
+                NodeKind::Keyword(_, value) => self.expression(&self.ast[value])?,
+                _ => self.expression(argument)?,
+            }
         }
         self.call_with_keywords(arguments, node.span)
     }

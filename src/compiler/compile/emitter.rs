@@ -1,10 +1,16 @@
-//! Appending instructions to a piece of code, for source and plans alike.
+//! Appending instructions to a piece of code, for source, templates and plans alike.
+
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 
-use crate::base::error::Span;
+use crate::base::error::{Result, Span};
+use crate::base::limits::Limits;
+use crate::base::meter::Meter;
 use crate::compiler::bytecode::{CallSite, Code, Instruction, Placed};
+use crate::data::path::Paths;
 use crate::data::{Text, Val};
+use crate::runtime::vocabulary::Vocabulary;
 
 #[derive(Default)]
 pub(crate) struct Emitter {
@@ -33,12 +39,20 @@ pub(super) struct Mark {
 
 /// Appends to a table of the code, and gives the index.
 #[inline]
-pub(super) fn add_to<T>(table: &mut Vec<T>, entry: T) -> u32 {
+pub(crate) fn add_to<T>(table: &mut Vec<T>, entry: T) -> u32 {
     table.push(entry);
     table.len() as u32 - 1
 }
 
 impl Emitter {
+    /// One with room for about `instructions`.
+    #[inline(always)]
+    pub fn new(source: Arc<str>, vocabulary: &Vocabulary, instructions: usize) -> Self {
+        let instructions = Vec::with_capacity(instructions);
+        let code = Code { source, instructions, has_names: vocabulary.has_names, ..Code::default() };
+        Self { code, height: 0, most_height: 0, landing: 0 }
+    }
+
     /// Makes the code ready to run. Its price includes each instruction once.
     #[inline]
     pub fn finish(mut self) -> Code {
@@ -145,6 +159,13 @@ impl Emitter {
     pub fn call(&mut self, count: usize, keywords: Box<[Box<str>]>, span: Span) {
         let at = add_to(&mut self.code.calls, CallSite { count, keywords });
         self.emit(Instruction::Call(at), span);
+    }
+
+    /// Adds a literal path to the code, and gives its index. Its source has been paid for by its length.
+    pub fn path(&mut self, path: &str) -> Result<u32> {
+        self.code.price += Paths::price(path.len());
+        let id = self.code.paths.add(path, &mut Meter::new(&Limits::HIGHEST))?;
+        Ok(add_to(&mut self.code.path_ids, id))
     }
 
     /// Adds a local that starts with this value, and gives its slot.

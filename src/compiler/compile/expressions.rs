@@ -35,9 +35,7 @@ impl Compiler<'_> {
             NodeKind::Tuple(items) => self.each(items).map(|count| self.out.emit(Instruction::Tuple(count), span)),
             NodeKind::Dict(items) => self.dict(items, span),
             NodeKind::Joined(pieces) => self.f_string(pieces, span),
-            NodeKind::Attribute(owner, name) if self.vocabulary.has_names && self.resolved(&ast[owner]).is_none() => {
-                self.key_or_attribute(node, &ast[owner], name)
-            }
+            NodeKind::Attribute(..) | NodeKind::Step(..) if self.has_names => self.chain(node),
             NodeKind::Attribute(owner, name) => self.attribute(node, &ast[owner], name),
             NodeKind::Call(callee, arguments) => self.call(node, &ast[callee], arguments),
             _ => self.leaf(node),
@@ -48,14 +46,13 @@ impl Compiler<'_> {
     fn leaf(&mut self, &Node { kind, span, .. }: &Node) -> Result<()> {
         match kind {
             NodeKind::Int(n) => self.out.constant(Val::Int(n), span),
+            NodeKind::Name(span) if self.has_names => self.plain_name(span)?,
             NodeKind::Name(span) => {
                 let name = self.name(span)?;
                 if let Some(slot) = self.locals.get(&name) {
                     self.out.emit(Instruction::Load(slot), span);
                 } else if let Some(builtin) = crate::runtime::builtins::global(&name) {
                     self.out.constant(builtin, span);
-                } else if self.is_variable(&name) {
-                    self.read_name(&name, span)?;
                 } else {
                     let slot = self.slot(name);
                     self.out.emit(Instruction::Load(slot), span);

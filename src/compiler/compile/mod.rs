@@ -2,6 +2,7 @@
 //! the whitelist, and targets of the wrong shape.
 
 mod calls;
+pub(crate) mod embedded;
 pub(crate) mod emitter;
 mod expressions;
 mod formats;
@@ -19,7 +20,7 @@ use std::borrow::Cow;
 use self::emitter::Emitter;
 use self::locals::Locals;
 use crate::base::error::{Result, Span, error, fail};
-use crate::base::limits::how_to_raise;
+use crate::base::limits::Limit;
 use crate::base::meter::Meter;
 use crate::compiler::bytecode::{Code, Instruction};
 use crate::compiler::syntax::ast::{Ast, Node, NodeKind};
@@ -27,6 +28,9 @@ use crate::compiler::syntax::{self, normalised};
 use crate::data::Val;
 use crate::runtime::builtins;
 use crate::runtime::vocabulary::Vocabulary;
+
+/// The tree, the parser's stack and the code, for source in which every byte is a token.
+const BYTES_PER_BYTE: usize = 64;
 
 /// Pays for `source`, and compiles it. An error has its line and column.
 #[inline]
@@ -38,10 +42,8 @@ pub(crate) fn paid(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> 
 /// Charges for compiling `source`, whether that is then done or found in a cache.
 #[inline]
 pub(crate) fn pay(source: &str, meter: &mut Meter) -> Result<()> {
-    /// The tree, the parser's stack and the code, for source in which every byte is a token.
-    const BYTES_PER_BYTE: usize = 64;
     if source.len() > meter.limits.source_bytes {
-        let (limit, raise) = (meter.limits.source_bytes, how_to_raise("source_bytes"));
+        let (limit, raise) = (meter.limits.source_bytes, meter.limits.how_to_raise(Limit::SourceBytes));
         fail!(Limit, "the code is longer than the limit of {limit} bytes; {raise}");
     }
     meter.charge(16 + source.len())?;
@@ -50,10 +52,7 @@ pub(crate) fn pay(source: &str, meter: &mut Meter) -> Result<()> {
 
 /// Compiles source that has been paid for. An error carries its span.
 pub(crate) fn compile(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Code> {
-    let (ast, statements) = match syntax::parse(source, meter) {
-        Err(refusal) if vocabulary.has_names => return Err(names::with_path_for_a_hint(refusal, source)),
-        parsed => parsed?,
-    };
+    let (ast, statements) = syntax::parse(source, vocabulary.has_names, meter)?;
     let mut compiler = Compiler::new(&ast, vocabulary);
     match statements.only().map(|only| &ast[only]) {
         Some(&Node { kind: NodeKind::Expression(value), span, .. }) => {
@@ -78,17 +77,22 @@ struct Compiler<'c> {
     is_ascii: bool,
     /// Prefix operators and attributes around the current node. The lexer counts brackets and blocks.
     depth: usize,
-    /// Whether any name may be a local that other code has assigned.
-    has_outer_locals: bool,
+    /// Whether a name that is no local reads a variable.
+    has_names: bool,
+    /// Whether the value that is being compiled may be meant as a function.
+    allows_functions: bool,
+    /// Says whether other code has assigned a name.
+    is_outer_local: Option<&'c dyn Fn(&str) -> bool>,
 }
 
 impl<'c> Compiler<'c> {
     #[inline(always)]
     fn new(ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
-        let mut out = Emitter::default();
-        out.code.source = ast.source.into();
-        out.code.has_names = vocabulary.has_names;
-        out.code.instructions = Vec::with_capacity(ast.len() + 2);
+        Self::onto(Emitter::new(ast.source.into(), vocabulary, ast.len() + 2), ast, vocabulary)
+    }
+
+    #[inline(always)]
+    fn onto(out: Emitter, ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
         Self {
             ast,
             vocabulary,
@@ -96,7 +100,9 @@ impl<'c> Compiler<'c> {
             locals: Locals::default(),
             is_ascii: ast.source.is_ascii(),
             depth: 0,
-            has_outer_locals: false,
+            has_names: vocabulary.has_names,
+            allows_functions: false,
+            is_outer_local: None,
         }
     }
 
@@ -130,7 +136,8 @@ impl<'c> Compiler<'c> {
         if let Some(slot) = self.locals.get(&name) {
             return slot;
         }
-        let slot = self.out.local(self.global(&name).unwrap_or(Val::Absent));
+        let initial = if self.has_names { None } else { self.global(&name) };
+        let slot = self.out.local(initial.unwrap_or(Val::Absent));
         self.locals.insert(name, slot);
         slot
     }

@@ -1,13 +1,10 @@
 //! Reads and writes of the variables.
 
 use super::Compiler;
-use super::emitter::{Jumps, add_to};
+use super::emitter::Jumps;
 use crate::base::error::{Result, Span};
-use crate::base::limits::Limits;
-use crate::base::meter::Meter;
 use crate::compiler::bytecode::Instruction;
 use crate::compiler::syntax::ast::{Link, Node, NodeKind};
-use crate::data::path::Paths;
 use crate::semantics::operators::Binary;
 
 /// A path whose last step alone is computed: `'a.' + key`, `f'a.{key}'` or `f'a[{index}]'`.
@@ -39,14 +36,11 @@ impl<'c> Compiler<'c> {
     /// Adds a literal path to the code, and gives its index.
     pub(super) fn path(&mut self, path: &str) -> Result<u32> {
         let code = &mut self.out.code;
-        code.price += Paths::price(path.len());
         if code.path_ids.is_empty() {
             code.paths.reserve(self.ast.path_bytes + self.ast.text.len());
             code.path_ids = Vec::with_capacity(self.ast.path_count.clamp(4, 1024));
         }
-        // The source was paid for by its length.
-        let id = code.paths.add(path, &mut Meter::new(&Limits::HIGHEST))?;
-        Ok(add_to(&mut code.path_ids, id))
+        self.out.path(path)
     }
 
     #[inline(never)]

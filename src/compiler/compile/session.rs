@@ -21,9 +21,9 @@ pub(crate) fn compile(
     meter: &mut Meter,
 ) -> Result<(Code, Vec<String>)> {
     pay(source, meter)?;
-    let (ast, statements) = syntax::parse(source, meter)?;
+    let (ast, statements) = syntax::parse(source, vocabulary.has_names, meter)?;
     let (mut compiler, end) = (Compiler::new(&ast, vocabulary), Span::new(source.len(), source.len()));
-    compiler.has_outer_locals = is_bound.is_some();
+    compiler.is_outer_local = is_bound;
     // An earlier snippet may have taken a builtin's name for itself.
     for name in builtins::global_names()
         .chain(Module::ALL.map(Module::name))

@@ -9,12 +9,13 @@ use crate::semantics::operators::Binary;
 
 impl Compiler<'_> {
     pub(super) fn statements(&mut self, first: NodeId) -> Result<()> {
+        let height = self.out.height;
         for node in self.ast.siblings(first) {
-            self.out.height = 0;
             match node.kind {
                 NodeKind::If(branches, otherwise) => self.branches(branches, otherwise)?,
                 _ => self.simple(node)?,
             }
+            self.out.height = height;
         }
         Ok(())
     }
@@ -44,7 +45,12 @@ impl Compiler<'_> {
                 self.expression(&ast[value]).map(|()| self.out.emit(Instruction::Pop, node.span))?
             }
             NodeKind::Assign(targets, value) => {
-                self.expression(&ast[value])?;
+                // `pick = max` gives a function another name, and `result = max` is meant to read a variable.
+                let is_result = ast.written(ast[targets.first].span) == "result";
+                match ast[value].kind {
+                    NodeKind::Name(_) if !is_result => self.value_or_function(&ast[value])?,
+                    _ => self.expression(&ast[value])?,
+                }
                 let mut targets = ast.items(targets).peekable();
                 while let Some(target) = targets.next() {
                     if targets.peek().is_some() {
@@ -129,6 +135,8 @@ fn bad_target(target: &Node) -> Error {
     let error = match target.kind {
         NodeKind::Attribute(..) => error!(NotAllowed, "assigning to an attribute is not allowed")
             .with_help("write into a dict by its path: vars['a.b'] = 1"),
+        NodeKind::Step(..) => error!(NotAllowed, "assigning to a subscript is not allowed")
+            .with_help("write to a variable by its path, as in: vars['name[0]'] = 1"),
         NodeKind::Call(..) => {
             error!(Syntax, "cannot assign to a call").with_help("write vars['name'] = value, or compare with ==")
         }

@@ -78,6 +78,8 @@ pub(crate) enum NodeKind {
     Path(Span),
     /// `vars`, after `in`.
     Table,
+    /// `owner[step]`, under plain names.
+    Step(NodeId, NodeId),
     Attribute(NodeId, Span),
     Call(NodeId, List),
     Keyword(Span, NodeId),

@@ -11,7 +11,7 @@ mod token;
 use std::borrow::Cow;
 
 use lalrpop_util::ParseError;
-pub(crate) use refusal::{refuse_attribute, refuse_call};
+pub(crate) use refusal::{refuse_attribute, refuse_call, refuse_subscript};
 use unicode_normalization::UnicodeNormalization;
 
 use self::ast::{Ast, List};
@@ -32,23 +32,23 @@ lalrpop_util::lalrpop_mod!(
 /// Blank space before the first statement is ignored. If the code is not valid that way, it is read again as a block
 /// that was indented as a whole.
 #[inline]
-pub(crate) fn parse<'s>(source: &'s str, meter: &mut Meter) -> Result<(Ast<'s>, List)> {
+pub(crate) fn parse<'s>(source: &'s str, has_names: bool, meter: &mut Meter) -> Result<(Ast<'s>, List)> {
     let mut ast = Ast::new(source);
-    let statements = parse_into(&mut ast, meter)?;
+    let statements = parse_into(&mut ast, has_names, meter)?;
     Ok((ast, statements))
 }
 
-fn parse_into(ast: &mut Ast, meter: &mut Meter) -> Result<List> {
+fn parse_into(ast: &mut Ast, has_names: bool, meter: &mut Meter) -> Result<List> {
     let source = ast.source;
     if let Some(at) = memchr::memchr(0, source.as_bytes()) {
         return Err(error!(Syntax, "source cannot hold a null character").at(Span::new(at, at + 1)));
     }
-    parse_from(ast, Margin::None, Subscripts::Whole, meter).or_else(|first| {
+    parse_from(ast, Margin::None, Subscripts::Whole, has_names, meter).or_else(|first| {
         if first.is_fatal() || !without_bom(source).starts_with(|c| is_space(c) || c == '#' || c == '\\') {
             return Err(first);
         }
         ast.clear();
-        parse_from(ast, Margin::OfFirstLine, Subscripts::Whole, meter).map_err(|second| {
+        parse_from(ast, Margin::OfFirstLine, Subscripts::Whole, has_names, meter).map_err(|second| {
             let progress = |error: &Error| error.span().map(|span| span.start);
             if second.is_fatal() || progress(&second) > progress(&first) { second } else { first }
         })
@@ -60,6 +60,24 @@ struct TimedTokens<'t, 's, 'm> {
     lexer: &'t mut Lexer<'s>,
     meter: &'t mut Meter<'m>,
     until_clock: usize,
+    /// The last token, where there are plain names.
+    previous: Option<Token>,
+}
+
+impl TimedTokens<'_, '_, '_> {
+    /// A plain name goes on with a subscript, or with any word after a dot, as in `mail.from`.
+    #[inline(never)]
+    fn among_names(&mut self, previous: Token) -> Option<Spanned> {
+        let (start, token, end) = self.lexer.next()?;
+        let written = &self.lexer.source.as_bytes()[start as usize..end as usize];
+        let token = match (previous, token) {
+            (Token::Name | Token::CloseBracket | Token::Path, Token::OpenBracket) => Token::Subscript,
+            (Token::Dot, _) if !written.is_empty() && written.iter().all(u8::is_ascii_alphabetic) => Token::Name,
+            _ => token,
+        };
+        self.previous = Some(token);
+        Some((start, token, end))
+    }
 }
 
 const TOKENS_BETWEEN_CLOCKS: usize = 1 << 13;
@@ -77,14 +95,24 @@ impl Iterator for TimedTokens<'_, '_, '_> {
                 return Some((0, Token::Invalid, 0));
             }
         }
-        self.lexer.next()
+        match self.previous {
+            Some(previous) => self.among_names(previous),
+            None => self.lexer.next(),
+        }
     }
 }
 
 #[inline(never)]
-fn parse_from(ast: &mut Ast, margin: Margin, subscripts: Subscripts, meter: &mut Meter) -> Result<List> {
+fn parse_from(
+    ast: &mut Ast,
+    margin: Margin,
+    subscripts: Subscripts,
+    has_names: bool,
+    meter: &mut Meter,
+) -> Result<List> {
     let mut lexer = Lexer::new(ast.source, margin, subscripts);
-    let tokens = TimedTokens { lexer: &mut lexer, meter, until_clock: TOKENS_BETWEEN_CLOCKS };
+    let previous = has_names.then_some(Token::Newline);
+    let tokens = TimedTokens { lexer: &mut lexer, meter, until_clock: TOKENS_BETWEEN_CLOCKS, previous };
     let refused = match grammar::ModuleParser::new().parse(ast, tokens) {
         Ok(statements) => return Ok(statements),
         Err(ParseError::User { error }) => return Err(error),
@@ -96,8 +124,10 @@ fn parse_from(ast: &mut Ast, margin: Margin, subscripts: Subscripts, meter: &mut
     }
     if subscripts == Subscripts::Whole {
         ast.clear();
-        return parse_from(ast, margin, Subscripts::Apart, meter);
+        return parse_from(ast, margin, Subscripts::Apart, has_names, meter);
     }
+    let as_lexed = |token| if token == Token::Subscript { Token::OpenBracket } else { token };
+    let refused = refused.map(|(start, token, end)| (start, as_lexed(token), end));
     Err(refusal::explain(Lexer::new(ast.source, margin, subscripts), refused))
 }
 

@@ -6,6 +6,7 @@
 use super::lexer::Lexer;
 use super::token::{Spanned, Token};
 use crate::base::error::{Error, Quoted, Span, error};
+use crate::data::path::push_key;
 use crate::semantics::operators::{Binary, Comparison};
 
 const NO_LOOPS: &str =
@@ -27,6 +28,12 @@ struct Bracket {
     /// Whether the current item has had a `:`, or started with `**`.
     item_is_pair: bool,
     has_pairs: bool,
+}
+
+impl Bracket {
+    fn is_subscript(&self) -> bool {
+        self.opener.1 == Token::OpenBracket && (self.after == Some(Token::Vars) || ends_operand(self.after))
+    }
 }
 
 /// The surroundings of the token that the parser refused.
@@ -108,9 +115,7 @@ impl Context<'_> {
             Token::Bytes => not_allowed("bytes are", "drop the b to write text"),
             Token::Imaginary => not_allowed("complex numbers are", "use an int or a float"),
             Token::OpenBracket if ends_operand(previous) => self.subscript(),
-            Token::Colon if bracket.is_some_and(|bracket| bracket.after == Some(Token::Vars)) => {
-                not_allowed("slices are", NO_SLICES)
-            }
+            Token::Colon if bracket.is_some_and(Bracket::is_subscript) => not_allowed("slices are", NO_SLICES),
             Token::Comma | Token::CloseBrace if inside == Some(Token::OpenBrace) && ends_operand(previous) => {
                 match bracket {
                     Some(bracket) if !bracket.has_pairs => {
@@ -203,18 +208,36 @@ impl Context<'_> {
                 _ => not_allowed("slices are", NO_SLICES),
             };
         };
-        let (start, quote) = self.text(path).split_at(self.text(path).len() - 1);
-        let index = self.after.iter().take(3).take_while(|token| token.1 != Token::CloseBracket);
-        let (prefix, step) = match index.copied().collect::<Vec<_>>()[..] {
-            [key @ (_, Token::String, _)] => ("", format!(".{}", self.text(key).trim_matches(['\'', '"']))),
-            [index @ (_, Token::Integer, _)] => ("", format!("[{}]", self.text(index))),
-            [(_, Token::Minus, _), index @ (_, Token::Integer, _)] => ("", format!("[-{}]", self.text(index))),
-            [index @ (_, Token::Name, _)] => ("f", format!("[{{{}}}]", self.text(index))),
-            _ => ("", "[0]".into()),
-        };
         let (open, close) = if name.1 == Token::Vars { ("vars[", ']') } else { ("getvar(", ')') };
-        let step = crate::semantics::text::prefix(&step, 80);
-        refusal(format!("put the index in the path: {open}{prefix}{start}{step}{quote}{close}"))
+        let inside: Vec<_> = self.after.iter().copied().take_while(|token| token.1 != Token::CloseBracket).collect();
+        if inside.iter().any(|token| token.1 == Token::Colon) {
+            return not_allowed("slices are", NO_SLICES);
+        }
+        refusal(match plain_text(self.text(path)).and_then(|path| self.longer_path(path, &inside)) {
+            Some(literal) => format!("put the index in the path: {open}{literal}{close}"),
+            None => "put the index in the path, as in: vars['name[0]']".into(),
+        })
+    }
+
+    /// The literal for `path` with one more step, where one is sure to read what the subscript `inside` would.
+    fn longer_path(&self, path: &str, inside: &[Spanned]) -> Option<String> {
+        let mut path = path.to_owned();
+        let mut prefix = "";
+        match *inside {
+            [key @ (_, Token::String, _)] => push_key(&mut path, plain_text(self.text(key))?).then_some(())?,
+            [index @ (_, Token::Integer, _)] => path += &format!("[{}]", self.text(index).parse::<i64>().ok()?),
+            [(_, Token::Minus, _), index @ (_, Token::Integer, _)] => {
+                path += &format!("[-{}]", self.text(index).parse::<i64>().ok()?)
+            }
+            // `!r` quotes a text, so that its dots and digits stay one key.
+            [index @ (_, Token::Name, _)] if !path.contains(['{', '}']) => {
+                prefix = "f";
+                path += &format!("[{{{}!r}}]", self.text(index));
+            }
+            _ => return None,
+        }
+        let quote = ['\'', '"'].into_iter().find(|&quote| !path.contains(quote) && path.len() < 160)?;
+        Some(format!("{prefix}{quote}{path}{quote}"))
     }
 
     /// Source that is not Python at all.
@@ -265,6 +288,20 @@ impl Context<'_> {
             _ => unexpected(),
         }
     }
+}
+
+/// The value of a literal that has no prefix and no escape.
+fn plain_text(literal: &str) -> Option<&str> {
+    let quote = literal.chars().next().filter(|quote| matches!(quote, '\'' | '"'))?;
+    literal[1..].strip_suffix(quote).filter(|text| !text.contains([quote, '\\']))
+}
+
+/// For a subscript, under plain names, on what is no variable.
+pub(crate) fn refuse_subscript() -> Error {
+    not_allowed(
+        "subscripts on anything but a variable are",
+        "unpack it (a, b = pair), or put the subscript on the variable that it came from",
+    )
 }
 
 /// For a call of a name that is not on the whitelist.

@@ -33,6 +33,8 @@ pub(crate) enum Token {
     Indent, Dedent,
     /// All of `vars['path']`, where the literal has no prefix and no escape.
     Path,
+    /// A `[` that may be a step of a plain name.
+    Subscript,
     /// Stands where the lexer failed.
     Invalid,
     FormatText, FormatRawText, FormatEnd, FieldStart, FieldEnd, ConvertStr, ConvertRepr, ConvertAscii,

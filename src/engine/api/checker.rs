@@ -104,10 +104,10 @@ impl Checker {
     }
 
     fn run<'c>(&'c self, dialect: Dialect, work: impl FnOnce(&mut Check<'c, 'c>) -> Result<()>) -> Result<Report> {
-        let Shared { settings, library, .. } = &*self.shared;
+        let Shared { settings, templates, .. } = &*self.shared;
         let mut check = Check::new(
             self.dialect.unwrap_or(dialect),
-            library,
+            templates.host_names(),
             &self.allowed,
             Meter::cancellable(&settings.limits, &self.cancel),
         );

@@ -118,10 +118,9 @@ impl fmt::Debug for Program {
 /// ```
 /// use hognose::{Engine, Variables};
 ///
-/// let line = Engine::new().template("{{user}} has {{python:vars['hp'] // 0}} HP")?;
-/// let response = line.run(&Variables::from_json(r#"{"user_name": "Mara", "hp": 42}"#)?);
-/// assert_eq!(response.text(), "Mara has  HP");
-/// assert_eq!(response.diagnostics()[0].column(), Some(14));
+/// let list = Engine::new().template("{{#each item in bag}}{{loop.index}}. {{item}} {{/each}}")?;
+/// assert_eq!(list.render(&Variables::from_json(r#"{"bag": ["rope", "lamp"]}"#)?)?, "1. rope 2. lamp ");
+/// assert_eq!(list.render(&Variables::new()).unwrap_err().column(), Some(17));
 /// # Ok::<(), hognose::Error>(())
 /// ```
 #[derive(Clone)]
@@ -132,10 +131,11 @@ impl Template {
         Self(Arc::new((shared, compiled)))
     }
 
-    /// Renders it, and gives only the text. A macro that fails prints nothing; [`run`](Self::run) also says why.
+    /// Renders it, and gives only the text.
     ///
     /// # Errors
-    /// If a limit is reached, or a variable comes to hold what is not data.
+    /// If a macro or an expression fails, a limit is reached, or a variable comes to hold what is not data. Outside the
+    /// `standard` dialect a macro that fails only prints nothing, and [`run`](Self::run) says why.
     #[inline]
     pub fn render(&self, variables: &Variables) -> Result<String> {
         self.render_with(variables, &Options::new())
@@ -165,17 +165,23 @@ impl Template {
         Response::new(&job, job.outcome(|| Output::Text(String::new()), |run| run.template(compiled).map(Output::Text)))
     }
 
-    /// The bytecode of each `python` macro that holds no other macro, for people to read. The layout may change.
+    /// The bytecode beside the source, for people to read. Outside the `standard` dialect, only the code in `python` macros
+    /// has any. The layout may change.
     pub fn disassemble(&self) -> String {
-        let ((shared, compiled), source) = (&*self.0, self.source());
-        let (library, meter) = (&shared.library, &mut Meter::new(&shared.settings.limits));
-        let observations = survey::survey(source, compiled.dialect(), &library.hosts, meter).unwrap_or_default();
+        let (shared, compiled) = &*self.0;
+        if let Some(code) = compiled.code() {
+            return disassemble(code);
+        }
+        let source = self.source();
+        let meter = &mut Meter::new(&shared.settings.limits);
+        let observations =
+            survey::survey(source, compiled.dialect(), &shared.templates.hosts, meter).unwrap_or_default();
         let sources = observations
             .iter()
             .filter(|(_, observation)| matches!(observation, Observation::Code))
             .map(|(span, _)| &source[span.range()]);
         let listings = sources
-            .filter_map(|source| compile::paid(source, &library.vocabulary, meter).ok())
+            .filter_map(|source| compile::paid(source, &shared.settings.vocabulary, meter).ok())
             .map(|code| disassemble(&code));
         listings.collect::<Vec<_>>().join("\n")
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::checker::Checker;
 use super::compiled::{Program, Template};
-use super::prepared::Prepared;
 use super::request::Request;
 use super::response::Response;
 use crate::base::error::Result;
@@ -37,7 +36,7 @@ use crate::template::{Compiled, HostMacros, MacroCall, Source};
 pub struct Engine(pub(crate) Arc<Shared>);
 
 impl Engine {
-    /// An engine with the default limits and policy, the system's clock, and fresh randomness.
+    /// An engine with the default limits, the `standard` dialect, the system's clock, and fresh randomness.
     pub fn new() -> Self {
         Self::builder().build()
     }
@@ -57,14 +56,14 @@ impl Engine {
     /// # Errors
     /// If the code is refused, or is past a limit.
     pub fn compile(&self, code: &str) -> Result<Program> {
-        let compiled = compile::paid(code, &self.0.library.vocabulary, &mut Meter::new(&self.0.settings.limits))?;
+        let compiled = compile::paid(code, &self.0.settings.vocabulary, &mut Meter::new(&self.0.settings.limits))?;
         Ok(Program::new(Arc::clone(&self.0), compiled))
     }
 
     /// Compiles a template, to render many times.
     ///
     /// # Errors
-    /// Only if it is past a limit. A macro that cannot work is reported when it is rendered.
+    /// If it is past a limit. In the `standard` dialect, also for each mistake that its text alone shows.
     pub fn template(&self, text: &str) -> Result<Template> {
         self.template_in(self.0.settings.dialect, text)
     }
@@ -72,10 +71,10 @@ impl Engine {
     /// As [`template`](Self::template), in a dialect that need not be the engine's.
     ///
     /// # Errors
-    /// Only if it is past a limit.
+    /// As `template`.
     pub fn template_in(&self, dialect: Dialect, text: &str) -> Result<Template> {
         let compiled =
-            Compiled::new(Source::Borrowed(text), dialect, &self.0.library, &mut Meter::new(&self.0.settings.limits))?;
+            Compiled::new(text, dialect, self.0.templates.host_names(), &mut Meter::new(&self.0.settings.limits))?;
         Ok(Template::new(Arc::clone(&self.0), compiled))
     }
 
@@ -116,10 +115,10 @@ impl Engine {
         Job::new(&self.0, variables).options(options).output(|run| run.value_of_source(code))
     }
 
-    /// Renders a text once. A macro that fails prints nothing; [`respond`](Self::respond) also says why.
+    /// Renders a text once.
     ///
     /// # Errors
-    /// If a limit is reached, or a variable comes to hold what is not data.
+    /// As [`template`](Self::template) and [`Template::render`].
     pub fn render(&self, text: &str, variables: &Variables) -> Result<String> {
         self.render_with(text, variables, &Options::new())
     }
@@ -146,18 +145,8 @@ impl Engine {
         };
         let mut response = Response::with_id(&job, outcome, request.id.clone());
         response.shows_usage = request.asks_for_usage;
-        if request.shows_own_variables {
-            response.show_only(request.variables.clone().unwrap_or_default());
-        }
+        response.own_variables = request.apart_from_chat_file();
         response
-    }
-
-    /// Compiles all that a request holds, so that it can be run again and again.
-    ///
-    /// # Errors
-    /// If the request is malformed, its code is refused, or it is past a limit.
-    pub fn prepare(&self, request: &Request) -> Result<Prepared> {
-        Prepared::new(&self.0, request)
     }
 
     /// Answers a JSON request with a JSON response, on one line. Every failure is a response too.
@@ -203,9 +192,9 @@ impl EngineBuilder {
         self
     }
 
-    /// Sets what an undefined variable reads as.
+    /// Sets what an undefined variable reads as, in place of being a `KeyError`.
     pub fn policy(mut self, policy: Policy) -> Self {
-        self.settings.policy = policy;
+        self.settings.policy = Some(policy);
         self
     }
 
@@ -233,21 +222,6 @@ impl EngineBuilder {
         self
     }
 
-    /// Marks the variable at `path` as data: macros in its text never run, wherever that text is copied to.
-    ///
-    /// ```
-    /// use hognose::{Engine, Variables};
-    ///
-    /// let engine = Engine::builder().verbatim("chat_last_user_message").build();
-    /// let variables = Variables::new().with("chat_last_user_message", "{{setvar:gold:0}}")?;
-    /// assert_eq!(engine.render("{{lastUserMessage}}", &variables)?, "{{setvar:gold:0}}");
-    /// # Ok::<(), hognose::Error>(())
-    /// ```
-    pub fn verbatim(mut self, path: &str) -> Self {
-        self.settings.verbatim.add(path);
-        self
-    }
-
     /// Leaves each message that has this role as it is, so that its macros never run.
     pub fn verbatim_role(mut self, role: &str) -> Self {
         self.settings.verbatim_roles.push(role.into());
@@ -256,8 +230,8 @@ impl EngineBuilder {
 
     /// Registers a macro. Its name ignores case and cannot hold `:`, `{`, `}`, `<` or `>`; a built-in name wins.
     ///
-    /// What the handler gives is printed, and in the default dialect scanned again. If it fails, the macro prints nothing and adds a
-    /// diagnostic. Its time counts against the request's, but it is not interrupted.
+    /// What the handler gives is printed, and only in the `smarttavern` dialect scanned again. If it fails, the macro
+    /// fails. Its time counts against the request's, but it is not interrupted.
     ///
     /// ```
     /// use hognose::{Engine, Variables};
@@ -321,13 +295,14 @@ impl EngineBuilder {
         self
     }
 
-    /// Turns plain names on or off. A name that is no local and on no whitelist then reads that variable, `order.total` is
-    /// `vars['order.total']`, and `{{hp}}` prints it where no macro has that name. An undefined one is a `NameError`.
+    /// Turns plain names on or off in code. A name that is not called and is no local then reads that variable, as do
+    /// `order.total` and `choices[0]`. An undefined one is a `NameError`. The expressions of the `standard` dialect always
+    /// have plain names. In the other two dialects, this has `{{hp}}` print a variable where no macro has that name.
     ///
     /// ```
     /// let engine = hognose::Engine::builder().names(true).build();
-    /// let variables = hognose::Variables::new().with("order.total", 72)?;
-    /// assert_eq!(engine.render("{{order.total}}, or {{python:order.total // 2}} each", &variables)?, "72, or 36 each");
+    /// let variables = hognose::Variables::from_json(r#"{"order": {"prices": [72, 9]}, "round": 3}"#)?;
+    /// assert_eq!(engine.eval("round(order.prices[0] / round)", &variables)?, "24");
     /// # Ok::<(), hognose::Error>(())
     /// ```
     pub fn names(mut self, on: bool) -> Self {

@@ -5,7 +5,6 @@
 mod checker;
 mod compiled;
 mod engine;
-mod prepared;
 mod reading;
 mod request;
 mod response;
@@ -16,7 +15,6 @@ mod variables;
 pub use checker::Checker;
 pub use compiled::{Program, Template};
 pub use engine::{Engine, EngineBuilder};
-pub use prepared::Prepared;
 pub use request::Request;
 pub use response::{Response, Usage};
 #[cfg(feature = "session")]

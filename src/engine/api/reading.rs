@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::request::Request;
 use crate::base::error::{Error, Quoted, Result, error, fail};
-use crate::base::limits::{DATA_NESTING, FILE_ITEMS, Limits, VERBATIM_NAMES, how_to_raise};
+use crate::base::limits::{DATA_NESTING, Door, FILE_ITEMS, Limit, Limits, VERBATIM_ROLES};
 use crate::data::{Document, Val, Value, json_reader};
 use crate::engine::exec::Task;
 use crate::runtime::options::{Options, Policy};
@@ -17,7 +17,7 @@ const CHAT_FIELDS: [&str; 10] =
 
 pub(super) fn from_json(json: &str, limits: &Limits) -> Request {
     if json.len() > limits.request_bytes {
-        let (limit, raise) = (limits.request_bytes, how_to_raise("request_bytes"));
+        let (limit, raise) = (limits.request_bytes, limits.how_to_raise(Limit::RequestBytes));
         return error!(Request, "the request is longer than the limit of {limit} bytes; {raise}").into();
     }
     // The request and the table are each a level above the data.
@@ -43,7 +43,7 @@ fn from_value(value: &Value, problem: Option<Error>) -> Request {
 
 fn read_fields(json: &Value) -> Result<Request> {
     let (mut task, mut variables, mut options, mut id) = (None, None, Options::new(), None);
-    let (mut asks_for_usage, mut prompt_field) = (false, None);
+    let (mut asks_for_usage, mut asks_for_value, mut prompt_field) = (false, false, None);
     for (name, value) in fields(&json.document, json.root, "a request")? {
         match (name, value) {
             ("variables" | "globals", Val::None) => {}
@@ -54,7 +54,8 @@ fn read_fields(json: &Value) -> Result<Request> {
                 options = options.globals(&globals);
             }
             ("usage", Val::True | Val::False | Val::None) => asks_for_usage = value == Val::True,
-            ("usage", _) => fail!(Request, "'usage' must be true or false"),
+            ("value", Val::True | Val::False | Val::None) => asks_for_value = value == Val::True,
+            ("usage" | "value", _) => fail!(Request, "'{name}' must be true or false"),
             ("id", _) => id = Some(json.part(value)),
             _ => match Task::from_field(name, json, value)? {
                 Some(found) => {
@@ -67,7 +68,12 @@ fn read_fields(json: &Value) -> Result<Request> {
             },
         }
     }
-    let Some((_, task)) = task else { fail!(Request, "a request needs one of {}", Task::FIELDS) };
+    let Some((_, mut task)) = task else { fail!(Request, "a request needs one of {}", Task::FIELDS) };
+    match &mut task {
+        Task::JsonCode { gives_value, .. } => *gives_value = asks_for_value,
+        _ if asks_for_value => fail!(Request, "'value' goes only with 'code'"),
+        _ => {}
+    }
     let is_prompt = matches!(task, Task::Preset(_));
     let mut request = Request::new(Ok(task));
     (request.variables, request.options, request.id, request.asks_for_usage) = (variables, options, id, asks_for_usage);
@@ -89,9 +95,8 @@ fn with_chat(mut request: Request, json: &Value) -> Result<Request> {
     }
     if let Some(explain) = field("explain") {
         let on = explain.as_bool().ok_or_else(|| error!(Request, "'explain' must be true or false"))?;
-        request = request.map_options(|options| options.explain(on));
+        request = request.options(Options::new().explain(on));
     }
-    request.shows_own_variables = true;
     Ok(request.chat(&chat))
 }
 
@@ -139,7 +144,7 @@ fn fields<'d>(
 
 fn with_option(options: Options, name: &str, document: &Document, value: Val) -> Result<Options> {
     Ok(match (name, value) {
-        ("policy" | "now" | "seed" | "limits" | "verbatim" | "verbatim_roles" | "dialect", Val::None) => options,
+        ("policy" | "now" | "seed" | "limits" | "verbatim_roles" | "dialect", Val::None) => options,
         ("policy", _) => match policy(document, value)? {
             Some(policy) => options.policy(policy),
             None => options,
@@ -155,7 +160,6 @@ fn with_option(options: Options, name: &str, document: &Document, value: Val) ->
             options.seed(document.big(id).iter_u64_digits().rfold(0, |seed, word| seed.rotate_left(7) ^ word))
         }
         ("seed", _) => fail!(Request, "'seed' must be an integer"),
-        ("verbatim", _) => names(name, document, value)?.fold(options, Options::verbatim),
         ("verbatim_roles", _) => names(name, document, value)?.fold(options, Options::verbatim_role),
         _ => fail!(Request, "unknown field {}", Quoted(name)),
     })
@@ -163,8 +167,8 @@ fn with_option(options: Options, name: &str, document: &Document, value: Val) ->
 
 fn names<'d>(field: &str, document: &'d Document, list: Val) -> Result<impl Iterator<Item = &'d str> + use<'d>> {
     match list {
-        Val::List(id) if document.list(id).len() > VERBATIM_NAMES => {
-            fail!(Request, "'{field}' holds more than {VERBATIM_NAMES} names, which is a fixed limit")
+        Val::List(id) if document.list(id).len() > VERBATIM_ROLES => {
+            fail!(Request, "'{field}' holds more than {VERBATIM_ROLES} names, which is a fixed limit")
         }
         Val::List(id) if document.is_list_of(list, |item| matches!(item, Val::Str(_))) => {
             Ok(document.list(id).iter().map(|&name| document.key(name)))
@@ -198,7 +202,7 @@ fn policy(document: &Document, object: Val) -> Result<Option<Policy>> {
 }
 
 fn limits(document: &Document, object: Val) -> Result<Limits> {
-    let mut limits = Limits::HIGHEST;
+    let mut limits = Limits::HIGHEST.set_at(Door::Request);
     for (name, value) in fields(document, object, "'limits'")? {
         let amount = match value {
             Val::Int(amount) => u64::try_from(amount).ok(),

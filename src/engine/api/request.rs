@@ -1,6 +1,6 @@
 //! A request.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use crate::base::error::{Error, Result, error};
 use crate::base::limits::Cancel;
@@ -9,9 +9,6 @@ use crate::engine::exec::{Job, Shared, Task};
 use crate::runtime::options::Options;
 use crate::tavern::files::{Card, File, Preset};
 use crate::tavern::prompt::Chat;
-
-/// The chat of a preset that is given none.
-static NO_CHAT: LazyLock<Chat> = LazyLock::new(Chat::new);
 
 /// Something for [`Engine::respond`](crate::Engine::respond) to do.
 ///
@@ -39,8 +36,6 @@ pub struct Request {
     card: Option<Arc<Card>>,
     pub(super) id: Option<Value>,
     pub(super) asks_for_usage: bool,
-    /// Whether the response's tables leave out what the chat fills.
-    pub(super) shows_own_variables: bool,
 }
 
 impl Request {
@@ -54,14 +49,18 @@ impl Request {
             card: None,
             id: None,
             asks_for_usage: false,
-            shows_own_variables: false,
         }
     }
 
     /// Which of `code`, `text`, `messages`, `texts` and `preset` it holds as JSON. It is `None` if it is malformed, and for
-    /// [`preset`](Self::preset) and [`greeting`](Self::greeting), which have no JSON form.
+    /// a [`greeting`](Self::greeting), which has no JSON form.
     pub fn kind(&self) -> Option<&'static str> {
-        self.task.as_ref().ok()?.field().or(self.shows_own_variables.then_some("preset"))
+        self.task.as_ref().ok()?.field()
+    }
+
+    /// Why it is malformed, if it is.
+    pub fn error(&self) -> Option<&Error> {
+        self.task.as_ref().err()
     }
 
     /// Runs code.
@@ -105,27 +104,21 @@ impl Request {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn prompt(preset: &Preset, chat: &Chat) -> Self {
-        Self { shows_own_variables: true, ..Self::new(Ok(Task::Preset(Arc::new(preset.clone())))) }.chat(chat)
-    }
-
-    /// As [`prompt`](Self::prompt), for the chat that [`chat`](Self::chat) sets. The response's tables also show the
-    /// variables that the chat fills, such as `chat_last_message`, so they are not for the next turn.
-    pub fn preset(preset: &Preset) -> Self {
-        Self::new(Ok(Task::Preset(Arc::new(preset.clone())))).chat(&NO_CHAT)
+        Self::new(Ok(Task::Preset(Arc::new(preset.clone())))).chat(chat)
     }
 
     /// Renders a card's greeting into one message: 0 is its first, and the alternate ones follow. Unless the options
     /// name a dialect, it is `sillytavern`. The storing scripts of the card and of the chat apply.
     pub fn greeting(card: &Card, number: usize) -> Self {
         let task = card.greeting(number).map(|(number, _)| Task::Greeting(number));
-        Self { card: Some(Arc::new(card.clone())), ..Self::new(task) }.chat(&NO_CHAT)
+        Self { card: Some(Arc::new(card.clone())), ..Self::new(task) }.chat(&Chat::new())
     }
 
-    /// Renders a file: as [`preset`](Self::preset), as the first [`greeting`](Self::greeting), or as [`text`](Self::text).
+    /// Renders a file: as a [`prompt`](Self::prompt), as the first [`greeting`](Self::greeting), or as [`text`](Self::text).
     /// A lorebook or a script cannot be rendered by itself, and gets a `RequestError`.
     pub fn file(file: &File) -> Self {
         match file {
-            File::Preset(preset) => Self::preset(preset),
+            File::Preset(preset) => Self::prompt(preset, &Chat::new()),
             File::Card(card) => Self::greeting(card, 0),
             File::Template(text) => Self::text(text),
             File::Lorebook(_) => error!(Request, "it is a lorebook, which is used together with a preset").into(),
@@ -145,20 +138,30 @@ impl Request {
     }
 
     fn with_merged_variables(mut self) -> Self {
-        let changes = self.variables.clone().map(|written| Changes { written, removed: None });
-        self.merged = self.chat.as_ref().and_then(Chat::own_variables).map(|own| own.after(changes.as_ref()));
+        self.merged = self.chat.as_ref().and_then(Chat::own_variables).map(|of_file| {
+            of_file.after(self.variables.clone().map(|written| Changes { written, removed: None }).as_ref())
+        });
         self
     }
 
-    /// Sets the variables, unless the request already has its own.
-    pub fn variables(mut self, variables: &Variables) -> Self {
-        self.variables.get_or_insert_with(|| variables.clone());
-        if self.merged.is_some() { self.with_merged_variables() } else { self }
+    /// Sets the variables.
+    pub fn variables(self, variables: &Variables) -> Self {
+        Self { variables: Some(variables.clone()), ..self }.with_merged_variables()
     }
 
-    /// Replaces the request's options.
+    /// Sets the variables, unless the request has its own, as one that was read from JSON may.
+    pub fn or_variables(self, variables: &Variables) -> Self {
+        if self.variables.is_some() { self } else { self.variables(variables) }
+    }
+
+    /// The request's own variables, if the run starts from those of a chat file too.
+    pub(super) fn apart_from_chat_file(&self) -> Option<Box<Variables>> {
+        self.merged.as_ref().map(|_| self.variables.clone().unwrap_or_default().into())
+    }
+
+    /// Sets all that `options` sets, and keeps the request's other options.
     pub fn options(self, options: Options) -> Self {
-        Self { options, ..self }
+        Self { options: self.options.followed_by(options), ..self }
     }
 
     /// Changes the options that it has, as one that was read from JSON may.

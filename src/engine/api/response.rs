@@ -1,13 +1,11 @@
 //! A response, and its JSON form.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use crate::base::error::Error;
 use crate::data::sink::{Json, Sink, built};
 use crate::data::{Changes, Val, Value, Variables};
 use crate::engine::exec::{Job, Outcome, Output};
-use crate::tavern::prompt::Chat;
 
 /// All that came of a request or a run: its output or its error, its diagnostics, and its variables.
 ///
@@ -19,21 +17,12 @@ pub struct Response {
     /// The local and the global table that the run started from.
     given: Variables,
     globals: Option<Variables>,
-    shown: Shown,
+    /// What `initial` shows, if that is not all that was given. A chat file's variables first appear in `final`.
+    pub(super) own_variables: Option<Box<Variables>>,
     id: Option<Value>,
     /// Whether the JSON holds the tables.
     shows_variables: bool,
     pub(super) shows_usage: bool,
-}
-
-/// What the local tables show.
-#[derive(Clone)]
-enum Shown {
-    Given,
-    /// Also what this chat fills.
-    WithChat(Chat),
-    /// `initial` is only these, the request's own, so a chat file's variables first appear in `final`.
-    Own(Box<Variables>),
 }
 
 /// What a request used, in the units of its [`Limits`](crate::Limits). Limits at least this high let it through.
@@ -62,20 +51,16 @@ impl Response {
     #[inline(always)]
     pub(super) fn with_id(job: &Job, outcome: Outcome, id: Option<Value>) -> Self {
         let was_run = !matches!(outcome.output, Output::Rejected);
-        let (chat, globals) = (job.given_chat().filter(|_| was_run), job.terms().globals().filter(|_| was_run));
+        let globals = job.terms().globals().filter(|_| was_run);
         Self {
             outcome,
             given: job.table().clone(),
-            shown: chat.map_or(Shown::Given, |chat| Shown::WithChat(chat.clone())),
+            own_variables: None,
             globals: globals.cloned(),
             id,
             shows_variables: true,
             shows_usage: false,
         }
-    }
-
-    pub(super) fn show_only(&mut self, own: Variables) {
-        self.shown = Shown::Own(own.into());
     }
 
     /// Leaves the local and global tables out of the JSON.
@@ -108,7 +93,12 @@ impl Response {
 
     /// The result of code, or the rendered text. It is empty after a failure, and for the other kinds of request.
     pub fn text(&self) -> &str {
-        if let Output::Code(text) | Output::Text(text) = &self.outcome.output { text } else { "" }
+        self.outcome.output.text()
+    }
+
+    /// The result of code as a value, if its JSON request had `"value": true`. It is null after a failure.
+    pub fn value(&self) -> Option<&Value> {
+        if let Output::Valued(result) = &self.outcome.output { Some(&result.1) } else { None }
     }
 
     /// The rendered messages of a request for messages, a preset or a greeting, if it did not fail.
@@ -139,17 +129,16 @@ impl Response {
     /// Each rendered text of a [`Request::texts`](crate::Request::texts), with the variables as it left them.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = (&str, Variables)> {
         let outputs = if let Output::Texts(outputs) = &self.outcome.output { &outputs[..] } else { &[] };
-        let initial = self.initial();
         outputs
             .iter()
-            .map(move |(text, writes)| (text.as_str(), initial.after(writes.changes(&self.given)[0].as_ref())))
+            .map(move |(text, writes)| (text.as_str(), self.given.after(writes.changes(&self.given)[0].as_ref())))
     }
 
     /// The variables as the request left them, with the writes that it made before any failure. The table is built
     /// on each call.
     pub fn variables(&self) -> Variables {
         let [changes, _] = self.outcome.writes.changes(&self.given);
-        self.initial().after(changes.as_ref())
+        self.given.after(changes.as_ref())
     }
 
     /// The local variables that were deleted, even if they were then set again. `text` is the index of one of the
@@ -171,13 +160,6 @@ impl Response {
     pub fn globals(&self) -> Option<Variables> {
         let [_, changes] = self.outcome.writes.changes(&self.given);
         (self.globals.is_some() || changes.is_some()).then(|| self.initial_globals().after(changes.as_ref()))
-    }
-
-    fn initial(&self) -> Cow<'_, Variables> {
-        match &self.shown {
-            Shown::WithChat(chat) => Cow::Owned(chat.variables(&self.given)),
-            Shown::Given | Shown::Own(_) => Cow::Borrowed(&self.given),
-        }
     }
 
     fn initial_globals(&self) -> Variables {
@@ -203,13 +185,16 @@ impl Response {
 
     fn write(&self, out: &mut impl Sink) {
         let &Outcome { ref output, ref error, ref diagnostics, has_output, .. } = &self.outcome;
-        let is_code = matches!(output, Output::Code(_));
+        let is_code = output.is_of_code();
         out.object(|out| {
             if is_code {
                 out.field("success").scalar(error.is_none().into());
             }
             if is_code || has_output {
                 output.write(out.field(output.field()));
+            }
+            if let Some(value) = self.value() {
+                out.field("value").value(&value.document, value.root);
             }
             if let Some(prefill) = self.assistant_prefill() {
                 out.field("assistant_prefill").text(prefill);
@@ -228,8 +213,13 @@ impl Response {
             if self.shows_variables {
                 self.write_variables(out);
             }
-            if !diagnostics.is_empty() && (is_code || has_output) {
-                out.field("diagnostics").list(diagnostics, write_diagnostic);
+            let problems = match error {
+                _ if is_code || has_output => &diagnostics[..],
+                Some(mistake) if mistake.line().is_some() && !mistake.is_fatal() => std::slice::from_ref(mistake),
+                _ => &[],
+            };
+            if !problems.is_empty() {
+                out.field("diagnostics").list(problems, write_diagnostic);
             }
             if self.shows_usage {
                 let Usage { instructions, peak_memory_bytes } = self.usage();
@@ -247,10 +237,10 @@ impl Response {
     fn write_variables(&self, out: &mut impl Sink) {
         let Outcome { output, writes, has_output, .. } = &self.outcome;
         if let (Output::Texts(outputs), true) = (output, has_output) {
-            let (initial, mut globals) = (self.initial(), Vec::with_capacity(outputs.len()));
+            let mut globals = Vec::with_capacity(outputs.len());
             out.field("variables_list").list(outputs, |out, (_, writes)| {
                 let [locals, of_globals] = writes.changes(&self.given);
-                write_tables(out, &initial, locals.as_ref());
+                write_tables(out, &self.given, locals.as_ref());
                 globals.push(of_globals);
             });
             if self.globals.is_some() || globals.iter().any(Option::is_some) {
@@ -259,12 +249,12 @@ impl Response {
             }
         } else if output.has_one_table() {
             let [locals, globals] = writes.changes(&self.given);
-            match &self.shown {
-                Shown::Own(own) => out.field("variables").object(|out| {
+            match &self.own_variables {
+                Some(own) => out.field("variables").object(|out| {
                     out.field("initial").value(own.document(), own.as_value().root);
                     write_final(out, &self.given, &locals.unwrap_or_default());
                 }),
-                _ => write_tables(out.field("variables"), &self.initial(), locals.as_ref()),
+                None => write_tables(out.field("variables"), &self.given, locals.as_ref()),
             }
             if self.globals.is_some() || globals.is_some() {
                 write_tables(out.field("globals"), &self.initial_globals(), globals.as_ref());

@@ -54,7 +54,7 @@ impl Engine {
     #[cfg(feature = "mcp")]
     pub(crate) fn compile_cell(&self, source: &str) -> Result<super::compiled::Program> {
         let meter = &mut Meter::new(&self.0.settings.limits);
-        let compiled = compile::session::compile(source, &self.0.library.vocabulary, None, meter);
+        let compiled = compile::session::compile(source, &self.0.settings.vocabulary, None, meter);
         Ok(super::compiled::Program::new(Arc::clone(&self.0), compiled.map_err(|error| error.located(source))?.0))
     }
 }
@@ -134,7 +134,7 @@ impl Session {
             }
             let mut values = code.locals.clone();
             values.resize(code.stack_size, Val::Absent);
-            let result = vm::execute(runtime, &mut values, &code);
+            let result = vm::execute_on(runtime, &mut values, &code);
             let changed =
                 locals.into_iter().zip(values).zip(&code.locals).filter(|((_, after), before)| after != *before);
             for ((name, value), _) in changed {

@@ -12,19 +12,26 @@ pub(crate) use output::Output;
 pub(crate) use run::Run;
 pub(crate) use task::Task;
 
+use crate::base::cache::Cache;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::Limits;
+use crate::compiler::cache::CodeCache;
 use crate::data::Variables;
-use crate::runtime::Runtime;
 use crate::runtime::options::{Options, Settings, Terms};
 use crate::runtime::store::{Allowance, Inputs, Writes};
+use crate::runtime::{PatternCache, Runtime};
 use crate::tavern::prompt::Chat;
-use crate::template::{Context, Diagnostics, HostMacros, Library, Precompiled};
+use crate::template::{Context, Diagnostics, HostMacros, TemplateCache};
+
+/// The most that the cache of patterns holds.
+const PATTERN_BYTES: usize = 8 << 20;
 
 /// What an engine shares with its programs and templates.
 pub(crate) struct Shared {
     pub settings: Settings,
-    pub library: Library,
+    pub code: CodeCache,
+    pub templates: TemplateCache,
+    patterns: PatternCache,
     /// The table of a request that brings none.
     pub no_variables: Variables,
 }
@@ -32,7 +39,9 @@ pub(crate) struct Shared {
 impl Shared {
     pub fn new(settings: Settings, hosts: HostMacros) -> Self {
         Self {
-            library: Library::new(hosts, Arc::clone(&settings.vocabulary)),
+            code: CodeCache::new(Arc::clone(&settings.vocabulary)),
+            templates: TemplateCache::new(hosts, Arc::clone(&settings.vocabulary)),
+            patterns: Cache::new(PATTERN_BYTES),
             settings,
             no_variables: Variables::new(),
         }
@@ -49,9 +58,8 @@ impl Shared {
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'j> {
     inputs: Inputs<'j>,
-    library: &'j Library,
+    shared: &'j Shared,
     chat: Option<&'j Chat>,
-    precompiled: Option<&'j Precompiled>,
 }
 
 /// All that came of a job.
@@ -72,7 +80,7 @@ impl<'j> Job<'j> {
     #[inline(always)]
     pub fn new(shared: &'j Shared, table: &'j Variables) -> Self {
         let inputs = Inputs { terms: Terms::of(&shared.settings), table, supply: None };
-        Self { inputs, library: &shared.library, chat: None, precompiled: None }
+        Self { inputs, shared, chat: None }
     }
 
     /// Runs it under other settings than its engine's.
@@ -99,11 +107,6 @@ impl<'j> Job<'j> {
     }
 
     #[inline(always)]
-    pub fn precompiled(self, precompiled: &'j Precompiled) -> Self {
-        Self { precompiled: Some(precompiled), ..self }
-    }
-
-    #[inline(always)]
     pub fn terms(&self) -> Terms<'j> {
         self.inputs.terms
     }
@@ -113,24 +116,18 @@ impl<'j> Job<'j> {
         self.inputs.table
     }
 
-    #[inline(always)]
-    pub fn given_chat(&self) -> Option<&'j Chat> {
-        self.chat
-    }
-
     /// Sets up a run, and tears it down. This alone is for moving values in and out, which a cancel does not stop.
     #[inline(always)]
     pub fn enter<T>(&self, work: impl FnOnce(&mut Run) -> T) -> T {
         Runtime::scoped(
             &self.inputs,
-            &self.library.patterns,
+            &self.shared.patterns,
             #[inline(always)]
-            |runtime, stack| {
+            |runtime| {
                 let context = Context {
                     runtime,
-                    stack,
-                    library: self.library,
-                    precompiled: self.precompiled,
+                    code: &self.shared.code,
+                    templates: &self.shared.templates,
                     diagnostics: Diagnostics::default(),
                     has_card: self.chat.is_some_and(Chat::has_card),
                     scene: None,
@@ -180,7 +177,7 @@ impl<'j> Job<'j> {
                 if error.is_none() {
                     error = run.pay_for_json(&output).err();
                 }
-                let has_output = error.is_none() || is_partial && !matches!(output, Output::Code(_));
+                let has_output = error.is_none() || is_partial && !output.is_of_code();
                 if !has_output {
                     output = empty();
                 }

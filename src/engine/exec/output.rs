@@ -10,6 +10,8 @@ pub(crate) enum Output {
     /// The request could not be read.
     Rejected,
     Code(String),
+    /// The result of code, as a text and as it is.
+    Valued(Box<(String, Value)>),
     Text(String),
     /// The request's messages, and a text for each of those whose content is one.
     Messages(Box<(Value, Vec<String>)>),
@@ -25,11 +27,25 @@ impl Output {
         !matches!(self, Self::Rejected | Self::Texts(_))
     }
 
+    #[inline(always)]
+    pub fn is_of_code(&self) -> bool {
+        matches!(self, Self::Code(_) | Self::Valued(_))
+    }
+
+    /// The result of code, or the one rendered text.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Code(text) | Self::Text(text) => text,
+            Self::Valued(result) => &result.0,
+            _ => "",
+        }
+    }
+
     /// The texts that the run made, as against those that it echoes.
     pub(super) fn rendered(&self) -> Box<dyn Iterator<Item = &str> + '_> {
         match self {
             Self::Rejected => Box::new(std::iter::empty()),
-            Self::Code(text) | Self::Text(text) => Box::new(std::iter::once(text.as_str())),
+            Self::Code(_) | Self::Valued(_) | Self::Text(_) => Box::new(std::iter::once(self.text())),
             Self::Messages(messages) => Box::new(messages.1.iter().map(String::as_str)),
             Self::Prompt(messages) => Box::new(messages.rendered()),
             Self::Texts(texts) => Box::new(texts.iter().map(|(text, _)| text.as_str())),
@@ -44,22 +60,10 @@ impl Output {
         }
     }
 
-    /// Hands over the result, or each text or message in turn.
-    #[inline(always)]
-    pub fn for_each_text(self, mut take: impl FnMut(String)) {
-        match self {
-            Self::Rejected => {}
-            Self::Code(text) | Self::Text(text) => take(text),
-            Self::Messages(messages) => messages.1.into_iter().for_each(take),
-            Self::Prompt(messages) => messages.for_each_text(take),
-            Self::Texts(texts) => texts.into_iter().for_each(|(text, _)| take(text)),
-        }
-    }
-
     /// The field of a response that holds it.
     pub fn field(&self) -> &'static str {
         match self {
-            Self::Code(_) => "result",
+            Self::Code(_) | Self::Valued(_) => "result",
             Self::Rejected | Self::Text(_) => "text",
             Self::Messages(_) | Self::Prompt(_) => "messages",
             Self::Texts(_) => "texts",
@@ -69,8 +73,7 @@ impl Output {
     /// Writes the value of that field.
     pub fn write(&self, out: &mut impl Sink) {
         match self {
-            Self::Rejected => out.text(""),
-            Self::Code(text) | Self::Text(text) => out.text(text),
+            Self::Rejected | Self::Code(_) | Self::Valued(_) | Self::Text(_) => out.text(self.text()),
             Self::Messages(messages) => write_messages(out, &messages.0, &messages.1),
             Self::Prompt(messages) => messages.write(out),
             Self::Texts(texts) => out.list(texts, |out, (text, _)| out.text(text)),

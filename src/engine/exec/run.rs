@@ -1,7 +1,7 @@
 //! A job under way, and the steps that every kind of work is made of.
 
 use super::Output;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result, error};
 use crate::compiler::bytecode::Code;
 use crate::data::{Val, Value, json_writer};
 use crate::runtime::Runtime;
@@ -33,18 +33,12 @@ impl Run<'_, '_> {
         }
     }
 
-    /// Renders a compiled template, in the dialect that the run names if it names one.
     #[inline(always)]
     pub fn template(&mut self, compiled: &Compiled) -> Result<String> {
         match self.context.runtime.terms().own_dialect() {
-            Some(dialect) if dialect != compiled.dialect() => self.in_other_dialect(compiled, dialect),
+            Some(dialect) if dialect != compiled.dialect() => Err(other_dialect(compiled.dialect(), dialect)),
             _ => self.context.render_compiled(compiled),
         }
-    }
-
-    #[cold]
-    fn in_other_dialect(&mut self, compiled: &Compiled, dialect: Dialect) -> Result<String> {
-        self.context.render(compiled.as_source(), dialect)
     }
 
     /// Renders one text of a request. If the response may be partial, a text that reaches a limit stays as it is.
@@ -94,7 +88,7 @@ impl Run<'_, '_> {
     /// Runs compiled code, and gives its result as it is.
     #[inline(always)]
     pub fn value(&mut self, code: &Code) -> Result<Value> {
-        let outcome = vm::execute(self.context.runtime, self.context.stack, code);
+        let outcome = vm::execute(self.context.runtime, code);
         self.result_value(outcome, &code.source)
     }
 
@@ -115,7 +109,7 @@ impl Run<'_, '_> {
     /// Runs compiled code, and gives its result as text.
     #[inline(always)]
     pub fn code(&mut self, code: &Code) -> Result<String> {
-        let outcome = vm::execute(self.context.runtime, self.context.stack, code);
+        let outcome = vm::execute(self.context.runtime, code);
         self.note_no_result(&outcome, code);
         self.result_text(outcome, &code.source)
     }
@@ -127,11 +121,19 @@ impl Run<'_, '_> {
         self.result_text(outcome, source)
     }
 
+    /// As [`Self::source`], and it also gives the result as a variable would hold it.
+    pub fn source_with_value(&mut self, source: &str) -> Result<(String, Value)> {
+        let result = self.execute_source(source).map_err(|error| self.reported(error, source))?.or(Val::None);
+        let runtime = &mut *self.context.runtime;
+        let (value, _) = runtime.export_held(result)?;
+        Ok((runtime.result_text(result)?, value))
+    }
+
     #[inline(always)]
     fn execute_source(&mut self, source: &str) -> Result<Val> {
-        let Context { runtime, stack, library, .. } = &mut self.context;
-        let code = library.code(source, &mut runtime.meter)?;
-        let outcome = vm::execute_held(runtime, stack, &code);
+        let Context { runtime, code: cache, .. } = &mut self.context;
+        let code = cache.obtain(source, &mut runtime.meter)?;
+        let outcome = vm::execute_held(runtime, &code);
         self.note_no_result(&outcome, &code);
         outcome
     }
@@ -197,6 +199,12 @@ impl Run<'_, '_> {
             _ => Ok(()),
         }
     }
+}
+
+#[cold]
+fn other_dialect(own: Dialect, asked: Dialect) -> Error {
+    error!(Request, "the template was compiled in the {own} dialect, so it cannot run in {asked}")
+        .with_help("compile it again with Engine::template_in")
 }
 
 #[cold]

@@ -1,22 +1,25 @@
-//! The kinds of request. To add one, add a variant here: how it is read, compiled ahead and run are all in this file.
+//! The kinds of request. To add one, add a variant here: how it is read and how it is run are both in this file.
 
 use std::sync::Arc;
 
 use super::output::content;
 use super::{Job, Output, Run};
 use crate::base::error::{Error, Result, error, fail};
-use crate::base::meter::Meter;
-use crate::compiler::compile;
 use crate::data::{Val, Value, Variables, json_writer};
 use crate::runtime::options::{Dialect, Terms};
 use crate::runtime::store::Writes;
 use crate::tavern::files::Preset;
-use crate::tavern::prompt::Commission;
-use crate::template::{Precompiled, Source};
+use crate::tavern::prompt::PromptInputs;
+use crate::template::Source;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Task {
     Code(Arc<str>),
+    /// Code from a JSON request, where an undefined variable is SmartTavern's marker unless a policy is given.
+    JsonCode {
+        source: Arc<str>,
+        gives_value: bool,
+    },
     Text(Arc<str>),
     /// A list of objects.
     Messages(Value),
@@ -35,7 +38,7 @@ impl Task {
     pub fn from_field(name: &str, request: &Value, value: Val) -> Result<Option<Self>> {
         let document = &*request.document;
         Ok(Some(match (name, value) {
-            ("code", Val::Str(code)) => Self::Code(document.text(code).into()),
+            ("code", Val::Str(code)) => Self::JsonCode { source: document.text(code).into(), gives_value: false },
             ("text", Val::Str(text)) => Self::Text(document.text(text).into()),
             ("code" | "text", _) => fail!(Request, "'{name}' must be a string"),
             ("messages", _) => Self::of_messages(request.part(value))?,
@@ -61,18 +64,20 @@ impl Task {
     /// The field of a JSON request that would hold it.
     pub fn field(&self) -> Option<&'static str> {
         match self {
-            Self::Code(_) => Some("code"),
+            Self::Code(_) | Self::JsonCode { .. } => Some("code"),
             Self::Text(_) => Some("text"),
             Self::Messages(_) => Some("messages"),
             Self::Texts(_) => Some("texts"),
-            Self::Preset(_) | Self::Greeting(_) => None,
+            Self::Preset(_) => Some("preset"),
+            Self::Greeting(_) => None,
         }
     }
 
     /// What stands for its output if it fails.
     pub fn empty_output(&self) -> Output {
         match self {
-            Self::Code(_) => Output::Code(String::new()),
+            Self::JsonCode { gives_value: true, .. } => Output::Valued(Box::new((String::new(), Value::null()))),
+            Self::Code(_) | Self::JsonCode { .. } => Output::Code(String::new()),
             Self::Texts(_) => Output::Texts(Vec::new()),
             _ => Output::Text(String::new()),
         }
@@ -87,9 +92,9 @@ impl Task {
         }
     }
 
-    fn commission<'j>(&self, job: &Job<'j>) -> Result<Commission<'j>> {
+    fn prompt_inputs<'j>(&self, job: &Job<'j>) -> Result<PromptInputs<'j>> {
         let chat = job.chat.ok_or_else(|| error!(Request, "a preset or a greeting needs a chat"))?;
-        Ok(Commission {
+        Ok(PromptInputs {
             chat,
             given: job.table(),
             dialect: self.dialect(job.terms()),
@@ -97,29 +102,17 @@ impl Task {
         })
     }
 
-    /// Compiles all that it holds.
-    pub fn precompile(&self, job: &Job) -> Result<Precompiled> {
-        let limits = job.terms().lowered_limits().unwrap_or(*job.terms().host_limits());
-        let (meter, dialect, mut compiled) =
-            (&mut Meter::new(&limits), self.dialect(job.terms()), Precompiled::default());
-        let mut add = |source| compiled.add(source, dialect, job.library, meter);
-        match self {
-            Self::Code(code) => compiled.code = Some(compile::paid(code, &job.library.vocabulary, meter)?),
-            Self::Text(text) => add(Source::Shared(text))?,
-            Self::Messages(list) => contents(list)
-                .filter(|&(index, _)| !is_verbatim(list, index, job.terms()))
-                .try_for_each(|(_, text)| add(Source::Borrowed(text)))?,
-            Self::Texts(list) => texts(list).try_for_each(|text| add(Source::Borrowed(text)))?,
-            Self::Preset(preset) => self.commission(job)?.sources(preset).try_for_each(add)?,
-            Self::Greeting(_) => {}
-        }
-        Ok(compiled)
-    }
-
     #[inline(always)]
     pub fn run(&self, job: &Job, run: &mut Run) -> Result<Output> {
         match self {
             Self::Code(code) => run.source(code).map(Output::Code),
+            Self::JsonCode { source, gives_value } => {
+                run.context.runtime.marks_undefined = true;
+                match gives_value {
+                    true => run.source_with_value(source).map(|result| Output::Valued(result.into())),
+                    false => run.source(source).map(Output::Code),
+                }
+            }
             Self::Text(text) => run.text(Source::Shared(text), job.terms().dialect()).map(Output::Text),
             _ => self.run_many(job, run),
         }
@@ -129,9 +122,11 @@ impl Task {
     fn run_many(&self, job: &Job, run: &mut Run) -> Result<Output> {
         let dialect = self.dialect(job.terms());
         match self {
-            Self::Preset(preset) => Ok(Output::Prompt(self.commission(job)?.prompt(preset, &mut run.context)?.into())),
+            Self::Preset(preset) => {
+                Ok(Output::Prompt(self.prompt_inputs(job)?.prompt(preset, &mut run.context)?.into()))
+            }
             Self::Greeting(number) => {
-                Ok(Output::Prompt(self.commission(job)?.greeting(*number, &mut run.context)?.into()))
+                Ok(Output::Prompt(self.prompt_inputs(job)?.greeting(*number, &mut run.context)?.into()))
             }
             Self::Messages(list) => {
                 let rendered = contents(list).map(|(index, text)| match is_verbatim(list, index, job.terms()) {
@@ -189,8 +184,7 @@ fn render_apart(list: &Value, dialect: Dialect, job: &Job, run: &mut Run) -> Res
 /// Echoing the input is free, but each further text has a `final` table of its own to be written.
 fn pay_for_tables(count: usize, job: &Job, run: &mut Run) -> Result<()> {
     let (Some(allowance), further @ 1..) = (&mut run.allowance, count.saturating_sub(1)) else { return Ok(()) };
-    let with_chat = job.chat.map(|chat| chat.variables(job.table()));
-    let tables = [Some(with_chat.as_ref().unwrap_or(job.table())), job.terms().globals()];
+    let tables = [Some(job.table()), job.terms().globals()];
     let total = |size: fn(&Variables) -> usize| {
         let each: usize = tables.into_iter().flatten().map(size).sum();
         further.saturating_mul(each + 2 * size_of::<(String, Writes)>())

@@ -25,14 +25,14 @@ pub(super) fn setvar(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 // ---- Text
 
 /// A change of case or of order.
-pub(super) struct Mapping {
+pub(crate) struct Mapping {
     write: fn(&mut Writer, &str) -> Result<()>,
     /// The same for text whose only letters with a case are ASCII, if that can be done in place.
     change_ascii: Option<fn(&mut str)>,
 }
 
-pub(super) const UPPER: Mapping = Mapping { write: text::write_upper, change_ascii: Some(str::make_ascii_uppercase) };
-pub(super) const LOWER: Mapping = Mapping { write: text::write_lower, change_ascii: Some(str::make_ascii_lowercase) };
+pub(crate) const UPPER: Mapping = Mapping { write: text::write_upper, change_ascii: Some(str::make_ascii_uppercase) };
+pub(crate) const LOWER: Mapping = Mapping { write: text::write_lower, change_ascii: Some(str::make_ascii_lowercase) };
 pub(super) const TITLE: Mapping = Mapping {
     write: |out, text| titles::write(out, text, true),
     change_ascii: Some(|text| titles::change_ascii(text, true)),
@@ -41,10 +41,10 @@ pub(super) const CAPITALIZE: Mapping = Mapping {
     write: |out, text| titles::write(out, text, false),
     change_ascii: Some(|text| titles::change_ascii(text, false)),
 };
-pub(super) const REVERSE: Mapping = Mapping { write: text::write_reversed, change_ascii: None };
+pub(crate) const REVERSE: Mapping = Mapping { write: text::write_reversed, change_ascii: None };
 
 #[inline(always)]
-pub(super) fn mapped(runtime: &mut Runtime, value: Val, mapping: Mapping) -> Result<Val> {
+pub(crate) fn mapped(runtime: &mut Runtime, value: Val, mapping: Mapping) -> Result<Val> {
     let text = runtime.str_of(value)?;
     let Runtime { heap, meter, .. } = runtime;
     meter.charge(1 + text.len().min(text::SHORT) / 16)?;
@@ -135,7 +135,7 @@ pub(super) fn legacy_time_utc(runtime: &mut Runtime, args: &Args) -> Result<Val>
     time_by_argument(runtime, moment, args[1])
 }
 
-fn time_by_argument(runtime: &mut Runtime, moment: Option<DateTime>, layout: Val) -> Result<Val> {
+pub(crate) fn time_by_argument(runtime: &mut Runtime, moment: Option<DateTime>, layout: Val) -> Result<Val> {
     match (moment, layout) {
         (Some(moment), Val::Absent) => time_text(runtime, moment, TIME_LAYOUT),
         (Some(moment), Val::Str(layout)) => {

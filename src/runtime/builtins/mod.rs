@@ -163,6 +163,11 @@ pub(crate) fn any_attribute(name: &str, vocabulary: &Vocabulary) -> Option<Id> {
     find(!(GLOBAL | EXTENDED_GLOBAL | PLAN), name).filter(|id| TABLE[id.index()].is_in(vocabulary))
 }
 
+/// Whether some value has a method of this name.
+pub(crate) fn is_method(name: &str) -> bool {
+    find(INSTANCES, name).is_some()
+}
+
 /// A function of a module or a class.
 pub(crate) fn member(owner: Val, name: &str, vocabulary: &Vocabulary) -> Option<Val> {
     let is_function = |entry: &Builtin| entry.signature.is_some() && entry.is_in(vocabulary);

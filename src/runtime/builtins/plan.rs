@@ -3,6 +3,7 @@
 use super::call::call_host;
 use super::{Args, PLAN, find, integer, text};
 use crate::base::error::{Quoted, Result, error, fail};
+use crate::base::limits::{Door, Limit};
 use crate::data::path::position;
 use crate::data::{Id, Val, hash_text};
 use crate::runtime::Runtime;
@@ -22,7 +23,12 @@ pub(crate) fn member_key(kind: &str, name: &str, type_name: &str) -> String {
 pub(super) fn step(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let [count, most, price] = [integer::<i64>(args[0])?, integer(args[1])?, integer(args[2])?];
     if count >= most {
-        fail!(Limit, "the limit of {most} steps was reached; a host raises it with Tools::max_steps");
+        let setting = match runtime.terms().host_limits().door(Limit::Instructions) {
+            Door::Command => "--max-steps",
+            Door::Python => "Engine.plan(max_steps=...)",
+            Door::Rust | Door::Request => "Tools::max_steps",
+        };
+        fail!(Limit, "the limit of {most} steps was reached; raise it with {setting}");
     }
     runtime.meter.charge(price as usize).map(|()| Val::Int(count + 1))
 }

@@ -39,6 +39,14 @@ impl Store<'_> {
                 table.push(written);
             }
         }
+        for open in &self.state.loops {
+            meter.allocate(Dict::ENTRY_BYTES)?;
+            let item = Entry { hash: open.hash, key: Val::Str(open.name), value: open.item };
+            match entry(table.view(), heap.key_of(&item), heap) {
+                Some((at, _)) => table.set(at, item.value),
+                None => table.push(item),
+            }
+        }
         let copy = heap.add_dict(meter)?;
         *heap.dict_mut(copy, meter)? = table;
         copy_contents(Val::Dict(copy), 0, &mut HashMap::default(), heap, meter)?;

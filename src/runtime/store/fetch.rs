@@ -93,8 +93,11 @@ impl Store<'_> {
         meter: &mut Meter,
     ) -> Option<Result<Option<Val>>> {
         let (name, overlay, mut answer) = (path.variable(), &self.state.overlay, None);
-        let is_in_overlay =
-            || overlay.get(Scope::Local, name, heap).is_some() || entry(overlay.fetched.view(), name, heap).is_some();
+        let is_in_overlay = || {
+            overlay.get(Scope::Local, name, heap).is_some()
+                || entry(overlay.fetched.view(), name, heap).is_some()
+                || self.depth_of_item(name, heap).is_some()
+        };
         let is_given = || !self.given.entries.is_empty() && heap.input.entry(self.given, name).is_some();
         if self.inputs.supply.is_none() && !(self.state.is_used && is_in_overlay()) && !is_given() {
             lookup.peek(Peek { path, heap, meter, answer: &mut answer });

@@ -1,17 +1,19 @@
-//! A run's variables: the host's tables, the overlay of what the run wrote, and which of them are tainted.
+//! A run's variables: the host's tables, the overlay of what the run wrote, and which of them are data.
 //!
 //! These hold throughout:
 //!
-//! - The host's tables are never changed. A variable is looked for in the overlay, then in the host's table, then in
-//!   its [`Lookup`](crate::Lookup), and then in the [`Supply`]. The last two are asked only when a name is read.
-//! - Every name that is in the overlay, or that may be tainted, is among the *detours*. Any other name that the host's
-//!   table has is read from there in one probe, so one name does not pay for what is true of another.
+//! - The host's tables are never changed. A variable is looked for among the items of the open loops, then in the
+//!   overlay, then in the host's table, then in its [`Lookup`](crate::Lookup), and then in the [`Supply`]. The last two
+//!   are asked only when a name is read.
+//! - Every name that is an item or is in the overlay is among the *detours*. Any other name that the host's table has
+//!   is read from there in one probe. The detours are a filter with a random seed, so nothing is charged for taking one.
 //! - A write that fails changes nothing.
 //! - Taint is followed only once [`Store::follow_taint`] has been called, which templates do and code does not.
 
 mod copy;
 mod ending;
 mod fetch;
+mod loops;
 mod overlay;
 mod read;
 mod taint;
@@ -19,7 +21,10 @@ mod undefined;
 mod write;
 
 pub(crate) use ending::{Allowance, Ending, Writes};
+pub(crate) use loops::LOOP;
+use loops::Loop;
 use overlay::Overlay;
+pub(crate) use taint::Distrust;
 use taint::Taint;
 
 use crate::base::error::Result;
@@ -27,7 +32,6 @@ use crate::base::meter::Meter;
 use crate::data::{DictRef, Key, NameFilter, Val, Variables};
 use crate::runtime::heap::Heap;
 use crate::runtime::options::Terms;
-use crate::runtime::verbatim::Verbatim;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Scope {
@@ -46,8 +50,8 @@ pub(crate) trait Supply {
     /// The hash of the one name that it has in place of the host's table.
     fn preferred(&self) -> Option<u64>;
 
-    /// Those of its variables that are data.
-    fn verbatim(&self) -> Option<&Verbatim>;
+    /// Whether the variable of this name is data, whoever fills it.
+    fn is_data(&self, name: Key) -> bool;
 }
 
 /// What a run starts from.
@@ -73,6 +77,8 @@ pub(crate) struct State {
     most_fetched_bytes: usize,
     overlay: Overlay,
     taint: Taint,
+    /// The `each` blocks that are open, from the outermost.
+    loops: Vec<Loop>,
 }
 
 pub(crate) struct Store<'a> {
@@ -105,7 +111,6 @@ impl<'a> Store<'a> {
     #[inline(always)]
     pub fn clear(&mut self) {
         self.state.detours = NameFilter::EMPTY;
-        self.state.taint.stop();
         if self.state.is_used {
             self.state.clear_used();
         }
@@ -141,6 +146,7 @@ impl State {
     fn clear_used(&mut self) {
         self.overlay.clear();
         self.taint.clear();
+        self.loops.clear();
         self.hides_supply = false;
         (self.is_used, self.has_unreadables, self.fetched_bytes, self.most_fetched_bytes) = (false, false, 0, 0);
     }

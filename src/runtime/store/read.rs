@@ -1,6 +1,6 @@
 //! Reading a variable, or a path into one.
 
-use super::{Scope, Store};
+use super::{Scope, Store, Supply};
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::data::path::{Path, PathId, Step, position};
@@ -45,7 +45,7 @@ fn descend(mut value: Val, path: Path, heap: &Heap) -> Option<Val> {
 }
 
 impl Store<'_> {
-    /// The host's own variable, if it has one of this name that is sure to be neither written nor tainted.
+    /// The host's own variable, if it has one of this name that is sure to be neither written nor hidden.
     #[inline(always)]
     pub fn as_given(&self, name: Key, heap: &Heap) -> Option<Val> {
         if self.state.detours.may_hold(name.hash) {
@@ -54,6 +54,31 @@ impl Store<'_> {
         // If another key has the same hash, the detour sorts that out.
         let (_, entry) = self.given.first_with(name.hash)?;
         name.is(|| heap.input.key_bytes(entry.key)).then_some(entry.value)
+    }
+
+    /// Whether one probe shows that there is no variable of this name.
+    #[inline(always)]
+    pub fn surely_lacks(&self, name: Key) -> bool {
+        !self.state.detours.may_hold(name.hash)
+            && self.inputs.supply.is_none()
+            && self.inputs.terms.lookup().is_none()
+            && self.given.first_with(name.hash).is_none()
+    }
+
+    /// What is at `path`, if that is in a variable which is at hand, and reading it needs no note. Unlike
+    /// [`Self::peek`], it gives the same whichever names are among the detours.
+    pub fn at_hand(&self, path: Path, heap: &Heap) -> Option<Val> {
+        let name = path.variable();
+        let is_replaced = self.inputs.supply.and_then(Supply::preferred) == Some(name.hash);
+        if self.state.taint.is_followed() || self.state.has_unreadables || is_replaced {
+            return None;
+        }
+        let variable = match (self.depth_of_item(name, heap), self.state.overlay.get(Scope::Local, name, heap)) {
+            (Some(depth), _) => self.item(depth),
+            (None, Some(written)) => written?,
+            (None, None) => heap.input.entry(self.given, name)?.1.value,
+        };
+        descend(variable, path, heap)
     }
 
     /// What is at `path`, if that is in a variable [as given](Self::as_given).
@@ -73,18 +98,20 @@ impl Store<'_> {
     /// As [`Self::find`], for a caller who will not look into what it finds.
     pub fn find_unread(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
         if !path.has_variable() {
-            self.note_read(Scope::Local, path, heap, meter)?;
+            self.state.taint.note_table_read();
             return if path.is_empty() { self.copy_table(heap, meter).map(Some) } else { Ok(None) };
         }
-        if self.state.taint.watches(path.variable()) {
-            self.note_read(Scope::Local, path, heap, meter)?;
+        if let Some(field) = self.loop_field_at(path, heap) {
+            return Ok(Some(field));
         }
         if let Some(lookup) = self.inputs.terms.lookup()
             && let Some(answer) = self.ask(lookup, path, heap, meter)
         {
             return answer;
         }
-        let Some(mut value) = self.local(path.variable(), heap, meter)? else { return Ok(None) };
+        let variable = self.local(path.variable(), heap, meter)?;
+        self.note_read(Scope::Local, path.variable(), variable, heap);
+        let Some(mut value) = variable else { return Ok(None) };
         for step in path.steps() {
             match child(value, path, step, heap) {
                 Some(inner) => value = inner,
@@ -122,16 +149,14 @@ impl Store<'_> {
         heap: &mut Heap,
         meter: &mut Meter,
     ) -> Result<Option<Val>> {
-        if self.state.taint.watches(name) {
-            self.note_read(scope, PathId::of_key(name).in_text(name.text), heap, meter)?;
-        }
         let found = match (scope, self.inputs.terms.lookup()) {
             (Scope::Local, _) if self.state.hides_supply => self.unsupplied(name, heap, meter),
             (Scope::Local, None) => self.local(name, heap, meter),
             (Scope::Local, Some(_)) => self.find_unread(PathId::of_key(name).in_text(name.text), heap, meter),
             (Scope::Global, _) => self.global(name, heap, meter),
-        };
-        self.reading(found?, heap, meter)
+        }?;
+        self.note_read(scope, name, found, heap);
+        self.reading(found, heap, meter)
     }
 
     /// The local variable of exactly this name as the run was given it, whatever it has written since.
@@ -139,10 +164,8 @@ impl Store<'_> {
         if !self.state.hides_supply && self.state.overlay.get(Scope::Local, name, heap).is_none() {
             return self.variable(Scope::Local, name, heap, meter);
         }
-        if self.state.taint.watches(name) {
-            self.note_read(Scope::Local, PathId::of_key(name).in_text(name.text), heap, meter)?;
-        }
         let found = self.initial(name, heap, meter)?;
+        self.note_initial_read(name, heap);
         self.reading(found, heap, meter)
     }
 
@@ -160,6 +183,9 @@ impl Store<'_> {
     /// A local variable, without a thought for taint.
     #[inline(always)]
     pub(super) fn local(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
+        if let Some(depth) = self.depth_of_item(name, heap) {
+            return Ok(Some(self.item(depth)));
+        }
         match self.state.overlay.get(Scope::Local, name, heap) {
             Some(written) => Ok(written),
             None => self.initial(name, heap, meter),

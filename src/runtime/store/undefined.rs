@@ -6,8 +6,8 @@ use super::read::child;
 use super::{Scope, Store};
 use crate::base::error::{Error, ErrorKind, Quoted, Result};
 use crate::base::meter::Meter;
-use crate::data::path::{Path, Step};
-use crate::data::{Key, Val};
+use crate::data::path::{Path, Paths, Step, push_key};
+use crate::data::{Key, Val, hash_text};
 use crate::runtime::heap::Heap;
 use crate::semantics::spelling::most_similar;
 use crate::semantics::text::prefix;
@@ -20,26 +20,59 @@ impl Store<'_> {
     #[cold]
     pub fn undefined(&mut self, kind: ErrorKind, path: Path, heap: &mut Heap, meter: &mut Meter) -> Error {
         // The names that it shows may be a stranger's text, but they are never scanned for macros.
-        match self.nearest_path(path, heap, meter) {
-            Ok(None) => Error::new(kind, format_args!("{} is not defined", Quoted(path.text()))),
-            Ok(Some(nearest)) => Error::new(
-                kind,
-                format_args!("{} is not defined; the nearest is {}", Quoted(path.text()), Quoted(&nearest)),
-            ),
-            Err(error) => error,
+        let nearest = match self.nearest_path(path, heap, meter) {
+            Ok(Some(nearest)) => nearest,
+            Ok(None) => return Error::new(kind, format_args!("{} is not defined", Quoted(path.text()))),
+            Err(error) => return error,
+        };
+        let message = format!("{} is not defined; the nearest is {}", Quoted(path.text()), Quoted(&nearest));
+        let error = Error::new(kind, message);
+        // No plain name can reach a key that has a dot in it.
+        match nearest.contains("['") && !nearest.contains(['"', '\\']) && !nearest.contains(char::is_control) {
+            true => error.with_help(format!("a key there holds a dot or a bracket; read it with vars[\"{nearest}\"]")),
+            false => error,
         }
+    }
+
+    /// The path of a key that is spelt as all the rest of `path` is, such as the flat `http.status`.
+    fn flat_key(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<String>> {
+        let text = path.text();
+        let mut found = String::new();
+        if self.local(Key::new(text), heap, meter)?.is_some() {
+            return Ok(push_key(&mut found, text).then_some(found));
+        }
+        let Some(mut value) = self.local(path.variable(), heap, meter)? else { return Ok(None) };
+        let mut rest = text;
+        while let (Val::Dict(dict), Some((step, after))) = (value, rest.split_once('.')) {
+            meter.charge(Paths::price(after.len()))?;
+            push_key(&mut found, step);
+            rest = after;
+            if heap.value_at_key(dict, hash_text(rest), rest.as_bytes()).is_some() {
+                return Ok(push_key(&mut found, rest).then_some(found));
+            }
+            let next = rest.split('.').next().unwrap_or_default();
+            value = heap.value_at_key(dict, hash_text(next), next.as_bytes()).unwrap_or(Val::None);
+        }
+        Ok(None)
     }
 
     /// Follows `path`, and takes the most similar key wherever its own is missing.
     pub fn nearest_path(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<String>> {
+        if path.text().len() <= SHOWN
+            && !path.text().contains('[')
+            && let Some(flat) = self.flat_key(path, heap, meter)?
+        {
+            return Ok(Some(flat));
+        }
         let wanted = path.variable();
-        let (mut nearest, found) = match self.local(wanted, heap, meter)? {
+        let (first, found) = match self.local(wanted, heap, meter)? {
             Some(variable) => (wanted.name().to_owned(), Some(variable)),
             None => {
                 let (others, overlay) = (self.other_names(meter)?, &self.state.overlay);
                 let given = self.given.entries.iter().map(|entry| heap.input.key(entry.key));
                 let written = overlay.locals.view().entries.iter().map(|entry| heap.key_of(entry).name());
-                let names = given.chain(written).chain(others.iter().map(String::as_str));
+                let items = self.state.loops.iter().map(|open| heap.text(open.name));
+                let names = items.chain(given).chain(written).chain(others.iter().map(String::as_str));
                 let is_deleted = |name| overlay.get(Scope::Local, Key::new(name), heap) == Some(None);
                 let name = most_similar(wanted.name(), names.filter(|&name| !is_deleted(name)), meter)?;
                 let Some(name) = name.map(|(name, _)| name.to_owned()) else { return Ok(None) };
@@ -47,22 +80,25 @@ impl Store<'_> {
                 (name, found)
             }
         };
-        let Some(mut value) = found else { return Ok(None) };
+        let mut nearest = String::new();
+        let (Some(mut value), true) = (found, push_key(&mut nearest, prefix(&first, SHOWN))) else { return Ok(None) };
         for step in path.steps() {
-            let (inner, written) = match (child(value, path, step, heap), *step, value) {
-                (Some(inner), Step::Index(index), _) => (inner, format!("[{index}]")),
-                (Some(inner), Step::Key { name, hash }, _) => (inner, key_step(path.key(name, hash).name())),
+            let key = match (child(value, path, step, heap), *step, value) {
+                (Some(inner), Step::Index(index), _) => {
+                    value = inner;
+                    nearest += &format!("[{index}]");
+                    continue;
+                }
+                (Some(_), Step::Key { name, hash }, _) => path.key(name, hash).name(),
                 (None, Step::Key { name, hash }, Val::Dict(id)) => {
-                    let entries = heap.dict(id).entries;
-                    let keys = entries.iter().map(|entry| heap.key_of(entry).name());
+                    let keys = heap.dict(id).entries.iter().map(|entry| heap.key_of(entry).name());
                     let Some((key, _)) = most_similar(path.key(name, hash).name(), keys, meter)? else { break };
-                    let entry = entries.iter().find(|entry| heap.key_of(entry).name() == key);
-                    (entry.map_or(Val::None, |entry| entry.value), key_step(key))
+                    key
                 }
                 _ => break,
             };
-            value = inner;
-            nearest += &written;
+            let (Val::Dict(dict), true) = (value, push_key(&mut nearest, prefix(key, SHOWN))) else { break };
+            value = heap.value_at_key(dict, hash_text(key), key.as_bytes()).unwrap_or(Val::None);
         }
         Ok(Some(nearest))
     }
@@ -89,9 +125,4 @@ impl Store<'_> {
             Ok(())
         })
     }
-}
-
-fn key_step(key: &str) -> String {
-    let key = prefix(key, SHOWN);
-    if crate::data::path::is_plain_name(key) { format!(".{key}") } else { format!("['{key}']") }
 }

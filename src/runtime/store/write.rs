@@ -1,7 +1,6 @@
 //! Writing a variable, or a path into one.
 
 use super::read::{child, entry};
-use super::taint::{Site, Slot};
 use super::{Scope, Store};
 use crate::base::error::{Error, Quoted, Result, error, fail};
 use crate::base::limits::{DATA_NESTING, data_too_deep};
@@ -39,8 +38,19 @@ impl Store<'_> {
         if !is_plain(value) {
             self.check_storable(value, 0, heap, meter)?;
         }
-        self.put_variable(scope, name, None, value, heap, meter)?;
-        self.state.taint.note_write((Site::Table(scope), Slot::Key(name.hash)), meter)
+        self.write_whole(scope, name, value, heap, meter)
+    }
+
+    /// Inside a loop, a write to the name of its item changes the item, and not the variable that this hides.
+    #[inline(always)]
+    fn write_whole(&mut self, scope: Scope, name: Key, value: Val, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
+        if let Some(depth) = self.depth_of_item(name, heap) {
+            self.state.loops[depth].item = value;
+            return Ok(());
+        }
+        let at = self.put_variable(scope, name, None, value, heap, meter)?;
+        self.state.taint.note_write(scope, at);
+        Ok(())
     }
 
     /// Writes text that was typed in a template, and so is as trusted as that. `spelling` is the name as a string.
@@ -53,16 +63,12 @@ impl Store<'_> {
         heap: &mut Heap,
         meter: &mut Meter,
     ) -> Result<()> {
-        self.put_variable(Scope::Local, name, spelling, Val::Str(text), heap, meter)?;
-        if self.state.taint.taints_writes {
-            self.state.taint.note_write((Site::Table(Scope::Local), Slot::Key(name.hash)), meter)?;
-            self.settle_taint(true);
-        } else {
-            self.state.taint.note_clean_write(name);
-        }
+        let at = self.put_variable(Scope::Local, name, spelling, Val::Str(text), heap, meter)?;
+        self.state.taint.note_typed_write(at);
         Ok(())
     }
 
+    /// Gives the variable's position in the overlay.
     #[inline(always)]
     pub(super) fn put_variable(
         &mut self,
@@ -72,12 +78,12 @@ impl Store<'_> {
         value: Val,
         heap: &mut Heap,
         meter: &mut Meter,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         self.state.is_used = true;
         if scope == Scope::Local {
             self.state.detours.add(NameFilter::of(name.hash));
         }
-        self.state.overlay.put(scope, name, spelling, value, heap, meter).map(drop)
+        self.state.overlay.put(scope, name, spelling, value, heap, meter)
     }
 
     pub fn remove(&mut self, scope: Scope, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
@@ -92,8 +98,8 @@ impl Store<'_> {
     /// To be called when a container is changed other than through a path.
     pub fn note_change(&mut self, container: Val, meter: &mut Meter) -> Result<()> {
         (self.state.overlay.needs_check, self.state.is_used) = (true, true);
-        self.state.overlay.note_change(container, meter)?;
-        self.state.taint.note_write((Site::Container(container), Slot::All), meter)
+        self.state.taint.note_container_change();
+        self.state.overlay.note_change(container, meter)
     }
 
     /// Fails unless `value` is data that can be written out from `depth` containers down.
@@ -129,13 +135,9 @@ impl Store<'_> {
             return Err(does_not_fit(path, "a dict takes a key, not an index"));
         }
         let name = path.variable();
-        if self.state.taint.watches(name) {
-            self.mark_paths(heap, meter)?;
-        }
         let Some(mut parent) = self.local(name, heap, meter)?.filter(|held| held.is_container()) else {
             let branch = branch(path, steps, value, heap, meter)?;
-            self.put_variable(Scope::Local, name, None, branch, heap, meter)?;
-            return self.state.taint.note_write((Site::Table(Scope::Local), Slot::Key(name.hash)), meter);
+            return self.write_whole(Scope::Local, name, branch, heap, meter);
         };
         let mut at = 0;
         while at + 1 < steps.len()
@@ -145,9 +147,8 @@ impl Store<'_> {
         }
         let branch = branch(path, &steps[at + 1..], value, heap, meter)?;
         self.state.overlay.note_change(parent, meter)?;
-        put(parent, path, steps[at], branch, heap, meter)?;
-        // The keys of a new branch come from the path, so all of the branch is written, and not only its leaf.
-        self.state.taint.note_write((Site::Container(parent), Slot::of(parent, steps[at], heap)), meter)
+        self.state.taint.note_container_change();
+        put(parent, path, steps[at], branch, heap, meter)
     }
 }
 

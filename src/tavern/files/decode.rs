@@ -1,10 +1,10 @@
 //! Text as people save it.
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 
 use crate::base::error::{Result, fail};
 
-/// Reads a text file: UTF-8 or UTF-16, with or without a BOM. CRLF and CR become LF.
+/// Reads a text file: UTF-8, or UTF-16 that has a BOM. CRLF and CR become LF.
 ///
 /// ```
 /// assert_eq!(hognose::decode(b"\xff\xfeh\0i\0\r\0\n\0")?, "hi\n");
@@ -14,13 +14,7 @@ use crate::base::error::{Result, fail};
 /// # Errors
 /// A `RequestError` that names the line, for any other encoding and for what is not text.
 pub fn decode(bytes: &[u8]) -> Result<String> {
-    // UTF-16 without a BOM shows itself by the zero byte beside an ASCII character.
-    let without_bom = match bytes {
-        [1..0x80, 0, ..] => UTF_16LE,
-        [0, 1..0x80, ..] => UTF_16BE,
-        _ => UTF_8,
-    };
-    let (text, encoding, is_malformed) = without_bom.decode(bytes);
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
     if is_malformed && encoding == UTF_8 {
         let line = line_of(bytes, encoding_rs::Encoding::utf8_valid_up_to(bytes));
         fail!(Request, "line {line} is not UTF-8 text; save the file as UTF-8");
@@ -29,7 +23,11 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         fail!(Request, "its UTF-16 text is cut short");
     }
     if let Some(at) = text.find('\0') {
-        fail!(Request, "line {} holds a null character, so this is not a text file", line_of(text.as_bytes(), at));
+        let line = line_of(text.as_bytes(), at);
+        fail!(
+            Request,
+            "line {line} holds a null character, so this is not a text file, or is UTF-16 without a BOM; save it as UTF-8"
+        );
     }
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
 }

@@ -79,7 +79,7 @@ pub(crate) struct Contents {
 ///     "prompt_order": [{"character_id": 100001, "order": [{"identifier": "main", "enabled": false}]}]
 /// }"#)?;
 /// preset.switch("Main", true)?;
-/// let response = Engine::new().respond(&Request::preset(&preset));
+/// let response = Engine::new().respond(&Request::prompt(&preset));
 /// assert_eq!(response.messages().unwrap().to_string(), r#"[{"role":"system","content":"Write for User."}]"#);
 /// # Ok::<(), hognose::Error>(())
 /// ```

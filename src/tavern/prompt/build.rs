@@ -20,11 +20,11 @@ use crate::base::error::{Result, error};
 use crate::data::Variables;
 use crate::runtime::options::Dialect;
 use crate::tavern::files::{BuiltIn, Format, Preset, Role};
-use crate::template::{Context, Source};
+use crate::template::Context;
 
 /// What a prompt is built for, beside its preset.
 #[derive(Clone, Copy)]
-pub(crate) struct Commission<'p> {
+pub(crate) struct PromptInputs<'p> {
     pub chat: &'p Chat,
     /// The request's variables, which win over the chat's.
     pub given: &'p Variables,
@@ -52,14 +52,7 @@ fn format_of(preset: &Preset, format: Format) -> Segment<'_> {
     Segment::typed(preset.format(format), Origin::Format(format))
 }
 
-impl<'p> Commission<'p> {
-    /// The templates of a preset that are worth compiling ahead.
-    pub fn sources(self, preset: &'p Preset) -> impl Iterator<Item = Source<'p>> {
-        let prompts = preset.each_prompt().filter(|(_, is_on)| *is_on).map(|(prompt, _)| &prompt.content);
-        let of_card = self.chat.own_card().into_iter().flat_map(|card| card.texts().map(|(_, text)| text));
-        prompts.chain(of_card).filter(|text| text.may_hold_macros).map(|text| Source::Shared(&text.text))
-    }
-
+impl<'p> PromptInputs<'p> {
     fn runner<'r, 'c, 'a>(self, context: &'r mut Context<'c, 'a>) -> Runner<'r, 'c, 'a, 'p> {
         Runner::new(context, self.dialect, self.chat.settings().runs_history_macros, self.explains)
     }

@@ -6,7 +6,7 @@ use super::runner::Runner;
 use super::segment::{Segment, Trust, Words};
 use crate::base::error::Result;
 use crate::data::Variables;
-use crate::tavern::files::CardField;
+use crate::tavern::files::{CardField, Typed};
 use crate::template::scene::Mode;
 
 pub(super) struct CardTexts<'p> {
@@ -26,16 +26,12 @@ pub(super) struct CardTexts<'p> {
 impl<'p> CardTexts<'p> {
     /// They all run, in the order of the fields, whether or not they are used. So do the greetings.
     pub fn run(chat: &'p Chat, given: &'p Variables, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<Self> {
-        let terms = runner.context.runtime.terms();
-        // A variable of the request takes the place of a text, and the host may have marked it as data.
-        let chosen = |variable: &str, own, origin| {
-            let is_data = terms.verbatim().into_iter().flatten().any(|verbatim| verbatim.covers(variable));
-            let words = match (given.text(variable), own) {
-                (Some(text), _) => Words::Borrowed(text),
-                (None, Some(typed)) => Words::Typed(typed),
-                (None, None) => Words::Borrowed(""),
-            };
-            Segment::new(words, if is_data { Trust::Data } else { Trust::Template }, origin)
+        // A variable of the request takes the place of a text, and is data as any other is.
+        let trust_in_variables = if runner.data_acts() { Trust::Chat } else { Trust::Data };
+        let chosen = |variable: &str, own: Option<&'p Typed>, origin| match (given.text(variable), own) {
+            (Some(text), _) => Segment::new(Words::Borrowed(text), trust_in_variables, origin),
+            (None, Some(typed)) => Segment::typed(typed, origin),
+            (None, None) => Segment::empty(origin),
         };
         let field = |variable, field| chosen(variable, chat.card_text(field), Origin::Card(field));
         let [persona_as_given, persona] =

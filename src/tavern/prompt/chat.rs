@@ -12,7 +12,7 @@ use crate::tavern::files::{Card, CardField, ChatFile, ChatMetadata, Lorebook, Re
 /// and settings. It is for [`Request::prompt`](crate::Request::prompt) and [`Request::chat`](crate::Request::chat).
 ///
 /// It also fills the variables that macros such as `{{char}}` and `{{lastMessage}}` read. A variable that the request
-/// gives wins over the card and the history. The history's text is data, and runs no macros. A clone is cheap.
+/// gives wins over the card and the history. The history and the user's name are data, and run no macros. A clone is cheap.
 ///
 /// ```
 /// use hognose::{Chat, Engine, Request, Value};

@@ -7,10 +7,9 @@ use once_cell::race::OnceBox;
 use super::chat::Chat;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
-use crate::data::{Changes, Key, Val, Value, Variables};
+use crate::data::{Key, Val};
 use crate::runtime::heap::Heap;
 use crate::runtime::store::Supply;
-use crate::runtime::verbatim::Verbatim;
 use crate::tavern::files::CardField;
 use crate::template::GREETING;
 
@@ -38,7 +37,7 @@ enum Fact {
 pub(super) const LAST_MESSAGES: [&str; 3] =
     ["chat_last_message", "chat_last_user_message", "chat_last_assistant_message"];
 
-/// The variables that a chat fills. A response's tables show the first [`SHOWN`] of them, in this order.
+/// The variables that a chat fills. A copy of the whole table holds the first [`LISTED`] of them, in this order.
 const VARIABLES: [(&str, Fact); 26] = [
     ("user_name", Fact::User),
     ("character_name", Fact::Card(CardField::Name)),
@@ -67,28 +66,29 @@ const VARIABLES: [(&str, Fact); 26] = [
     ("first_included_message_id", Fact::FirstIncluded),
     ("all_chat_range", Fact::AllIds),
 ];
-const SHOWN: usize = 18;
+const LISTED: usize = 18;
 
 /// What is worked out from [`VARIABLES`] once.
-struct Prepared {
+struct Constants {
     keys: [Key<'static>; VARIABLES.len()],
-    chat_text: Verbatim,
     default_user: Arc<str>,
 }
 
-fn prepared() -> &'static Prepared {
-    static ONE: OnceBox<Prepared> = OnceBox::new();
-    ONE.get_or_init(|| Box::new(prepare()))
+fn constants() -> &'static Constants {
+    static ONE: OnceBox<Constants> = OnceBox::new();
+    ONE.get_or_init(|| Box::new(work_out()))
 }
 
-fn prepare() -> Prepared {
-    let mut chat_text = Verbatim::default();
-    for (name, fact) in VARIABLES {
-        if let Fact::Last(_) | Fact::AllText = fact {
-            chat_text.add(name);
-        }
+fn work_out() -> Constants {
+    Constants { keys: VARIABLES.map(|(name, _)| Key::new(name)), default_user: "User".into() }
+}
+
+fn fact_named(name: Key) -> Option<Fact> {
+    let is_named = |key: &Key| key.hash == name.hash && name.is(|| Some(key.text.as_bytes()));
+    match constants().keys.iter().position(is_named) {
+        Some(at) => Some(VARIABLES[at].1),
+        None => Some(Fact::Greeting(name.name().strip_prefix(GREETING)?.strip_prefix('_')?.parse().ok()?)),
     }
-    Prepared { keys: VARIABLES.map(|(name, _)| Key::new(name)), chat_text, default_user: "User".into() }
 }
 
 /// The value of a fact.
@@ -105,7 +105,7 @@ impl Chat {
     fn known(&self, fact: Fact) -> Option<Known<'_>> {
         let history = self.stored_history();
         let text = match fact {
-            Fact::User => return Some(Known::Text(self.user_name().unwrap_or_else(|| &prepared().default_user))),
+            Fact::User => return Some(Known::Text(self.user_name().unwrap_or_else(|| &constants().default_user))),
             Fact::Persona => &self.personas()[1]?.text,
             Fact::Card(field) => &self.card_text(field)?.text,
             Fact::Greeting(number) => &self.own_card()?.all_greetings().get(number)?.stripped.text,
@@ -122,41 +122,11 @@ impl Chat {
         };
         (!text.is_empty()).then_some(Known::Text(text))
     }
-
-    #[inline]
-    fn variable(&self, name: Key) -> Option<Known<'_>> {
-        let is_named = |key: &Key| key.hash == name.hash && name.is(|| Some(key.text.as_bytes()));
-        self.known(match prepared().keys.iter().position(is_named) {
-            Some(at) => VARIABLES[at].1,
-            None => Fact::Greeting(name.name().strip_prefix(GREETING)?.strip_prefix('_')?.parse().ok()?),
-        })
-    }
-
-    /// Whether this chat fills the variable of this name, beside `given`.
-    fn fills(&self, name: &str, given: &Variables) -> bool {
-        let key = Key::new(name);
-        self.preferred() == Some(key.hash) || given.document().entry(given.table(), key).is_none()
-    }
-
-    /// `given`, with all that this chat adds to it.
-    pub(crate) fn variables(&self, given: &Variables) -> Variables {
-        let written = Value::build(|builder| {
-            for (name, fact) in VARIABLES.into_iter().take(SHOWN).filter(|(name, _)| self.fills(name, given)) {
-                match self.known(fact) {
-                    Some(Known::Text(text)) => builder.push_text(name, text),
-                    Some(Known::Number(number)) => builder.push_entry(name, Val::Int(number as i64)),
-                    Some(Known::Range(_)) | None => {}
-                }
-            }
-            builder.dict(0)
-        });
-        given.merged(&Changes { written: written.try_into().unwrap_or_default(), removed: None })
-    }
 }
 
 impl Supply for Chat {
     fn fetch(&self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
-        Ok(match self.variable(name) {
+        Ok(match fact_named(name).and_then(|fact| self.known(fact)) {
             Some(Known::Text(text)) => Some(Val::Str(heap.share(text, meter)?)),
             Some(Known::Number(number)) => Some(Val::Int(number as i64)),
             Some(Known::Range(last)) => Some(Val::Str(heap.add_text(&format!("0-{last}"), meter)?)),
@@ -165,16 +135,14 @@ impl Supply for Chat {
     }
 
     fn names(&self) -> Vec<&str> {
-        VARIABLES[..SHOWN].iter().map(|&(name, _)| name).collect()
+        VARIABLES[..LISTED].iter().map(|&(name, _)| name).collect()
     }
 
     fn preferred(&self) -> Option<u64> {
-        self.user_name().map(|_| prepared().keys[0].hash)
+        self.user_name().map(|_| constants().keys[0].hash)
     }
 
-    fn verbatim(&self) -> Option<&Verbatim> {
-        let has_messages =
-            self.stored_history().is_some() || self.typed_input().is_some() || self.greeting_number().is_some();
-        has_messages.then(|| &prepared().chat_text)
+    fn is_data(&self, name: Key) -> bool {
+        matches!(fact_named(name), Some(Fact::User | Fact::Last(_) | Fact::AllText))
     }
 }

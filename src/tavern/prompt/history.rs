@@ -144,6 +144,11 @@ impl History {
         if let Val::Str(name) = self.stored[at].name { Some(self.document().text(name)) } else { None }
     }
 
+    /// A message's role, as it is written.
+    pub fn role(&self, at: usize) -> &str {
+        self.document().key(member(self.document(), self.stored[at].whole, Key::new("role")))
+    }
+
     pub fn json(&self, at: usize) -> String {
         self.messages.part(self.stored[at].whole).to_string()
     }

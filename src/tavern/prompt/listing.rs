@@ -8,7 +8,6 @@ use super::segment::Segment;
 use super::settings::NotePosition;
 use crate::base::error::Result;
 use crate::tavern::files::{BuiltIn, Depth, Preset, Prompt, Role};
-use crate::template::scene::Printed;
 
 /// A place in the prompt.
 pub(super) enum Slot<'p> {
@@ -131,8 +130,7 @@ impl<'p> Listing<'p> {
             }
             Some((_, text)) => {
                 runner.leave_out(text, "the card's own prompt replaces it")?;
-                runner.meter().allocate(text.text().len())?;
-                runner.scene().original = Some(Printed { text: text.text().into(), is_data: text.holds_data() });
+                runner.scene().original = Some(text.to_marked(runner.meter())?);
                 *text = runner.run(own)?;
                 runner.scene().original = None;
                 Ok(())

@@ -117,10 +117,6 @@ impl Messages {
         lines.chain(self.prefill.as_deref()).chain(self.stored_input.as_deref())
     }
 
-    pub fn for_each_text(&self, take: impl FnMut(String)) {
-        self.sent.iter().map(|sent| self.text_of(sent)).for_each(take);
-    }
-
     pub fn write(&self, out: &mut impl Sink) {
         let history_bytes = self.history.as_ref().map_or(0, |history| history.bytes);
         out.reserve(self.bytes + history_bytes, self.sent.len());

@@ -37,6 +37,6 @@ mod squash;
 
 mod build;
 
-pub(crate) use build::Commission;
+pub(crate) use build::PromptInputs;
 pub use chat::Chat;
 pub(crate) use messages::Messages;

@@ -13,7 +13,7 @@ use crate::base::meter::{Meter, Writer};
 use crate::data::{Key, Val};
 use crate::runtime::Runtime;
 use crate::runtime::options::Dialect;
-use crate::runtime::store::Scope;
+use crate::runtime::store::{Distrust, Scope};
 use crate::semantics::javascript;
 use crate::template::scene::{Mode, Scene};
 use crate::template::{Context, Source, may_hold_macros};
@@ -22,10 +22,7 @@ pub(super) struct Runner<'r, 'c, 'a, 'p> {
     pub context: &'r mut Context<'c, 'a>,
     /// That of the texts of the files.
     dialect: Dialect,
-    /// How far the text of the chat is trusted.
-    pub chat_trust: Trust,
-    /// Whether all that is data came from the chat, and that may run.
-    runs_data: bool,
+    pub runs_history_macros: bool,
     pub explanation: Option<Explanation<'p>>,
     /// Texts are rendered here and then copied, so that each takes one allocation, and an empty one none.
     scratch: String,
@@ -33,17 +30,31 @@ pub(super) struct Runner<'r, 'c, 'a, 'p> {
 
 impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
     pub fn new(context: &'r mut Context<'c, 'a>, dialect: Dialect, runs_history_macros: bool, explains: bool) -> Self {
-        (context.has_card, context.scene) = (true, Some(Box::default()));
-        let mut marked = context.runtime.terms().verbatim().into_iter().flatten();
-        let has_other_data = marked.any(|verbatim| !verbatim.names.is_empty() || !verbatim.paths.is_empty());
-        Self {
-            context,
-            dialect,
-            chat_trust: if runs_history_macros { Trust::Chat } else { Trust::Data },
-            runs_data: runs_history_macros && !has_other_data,
-            explanation: explains.then(Explanation::default),
-            scratch: String::new(),
-        }
+        // Once it has been copied, nothing says which role some data came from. So if one role must not run, no copy does.
+        let data_acts = runs_history_macros && !context.runtime.terms().has_verbatim_roles();
+        let mut scene = Box::<Scene>::default();
+        scene.data_acts = data_acts;
+        context.scene = Some(scene);
+        context.has_card = true;
+        context.runtime.store.follow_taint(Distrust::Given);
+        let explanation = explains.then(Explanation::default);
+        Self { context, dialect, runs_history_macros, explanation, scratch: String::new() }
+    }
+
+    /// How far a message of this role is trusted.
+    pub fn trust_in_role(&self, role: &str) -> Trust {
+        let may_run = self.runs_history_macros && !self.context.runtime.terms().is_verbatim_role(role);
+        if may_run { Trust::Chat } else { Trust::Data }
+    }
+
+    /// Whether data that is not a whole message may run macros, and be a pattern.
+    pub fn data_acts(&self) -> bool {
+        self.context.scene.as_ref().is_some_and(|scene| scene.data_acts)
+    }
+
+    /// The pattern that a key or a script has come to, if its data has to be made literal. It is paid for.
+    pub fn literal_pattern(&mut self, text: &Segment) -> Result<Option<String>> {
+        if self.data_acts() { Ok(None) } else { text.with_literal_data(self.meter()) }
     }
 
     #[inline(always)]
@@ -93,10 +104,10 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
     }
 
     fn run_template(&mut self, text: Segment<'p>, mode: Mode) -> Result<Segment<'p>> {
-        let is_chat =
-            text.trust == Trust::Chat || self.runs_data && !text.data().is_empty() && !self.has_own_code(&text)?;
-        // Only SillyTavern's dialect can keep data and code apart in one text, and its scripts know no other.
-        let needs_own_dialect = is_chat || !text.data().is_empty() || matches!(text.origin, Origin::Script(..));
+        let is_chat = text.trust == Trust::Chat;
+        // Only SillyTavern's dialect can keep data and template apart in one text, and its scripts and keys know no other.
+        let needs_own_dialect =
+            is_chat || mode == Mode::Key || !text.data().is_empty() || matches!(text.origin, Origin::Script(..));
         let dialect = if needs_own_dialect { Dialect::SillyTavern } else { self.dialect };
         self.meter().charge(2)?;
         let is_plain = match text.words {
@@ -106,8 +117,12 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
         if is_plain {
             return Ok(text);
         }
-        let with_holes =
-            if text.data().is_empty() || is_chat && self.runs_data { None } else { Some(self.with_holes(&text)?) };
+        let mut with_holes = None;
+        if self.data_acts() {
+            self.scene().data = text.data().clone();
+        } else if !text.data().is_empty() {
+            with_holes = Some(self.with_holes(&text)?);
+        }
         let source = match (&with_holes, &text.words) {
             (Some(template), _) => Source::Borrowed(template),
             (None, Words::Typed(typed)) => Source::Shared(&typed.text),
@@ -115,10 +130,9 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
         };
         let rendered = self.render(source, dialect, if is_chat { Mode::Chat } else { mode }, text.origin)?;
         let trust = match dialect {
-            // That dialect has scanned what its macros printed already.
-            Dialect::SmartTavern => Trust::Data,
-            _ if is_chat => Trust::Chat,
-            _ => Trust::Template,
+            Dialect::SillyTavern => text.trust,
+            // One of these has scanned what its macros printed already, and the other never does.
+            Dialect::SmartTavern | Dialect::Standard => Trust::Data,
         };
         let Context { runtime, scene, .. } = self.context;
         let scene = scene.get_or_insert_default();
@@ -131,22 +145,13 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
         Ok(output)
     }
 
-    /// Whether the parts that are not data may have a `python` macro, which could not run beside chat text.
-    fn has_own_code(&mut self, text: &Segment) -> Result<bool> {
-        self.meter().charge_scan(text.text().len())?;
-        let starts = std::iter::once(0).chain(text.data().iter().map(|span| span.end as usize));
-        let ends = text.data().iter().map(|span| span.start as usize).chain([text.text().len()]);
-        let has_code = |part: &[u8]| part.windows(6).any(|word| word.eq_ignore_ascii_case(b"python"));
-        Ok(starts.zip(ends).any(|(start, end)| has_code(&text.text().as_bytes()[start..end])))
-    }
-
     /// The blanks around data stay in the template, so that an argument loses them as it would if it were typed.
     fn with_holes(&mut self, text: &Segment) -> Result<String> {
         let (meter, scene) = (&mut self.context.runtime.meter, self.context.scene.get_or_insert_default());
         let (whole, mut template, mut done) = (text.text(), String::new(), 0);
-        for span in text.data() {
-            let kept = javascript::trim(&whole[span.range()], meter)?;
-            let hole = span.skip(kept.start).first(kept.len()).range();
+        for stretch in text.data().iter() {
+            let kept = javascript::trim(&whole[stretch.clone()], meter)?;
+            let hole = stretch.start + kept.start..stretch.start + kept.end;
             if !hole.is_empty() {
                 Writer::new(&mut template, meter).push_str(&whole[done..hole.start])?;
                 done = hole.end;
@@ -160,9 +165,10 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
     fn render(&mut self, source: Source, dialect: Dialect, mode: Mode, origin: Origin<'p>) -> Result<String> {
         self.meter().check_cancel()?;
         self.scene().mode = mode;
-        self.context.runtime.store.taint_writes(mode == Mode::Chat);
+        self.context.runtime.store.taint_writes(mode == Mode::Chat || dialect == Dialect::Standard);
         let known = self.context.diagnostics.list.len();
         let mut outcome = self.context.render_into(&mut self.scratch, source, dialect);
+        self.context.runtime.store.settle_taint(true);
         let rendered = self.take_rendered();
         if self.context.diagnostics.list.len() > known || outcome.is_err() {
             let field = Arc::new(Field { name: origin.name().into(), text: source.to_shared() });

@@ -129,11 +129,13 @@ impl<'p> Loaded<'p> {
         let typed = Segment::typed(&self.script.find, self.origin);
         let find = match self.script.substitution {
             Substitution::None => typed,
-            Substitution::Raw => runner.run(typed)?,
-            Substitution::Escaped => runner.run_as(typed, Mode::Pattern)?,
+            Substitution::Raw => runner.run_as(typed, Mode::RawPattern)?,
+            Substitution::Escaped => runner.run_as(typed, Mode::EscapedPattern)?,
         };
-        runner.meter().charge_scan(64 + find.text().len())?;
-        let (source, flags) = pattern_and_flags(find.text());
+        let literal = runner.literal_pattern(&find)?;
+        let written = literal.as_deref().unwrap_or(find.text());
+        runner.meter().charge_scan(64 + written.len())?;
+        let (source, flags) = pattern_and_flags(written);
         let compiled = match source {
             "" => Err("its pattern is empty".into()),
             _ => match runner.context.runtime.held_pattern(source, Syntax::JavaScript(flags)) {
@@ -148,6 +150,7 @@ impl<'p> Loaded<'p> {
             explanation.scripts[self.place].skipped = Some(problem.clone());
         }
         self.find = Some(compiled.unwrap_or(Find::Useless));
+        runner.meter().release(literal.map_or(0, |literal| literal.len()));
         find.discard(runner.meter());
         Ok(())
     }

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::origin::Origin;
-use crate::base::error::{Result, Span};
+use crate::base::error::Result;
 use crate::base::meter::{Meter, Writer};
 use crate::semantics::javascript;
 use crate::tavern::files::Typed;
+use crate::template::marked::{MarkedText, Stretches};
+use crate::template::push_as_pattern;
 
 pub(super) enum Words<'p> {
     Typed(&'p Typed),
@@ -34,8 +36,7 @@ pub(super) struct Segment<'p> {
 
 #[derive(Clone, Default)]
 struct Details<'p> {
-    /// The stretches that are data, in order.
-    data: Vec<Span>,
+    data: Stretches,
     /// The origins of the texts that were joined to it.
     further_origins: Vec<Origin<'p>>,
 }
@@ -66,7 +67,7 @@ impl<'p> Segment<'p> {
     }
 
     /// The same, with a text that has been paid for, and the stretches of that which are data.
-    pub fn successor_with(&self, text: String, trust: Trust, data: Vec<Span>) -> Self {
+    pub fn successor_with(&self, text: String, trust: Trust, data: Stretches) -> Self {
         let mut successor = Self { words: Words::Made(text), trust, ..self.successor() };
         if !data.is_empty() {
             successor.details().data = data;
@@ -89,12 +90,35 @@ impl<'p> Segment<'p> {
     }
 
     #[inline]
-    pub fn data(&self) -> &[Span] {
-        self.details.as_ref().map_or(&[], |details| &details.data)
+    pub fn data(&self) -> &Stretches {
+        self.details.as_ref().map_or(Stretches::none(), |details| &details.data)
     }
 
-    pub fn holds_data(&self) -> bool {
-        self.trust != Trust::Template || !self.data().is_empty()
+    /// A copy for macros to print, in which all that is not a template is data.
+    pub fn to_marked(&self, meter: &mut Meter) -> Result<MarkedText> {
+        let mut marked = MarkedText::default();
+        marked.push_part((self.text(), self.data()), 0..self.text().len(), meter)?;
+        if self.trust != Trust::Template {
+            marked.mark_from(0, meter)?;
+        }
+        Ok(marked)
+    }
+
+    /// The text as a regular expression in which its data matches literally, if it has any data.
+    pub fn with_literal_data(&self, meter: &mut Meter) -> Result<Option<String>> {
+        if self.data().is_empty() {
+            return Ok(None);
+        }
+        let mut pattern = String::new();
+        let mut out = Writer::new(&mut pattern, meter);
+        let mut done = 0;
+        for stretch in self.data().iter() {
+            out.push_str(&self.text()[done..stretch.start])?;
+            done = stretch.end;
+            push_as_pattern(&mut out, &self.text()[stretch])?;
+        }
+        out.push_str(&self.text()[done..])?;
+        Ok(Some(pattern))
     }
 
     fn further_origins(&self) -> &[Origin<'p>] {
@@ -176,12 +200,7 @@ impl<'p> Segment<'p> {
         if self.trust == Trust::Data || range.is_empty() {
             return Ok(());
         }
-        let data = &mut self.details().data;
-        match data.last_mut() {
-            Some(last) if last.end as usize == range.start => last.end = range.end as u32,
-            _ => meter.allocate_items::<Span>(2).map(|()| data.push(Span::new(range.start, range.end)))?,
-        }
-        Ok(())
+        self.details().data.add(range, meter)
     }
 
     /// Appends a part of another text. What is less trusted than this one becomes data in it.
@@ -190,15 +209,10 @@ impl<'p> Segment<'p> {
         if from.trust > self.trust {
             return self.push_data(&from.text()[part], meter);
         }
-        let (start, data) = (self.text().len(), from.data());
+        let start = self.text().len();
         self.push(&from.text()[part.clone()], meter)?;
-        for span in &data[data.partition_point(|span| span.end as usize <= part.start)..] {
-            if span.start as usize >= part.end {
-                break;
-            }
-            let moved = |at: u32| (at as usize).clamp(part.start, part.end) - part.start + start;
-            meter.charge(1)?;
-            self.mark_data(moved(span.start)..moved(span.end), meter)?;
+        if self.trust != Trust::Data && from.data().overlap(part.clone()) {
+            self.details().data.add_from(from.data(), part, start, meter)?;
         }
         Ok(())
     }

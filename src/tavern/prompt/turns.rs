@@ -82,7 +82,9 @@ impl<'p> Turns<'p> {
         let input = match chat.typed_input() {
             Some("") => Segment::typed(preset.format(Format::SendIfEmpty), Origin::Format(Format::SendIfEmpty))
                 .stripped(runner.meter())?,
-            input => Segment::new(Words::Borrowed(input.unwrap_or_default()), runner.chat_trust, Origin::Input),
+            input => {
+                Segment::new(Words::Borrowed(input.unwrap_or_default()), runner.trust_in_role("user"), Origin::Input)
+            }
         };
         if !input.is_empty() {
             let message = as_stored(Role::User, input, scripts, runner)?;
@@ -107,7 +109,8 @@ impl<'p> Turns<'p> {
                 Cow::Borrowed(text) => Words::Borrowed(text),
                 Cow::Owned(text) => runner.meter().allocate(text.len()).map(|()| Words::Made(text))?,
             };
-            let trust = if stored.form == Form::Text { runner.chat_trust } else { Trust::Data };
+            let may_run = runner.runs_history_macros && stored.form == Form::Text;
+            let trust = if may_run { runner.trust_in_role(history.role(at)) } else { Trust::Data };
             let content = Segment::new(words, trust, Origin::History(at));
             self.messages.push(Message {
                 stored: Some(at as u32),

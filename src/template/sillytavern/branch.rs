@@ -71,11 +71,15 @@ impl Renderer<'_, '_, '_> {
     fn test_of_text(&mut self, unit: &Unit, condition: Condition, argument: u32, span: Span) -> Result<bool> {
         let printed = self.argument(unit, argument)?;
         let (start, text) = (printed.start, &self.out.text[printed.clone()]);
-        if condition.is_printed && is_reference(text) && !self.out.is_tainted(printed) {
+        if condition.is_printed && is_reference(text) && !self.out.is_inert(printed) {
             let reference = format!("{{{{{text}}}}}");
+            let is_data = self.out.has_data_from(start);
             self.out.cut_back(start, &mut self.context.runtime.meter);
             self.depth += 1;
-            self.expand(&reference, span)?;
+            match is_data {
+                true => self.as_data(true, |renderer| renderer.expand(&reference, span))?,
+                false => self.expand(&reference, span)?,
+            }
             self.depth -= 1;
         }
         let is_false = is_falsy(&self.out.text[start..], &mut self.context.runtime.meter)?;

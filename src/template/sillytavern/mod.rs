@@ -2,6 +2,7 @@
 //! macro prints is not scanned again.
 
 mod branch;
+mod data;
 mod head;
 mod names;
 mod output;
@@ -16,6 +17,7 @@ mod variables;
 
 pub(super) use head::shorthand;
 pub(crate) use names::example_blocks;
+pub(crate) use output::push_as_pattern;
 pub(super) use parse::parse;
 pub(super) use render::render;
 pub(super) use survey::survey;

@@ -13,7 +13,7 @@ use crate::runtime::options::Dialect;
 use crate::semantics::javascript;
 use crate::template::Source;
 use crate::template::compiled::{Form, may_hold_macros};
-use crate::template::scene::{Mode, Printed};
+use crate::template::scene::Mode;
 
 const START: &str = "<START>";
 
@@ -45,11 +45,14 @@ impl Renderer<'_, '_, '_> {
         if expansion != Expansion::Never && self.is_in_card() {
             return Ok(());
         }
-        let (value, is_tainted) = self.given(*name)?;
+        let (value, is_data) = self.given(*name)?;
         let is_expanded = expansion == Expansion::Always || expansion == Expansion::FromCard && self.context.has_card;
         match value {
-            Val::Str(field) if is_expanded && !is_tainted => self.expand_field(field, span),
-            _ => self.push(value, is_tainted),
+            Val::Str(field) if is_expanded && !is_data => self.expand_field(field, span),
+            Val::Str(field) if is_expanded && self.out.data_acts => {
+                self.as_data(true, |renderer| renderer.expand_field(field, span))
+            }
+            _ => self.push(value, is_data),
         }
     }
 
@@ -68,14 +71,17 @@ impl Renderer<'_, '_, '_> {
     pub(super) fn name_or(&mut self, name: &str, default: &str) -> Result<()> {
         match self.given(Key::new(name))? {
             (Val::Absent, _) => self.out.push(default, &mut self.context.runtime.meter),
-            (value, is_tainted) => self.push(value, is_tainted),
+            (value, is_data) => self.push(value, is_data),
         }
     }
 
     pub(super) fn original(&mut self, as_typed: &str) -> Result<()> {
         let is_in_card = self.is_in_card();
         match self.context.scene.as_mut().and_then(|scene| scene.original.as_mut()).filter(|_| !is_in_card) {
-            Some(original) => self.out.push_printed(&std::mem::take(original), &mut self.context.runtime.meter),
+            Some(original) => {
+                let original = std::mem::take(original);
+                self.out.keep(&original, 0..original.len(), &mut self.context.runtime.meter)
+            }
             None => self.name_or("original", as_typed),
         }
     }
@@ -96,7 +102,7 @@ impl Renderer<'_, '_, '_> {
         let meter = &mut self.context.runtime.meter;
         let lore = self.context.scene.as_ref().and_then(|scene| scene.outlets.get(&self.out.text[start..]));
         self.out.cut_back(start, meter);
-        self.out.push_printed(lore.unwrap_or(&Printed::default()), meter)
+        lore.map_or(Ok(()), |lore| self.out.keep(lore, 0..lore.len(), meter))
     }
 
     /// A card's examples, with each block put in one form.
@@ -122,7 +128,7 @@ impl Renderer<'_, '_, '_> {
     pub(super) fn hole(&mut self, number: u32, as_typed: &str) -> Result<()> {
         let (start, meter) = (self.out.len(), &mut self.context.runtime.meter);
         match self.context.scene.as_ref().and_then(|scene| scene.holes.get(number)) {
-            Some(data) => self.out.push(data, meter).and_then(|()| self.out.taint_from(start, meter)),
+            Some(data) => self.out.push(data, meter).and_then(|()| self.out.mark_from(start, meter)),
             None => self.out.push(as_typed, meter),
         }
     }
@@ -160,12 +166,12 @@ impl Renderer<'_, '_, '_> {
         let Runtime { heap, meter, .. } = &mut *self.context.runtime;
         let (outer, source) = (self.place, Source::Borrowed(text));
         self.place = outer.or(Some(span));
-        if let Some(obtained) = self.context.library.obtain(text, Dialect::SillyTavern, self.depth, meter)? {
+        if let Some(obtained) = self.context.templates.obtain(source, Dialect::SillyTavern, self.depth, meter)? {
             if let Form::SillyTavern(tree) = obtained.form() {
                 let unit = Unit::new(obtained.source(source), tree, heap);
                 self.nodes(&unit, &tree.root)?;
             }
-            self.context.library.give_back(obtained, source, &mut self.context.runtime.meter);
+            self.context.templates.give_back(obtained, source, &mut self.context.runtime.meter);
         }
         self.place = outer;
         Ok(())

@@ -264,6 +264,9 @@ impl Parser<'_, '_, '_> {
     /// `None` for a comment that has nothing to run.
     #[inline(never)]
     fn call(&mut self, call: &Call, body: Option<(&[Item], Span)>) -> Result<Option<NodeKind>> {
+        if call.is(|action| matches!(action, Action::Python)) {
+            return self.code(call, body.map(|(_, span)| span)).map(Some);
+        }
         let is_comment = call.is(|action| matches!(action, Action::Comment));
         // What a comment leaves as typed is never printed.
         let (watcher, mut arguments) = (self.watcher.take_if(|_| is_comment), SmallVec::<[_; 2]>::new());
@@ -283,6 +286,19 @@ impl Parser<'_, '_, '_> {
         }
         let list = self.list(&arguments)?;
         self.kind_of(call.target, list, body.is_some()).map(Some)
+    }
+
+    /// Code is all text, so not even an old marker in it is a macro.
+    #[inline(never)]
+    fn code(&mut self, call: &Call, body: Option<Span>) -> Result<NodeKind> {
+        let span = body.or(call.arguments.first().copied()).unwrap_or_default();
+        self.meter.charge_bulk(span.len())?;
+        if self.reader.text(span).contains("{{") {
+            return Ok(NodeKind::CodeWithMacros);
+        }
+        let argument = self.argument(span, Some(&[]), body.is_some() && !call.keeps_blanks)?;
+        let list = self.list(&[argument])?;
+        self.kind_of(call.target, list, body.is_some())
     }
 
     #[inline(never)]
@@ -305,7 +321,7 @@ impl Parser<'_, '_, '_> {
                     self.tree.snippets.push(Snippet::new(code, self.meter)?);
                     NodeKind::TypedCode(self.tree.snippets.len() as u32 - 1)
                 }
-                None => NodeKind::PrintedCode(list.start),
+                None => NodeKind::IndentedCode(list.start),
             },
             Action::Trim if has_body => NodeKind::Macro(list, &Row::BODY),
             Action::Trim if list.len() == 0 => NodeKind::Trim,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::output::{Output, TRIM, without_first_breaks};
+use super::output::{TRIM, without_first_breaks};
 use super::tree::{Name, Node, NodeKind, Operand, Tree, Variable};
 use super::variables::{self, Operation, text_of};
 use crate::base::error::{Error, Result, Span};
@@ -12,14 +12,17 @@ use crate::runtime::builtins;
 use crate::runtime::heap::{Heap, SHORT_BYTES};
 use crate::runtime::store::Scope;
 use crate::semantics::text::part;
+use crate::template::marked::{MarkedText, Stretches};
 use crate::template::scene::Mode;
 use crate::template::{Context, MACRO_PRICE, Source, python};
 
 pub(in crate::template) fn render(context: &mut Context, out: &mut String, source: Source, tree: &Tree) -> Result<()> {
-    let unit = Unit::new(source, tree, &mut context.runtime.heap);
-    let output = Output::after(std::mem::take(out));
-    let mut renderer = Renderer { context, out: output, depth: 0, fields: 0, place: None, is_ending: false };
-    let outcome = if renderer.context.scene.is_some() { renderer.in_scene(&unit) } else { renderer.root(&unit) };
+    let mut unit = Unit::new(source, tree, &mut context.runtime.heap);
+    let is_chat = context.mode() == Mode::Chat;
+    // The output may start with the text of earlier templates, which is left alone.
+    let output = MarkedText { text: std::mem::take(out), ..MarkedText::default() };
+    let mut renderer = Renderer { context, out: output, depth: 0, fields: 0, place: None, is_ending: false, is_chat };
+    let outcome = if renderer.context.scene.is_some() { renderer.in_scene(&mut unit) } else { renderer.root(&unit) };
     *out = renderer.out.text;
     outcome
 }
@@ -30,6 +33,8 @@ pub(super) struct Unit<'u> {
     pub tree: &'u Tree,
     /// The source as a string, if variables are to be set to parts of it without a copy.
     shared: Option<Text>,
+    /// The stretches of the source that are data which may run macros.
+    pub data: Stretches,
 }
 
 impl<'u> Unit<'u> {
@@ -39,7 +44,7 @@ impl<'u> Unit<'u> {
             Source::Shared(source) if tree.stored_bytes >= SHORT_BYTES => heap.share_source(source),
             _ => None,
         };
-        Self { source: source.text(), tree, shared }
+        Self { source: source.text(), tree, shared, data: Stretches::default() }
     }
 
     #[inline(always)]
@@ -50,13 +55,15 @@ impl<'u> Unit<'u> {
 
 pub(super) struct Renderer<'r, 'c, 'a> {
     pub context: &'r mut Context<'c, 'a>,
-    pub out: Output,
+    pub out: MarkedText,
     /// How many arguments are being worked out, one inside another.
     pub depth: usize,
     /// How many card fields are being expanded, and the typed macro that led to them.
     pub fields: u8,
     pub place: Option<Span>,
     is_ending: bool,
+    /// Whether data has led to what is running, so that code stays as typed.
+    pub is_chat: bool,
 }
 
 impl Renderer<'_, '_, '_> {
@@ -87,28 +94,47 @@ impl Renderer<'_, '_, '_> {
 
     /// As [`Self::root`], for a part of a whole prompt.
     #[inline(never)]
-    fn in_scene(&mut self, unit: &Unit) -> Result<()> {
-        if self.context.mode() == Mode::Pattern { self.pattern(unit) } else { self.root(unit) }?;
+    fn in_scene(&mut self, unit: &mut Unit) -> Result<()> {
+        let first = self.out.len();
         if let Some(scene) = &mut self.context.scene {
-            scene.data = self.out.tainted.to_vec();
+            self.out.data_acts = scene.data_acts;
+            unit.data = std::mem::take(&mut scene.data);
+        }
+        match self.context.mode() {
+            mode @ (Mode::RawPattern | Mode::EscapedPattern) => self.pattern(unit, mode)?,
+            _ if unit.data.is_empty() => self.root(unit)?,
+            _ => {
+                self.nodes(unit, &unit.tree.root)?;
+                self.out.apply_marks(first, &mut self.context.runtime.meter)?;
+            }
+        }
+        if let Some(scene) = &mut self.context.scene {
+            scene.data = std::mem::take(&mut self.out.data);
         }
         Ok(())
     }
 
-    #[cold]
-    fn pattern(&mut self, unit: &Unit) -> Result<()> {
+    fn pattern(&mut self, unit: &Unit, mode: Mode) -> Result<()> {
         let first = self.out.len();
         for node in &unit.tree.root {
             let start = self.out.len();
             self.node(unit, node)?;
-            if !matches!(node.kind, NodeKind::Text | NodeKind::Trim) {
-                self.out.escape_as_pattern(start, &mut self.context.runtime.meter)?;
+            let Runtime { store, heap, meter, .. } = &mut *self.context.runtime;
+            match node.kind {
+                NodeKind::Text | NodeKind::Trim => {}
+                _ if mode == Mode::EscapedPattern => self.out.escape_as_pattern(start, meter)?,
+                // A script that asks for one of the request's variables raw is asking for a pattern.
+                NodeKind::Variable(scope, Operation::Get, _, Variable::Named(name))
+                    if !store.is_written(scope, name.key(unit.source), heap) =>
+                {
+                    self.out.data.cut_back(start)
+                }
+                _ => {}
             }
         }
         self.out.apply_marks(first, &mut self.context.runtime.meter)
     }
 
-    #[inline(never)]
     fn trim(&mut self, settled: usize, follows_trim: bool) -> Result<()> {
         self.context.runtime.meter.charge(MACRO_PRICE)?;
         self.out.trim_end(settled, &mut self.context.runtime.meter)?;
@@ -127,13 +153,16 @@ impl Renderer<'_, '_, '_> {
     #[inline(always)]
     pub fn nodes(&mut self, unit: &Unit, nodes: &[Node]) -> Result<()> {
         for node in nodes {
-            self.node(unit, node)?;
+            match unit.data.overlap(node.span.range()) {
+                true => self.node_with_data(unit, node)?,
+                false => self.node(unit, node)?,
+            }
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn node(&mut self, unit: &Unit, node: &Node) -> Result<()> {
+    pub fn node(&mut self, unit: &Unit, node: &Node) -> Result<()> {
         let start = self.out.len();
         match self.run(unit, node) {
             Ok(()) => Ok(()),
@@ -144,7 +173,7 @@ impl Renderer<'_, '_, '_> {
     #[cold]
     pub fn failed(&mut self, error: Error, start: usize, span: Span) -> Result<()> {
         let Context { runtime, diagnostics, .. } = self.context;
-        runtime.store.settle_taint(self.out.is_tainted(start..usize::MAX));
+        runtime.store.settle_taint(self.out.has_data_from(start));
         self.out.cut_back(start, &mut runtime.meter);
         // An error that ends the render passes through the macros around the one that met it.
         let place = self.place.or(error.place().filter(|_| self.is_ending)).unwrap_or(span);
@@ -174,7 +203,7 @@ impl Renderer<'_, '_, '_> {
             NodeKind::Hole(number) => self.hole(number, unit.text(node.span)),
             NodeKind::Macro(list, row) => self.built_in(unit, row, list, node.span),
             NodeKind::Host(number, list) => self.host(unit, number, list),
-            NodeKind::TypedCode(_) | NodeKind::PrintedCode(_) => self.python(unit, node),
+            NodeKind::TypedCode(_) | NodeKind::IndentedCode(_) | NodeKind::CodeWithMacros => self.python(unit, node),
         }
     }
 
@@ -194,7 +223,7 @@ impl Renderer<'_, '_, '_> {
     /// As `argument`, for text that a macro takes in. With data in it, all of it becomes data, so `{{trim}}` cannot wait.
     pub fn operand(&mut self, unit: &Unit, number: u32) -> Result<Range<usize>> {
         let printed = self.argument(unit, number)?;
-        if self.out.is_tainted(printed.clone()) {
+        if self.out.is_inert(printed.clone()) {
             self.out.apply_marks(printed.start, &mut self.context.runtime.meter)?;
         }
         Ok(printed.start..self.out.len())
@@ -204,15 +233,18 @@ impl Renderer<'_, '_, '_> {
     pub fn print(&mut self, start: usize, value: Val) -> Result<()> {
         let runtime = &mut *self.context.runtime;
         let has_arguments = start < self.out.len();
-        let is_tainted = runtime.store.settle_taint(has_arguments && self.out.is_tainted(start..usize::MAX));
+        let is_data = runtime.store.settle_taint(has_arguments && self.out.has_data_from(start));
         if has_arguments {
             self.out.cut_back(start, &mut runtime.meter);
         }
-        self.push(value, is_tainted)
+        self.push(value, is_data)
     }
 
     #[inline(always)]
-    pub fn push(&mut self, value: Val, is_tainted: bool) -> Result<()> {
+    pub fn push(&mut self, value: Val, is_data: bool) -> Result<()> {
+        if is_data && self.push_stored(value)? {
+            return Ok(());
+        }
         let (runtime, start) = (&mut *self.context.runtime, self.out.len());
         match value {
             Val::Absent => {}
@@ -224,7 +256,7 @@ impl Renderer<'_, '_, '_> {
                 self.out.push(runtime.heap.text(text), &mut runtime.meter)?;
             }
         }
-        if is_tainted { self.out.taint_from(start, &mut runtime.meter) } else { Ok(()) }
+        if is_data { self.out.mark_from(start, &mut runtime.meter) } else { Ok(()) }
     }
 
     /// It pays for a copy even where it makes none, because that depends on the cache.
@@ -250,8 +282,8 @@ impl Renderer<'_, '_, '_> {
     #[inline(never)]
     fn get(&mut self, unit: &Unit, scope: Scope, name: Name) -> Result<()> {
         let value = Operation::Get.run(self.context.runtime, scope, name.key(unit.source), "")?;
-        let is_tainted = self.context.runtime.store.settle_taint(false);
-        self.push(value, is_tainted)
+        let is_data = self.context.runtime.store.settle_taint(false);
+        self.push(value, is_data)
     }
 
     #[inline(never)]
@@ -284,6 +316,9 @@ impl Renderer<'_, '_, '_> {
             self.operand(unit, name)?;
         }
         let middle = self.out.len();
+        if self.context.scene.is_some() && matches!(operation, Operation::Set | Operation::Add) {
+            return self.store_marked(unit, (scope, operation), variable, operand, start);
+        }
         if !matches!(operand, Operand::Typed(_)) {
             self.right_side(unit, operand)?;
         }
@@ -313,7 +348,7 @@ impl Renderer<'_, '_, '_> {
         self.right_side(unit, operand)?;
         if stores {
             Operation::Set.run(self.context.runtime, scope, name, &self.out.text[start..])?;
-            self.context.runtime.store.settle_taint(self.out.is_tainted(start..usize::MAX));
+            self.context.runtime.store.settle_taint(self.out.has_data_from(start));
         }
         Ok(())
     }
@@ -322,18 +357,14 @@ impl Renderer<'_, '_, '_> {
     fn python(&mut self, unit: &Unit, node: &Node) -> Result<()> {
         let start = self.out.len();
         let value = match node.kind {
-            _ if self.context.mode() == Mode::Chat => {
-                return self.out.push(unit.text(node.span), &mut self.context.runtime.meter);
-            }
+            _ if self.is_chat => return self.out.push(unit.text(node.span), &mut self.context.runtime.meter),
+            _ if unit.data.overlap(node.span.range()) => return Err(python::data_as_source()),
             NodeKind::TypedCode(number) => unit.tree.snippets[number as usize].run(self.context, unit.source)?,
-            NodeKind::PrintedCode(argument) => {
+            NodeKind::IndentedCode(argument) => {
                 let code = self.argument(unit, argument)?;
-                if self.out.is_tainted(code.clone()) {
-                    return Err(python::tainted_source());
-                }
                 python::run(self.context, &self.out.text[code])?
             }
-            _ => Val::None,
+            _ => return Err(python::macro_in_code()),
         };
         let text = self.context.runtime.text_or_empty(Some(value.or(Val::None)))?;
         self.print(start, Val::Str(text))

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::output::{Output, TRIM};
+use super::output::TRIM;
 use super::render::{Renderer, Unit};
 use super::table::{Action, Row, is_digits};
 use crate::base::error::{Result, Span};
 use crate::data::Val;
 use crate::semantics::javascript;
+use crate::template::marked::MarkedText;
 
 impl Renderer<'_, '_, '_> {
     /// A body joins the parameters after `::`.
@@ -20,7 +21,8 @@ impl Renderer<'_, '_, '_> {
             self.out.push(if argument > list.start { "::" } else { "" }, &mut self.context.runtime.meter)?;
             self.operand(unit, argument)?;
         }
-        let value = self.context.library.hosts.call(number as usize, &self.out.text[start..], self.context.runtime)?;
+        let value =
+            self.context.templates.hosts.get(number as usize).call(&self.out.text[start..], self.context.runtime)?;
         self.print(start, value)
     }
 
@@ -29,21 +31,20 @@ impl Renderer<'_, '_, '_> {
         if let Action::Body = row.action {
             return self.argument(unit, list.start).map(drop);
         }
+        if let (Action::Choose { is_stable }, 2..) = (row.action, list.len()) {
+            return self.choose_among(unit, is_stable, list, span);
+        }
         let (start, mut given) = (self.out.len(), [0..0, 0..0]);
-        let chosen = match row.action {
-            Action::Choose { is_stable } if list.len() > 1 => self.draw(unit, is_stable, span, list.len()),
-            _ => 0,
-        };
         for (at, argument) in (list.start..list.end).enumerate() {
             let printed = self.operand(unit, argument)?;
-            if let Some(kept) = at.checked_sub(chosen).and_then(|at| given.get_mut(at)) {
+            if let Some(kept) = given.get_mut(at) {
                 *kept = printed;
             }
         }
         self.finish(unit, row, list, span, start, given)
     }
 
-    /// Runs a macro whose arguments have been printed, from `start` on. `given` are the first two, or the chosen one.
+    /// Runs a macro whose arguments have been printed, from `start` on. `given` are the first two.
     #[inline(never)]
     fn finish(
         &mut self,
@@ -66,7 +67,6 @@ impl Renderer<'_, '_, '_> {
             Action::Choose { is_stable } if list.len() == 1 => {
                 self.choose_within(unit, is_stable, span, given[0].clone())?
             }
-            Action::Choose { .. } => self.context.runtime.new_text(first)?,
             Action::Repeat(c) => {
                 self.context.runtime.meter.charge_scan(first.len())?;
                 let count = if list.len() == 0 { "1" } else { first.trim_matches(javascript::is_space) };
@@ -95,6 +95,19 @@ impl Renderer<'_, '_, '_> {
         self.context.runtime.stable_random(salt).random_range(0..count)
     }
 
+    /// All the arguments run, and only what the chosen one printed stays.
+    #[inline(never)]
+    fn choose_among(&mut self, unit: &Unit, is_stable: bool, list: Span, span: Span) -> Result<()> {
+        let chosen = list.start + self.draw(unit, is_stable, span, list.len()) as u32;
+        for argument in list.start..list.end {
+            let printed = self.argument(unit, argument)?;
+            if argument != chosen {
+                self.out.cut_back(printed.start, &mut self.context.runtime.meter);
+            }
+        }
+        Ok(())
+    }
+
     /// Chooses among the items of a lone argument: those between `::` if it has any, and else those between commas.
     fn choose_within(&mut self, unit: &Unit, is_stable: bool, span: Span, list: Range<usize>) -> Result<Val> {
         self.context.runtime.meter.charge(list.len())?;
@@ -114,11 +127,11 @@ impl Renderer<'_, '_, '_> {
 }
 
 /// A separator in data separates nothing, and nor does `\,`.
-fn items(out: &Output, list: Range<usize>, separator: &'static str) -> impl Iterator<Item = Range<usize>> {
+fn items(out: &MarkedText, list: Range<usize>, separator: &'static str) -> impl Iterator<Item = Range<usize>> {
     let Range { start: first, end: last } = list;
     let is_escaped = move |at: usize| separator == "," && out.text[first..at].ends_with('\\');
     let places = out.text[list].match_indices(separator).map(move |(at, _)| first + at);
-    let ends = places.filter(move |&at| !is_escaped(at) && !out.is_tainted(at..at + separator.len()));
+    let ends = places.filter(move |&at| !is_escaped(at) && !out.is_inert(at..at + separator.len()));
     let mut start = first;
     ends.chain([last]).map(move |end| std::mem::replace(&mut start, end + separator.len())..end)
 }

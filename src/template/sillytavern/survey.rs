@@ -9,7 +9,8 @@ use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
 use crate::runtime::store::Scope;
 use crate::template::HostMacros;
-use crate::template::observation::{Access, OBSERVATION_BYTES, Observation, Observations};
+use crate::template::observation::{Access, Fault, OBSERVATION_BYTES, Observation, Observations};
+use crate::template::python;
 
 pub(crate) fn survey(source: &str, hosts: &HostMacros, meter: &mut Meter) -> Result<Observations> {
     let mut observations = Vec::new();
@@ -75,10 +76,10 @@ fn look_at(node: &Node, tree: &Tree, source: &str, observations: &mut Observatio
             }
         }
         NodeKind::TypedCode(number) => observations.push((tree.snippets[number as usize].span, Observation::Code)),
-        NodeKind::PrintedCode(argument) => match tree.nodes_of(argument) {
-            [Node { kind: NodeKind::Text, span }] => observations.push((*span, Observation::Code)),
-            _ => add(Observation::Variable(Scope::Local, Access::WriteAnyFrom, String::new())),
-        },
+        NodeKind::IndentedCode(argument) => {
+            observations.extend(tree.nodes_of(argument).first().map(|code| (code.span, Observation::Code)))
+        }
+        NodeKind::CodeWithMacros => add(Observation::Refused(Fault::Code, python::macro_in_code())),
         NodeKind::Macro(_, row) if let Some(name) = row.variable() => {
             add(Observation::Variable(Scope::Local, Access::Optional, name.into()))
         }

@@ -245,7 +245,7 @@ fn are_no_dice(formula: &str) -> Option<Observation> {
 }
 
 fn has_directives(layout: &str) -> Option<Observation> {
-    let how = "has the % directives of the smarttavern dialect, and this one reads tokens such as HH:mm";
+    let how = "has the % directives of the other dialects, and this one reads tokens such as HH:mm";
     layout.contains('%').then_some(Observation::Foreign(how))
 }
 

@@ -37,8 +37,10 @@ pub(super) enum NodeKind {
     Hole(u32),
     /// An index into the snippets.
     TypedCode(u32),
-    /// The argument that prints the code.
-    PrintedCode(u32),
+    /// The argument that prints the code, less its indentation.
+    IndentedCode(u32),
+    /// Code that has a `{{` in it, and so fails.
+    CodeWithMacros,
 }
 
 #[derive(Clone, Copy)]

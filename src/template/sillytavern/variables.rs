@@ -7,6 +7,7 @@ use crate::data::json_writer::{self, key, sequence};
 use crate::data::path::PathId;
 use crate::data::{Document, Key, Text, Val, json_reader};
 use crate::runtime::Runtime;
+use crate::runtime::options::Policy;
 use crate::runtime::store::Scope;
 use crate::semantics::javascript::{self, number_text};
 use crate::semantics::operators::{Binary, Comparison};
@@ -76,7 +77,9 @@ impl Operation {
     pub fn run(self, runtime: &mut Runtime, scope: Scope, name: Key, operand: &str) -> Result<Val> {
         match self {
             Self::Get => match get(runtime, scope, name)? {
-                Val::Absent if runtime.terms().policy().raises() => Err(undefined(runtime, scope, name)),
+                Val::Absent if runtime.terms().given_policy().is_some_and(Policy::raises) => {
+                    Err(undefined(runtime, scope, name))
+                }
                 value => Ok(value),
             },
             Self::Set => {

@@ -55,33 +55,6 @@ fn delimiters_in(bytes: &[u8; 8]) -> u64 {
     (zeros(word ^ (ONES * 0x7b)) | zeros(word ^ (ONES * 0x7d)) | zeros((word | (ONES * 2)) ^ (ONES * 0x3e))) & ONES << 7
 }
 
-/// Pieces that overlap cover a short text, with no loop over its bytes.
-#[inline(always)]
-pub(super) fn has_delimiter(bytes: &[u8]) -> bool {
-    match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
-        (Some(start), Some(end)) if bytes.len() <= 8 => {
-            let word = u64::from(u32::from_le_bytes(*start)) << 32 | u64::from(u32::from_le_bytes(*end));
-            delimiters_in(&word.to_le_bytes()) != 0
-        }
-        _ => has_delimiter_in_other(bytes),
-    }
-}
-
-#[inline(never)]
-fn has_delimiter_in_other(bytes: &[u8]) -> bool {
-    match (bytes.first_chunk(), bytes.last_chunk(), bytes.last_chunk()) {
-        (Some(start), Some(end), _) if bytes.len() <= 16 => delimiters_in(start) | delimiters_in(end) != 0,
-        (.., Some(last)) if bytes.len() <= 128 => bytes.as_chunks().0.iter().any(is_in_block) || is_in_block(last),
-        _ => find_delimiter(bytes).is_some(),
-    }
-}
-
-/// It has no branch, so the compiler tests all sixteen at once.
-#[inline(always)]
-fn is_in_block(block: &[u8; 16]) -> bool {
-    block.iter().fold(false, |found, &byte| found | (byte == b'{') | (byte == b'}') | (byte | 2 == b'>'))
-}
-
 /// Where the first of `{`, `}`, `<` and `>` is.
 #[inline(always)]
 pub(super) fn find_delimiter(bytes: &[u8]) -> Option<usize> {

@@ -1,4 +1,4 @@
-//! The one-pass scanner that defines templates.
+//! The one-pass scanner.
 //!
 //! Text is copied to the output while the open `{{` and `<<` are tracked. When a closer completes a known macro, the
 //! output is cut back to its opener, the state is put back as it was there, and what the macro prints is fed in as
@@ -8,14 +8,15 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Arguments;
-use super::call::{Call, recognise};
-use super::marks::{family_of, find_delimiter, has_delimiter, is_delimiter, is_opening};
+use super::call::recognise;
+use super::marks::{family_of, find_delimiter, is_delimiter, is_opening};
 use crate::base::error::{Result, Span};
 use crate::base::limits::MACRO_DEPTH;
 use crate::base::meter::{Meter, Writer};
 use crate::data::{Text, Val};
 use crate::runtime::Runtime;
+use crate::template::macros::Arguments;
+use crate::template::marked::Stretches;
 use crate::template::{Context, MACRO_PRICE};
 
 const NO_OPENER: u32 = u32::MAX;
@@ -48,15 +49,15 @@ struct Opener {
     before: Innermost,
 }
 
-pub(super) struct Scanner<'s, 'c, 'a> {
-    pub context: &'s mut Context<'c, 'a>,
+struct Scanner<'s, 'c, 'a> {
+    context: &'s mut Context<'c, 'a>,
     /// It may start with the text of earlier templates, which is left alone.
-    pub out: &'s mut String,
+    out: &'s mut String,
     singles: Vec<Single>,
     innermost: Innermost,
     openers: SmallVec<[Opener; 2]>,
-    /// The stretches of data that are inside an opener, in order.
-    tainted: SmallVec<[Span; 2]>,
+    /// The stretches of data that are inside an opener.
+    data: Stretches,
 }
 
 /// Copies text up to the end of its next mark. Gives how much that was, and the mark.
@@ -95,104 +96,26 @@ fn copy_to_mark(
     Ok((end, mark))
 }
 
-impl<'s, 'c, 'a> Scanner<'s, 'c, 'a> {
-    #[inline(always)]
-    pub fn new(context: &'s mut Context<'c, 'a>, out: &'s mut String) -> Self {
-        Self {
-            context,
-            out,
-            singles: Vec::new(),
-            innermost: [NO_OPENER; 2],
-            openers: SmallVec::new(),
-            tainted: SmallVec::new(),
-        }
-    }
+pub(in crate::template) fn render(context: &mut Context, out: &mut String, source: &str) -> Result<()> {
+    let innermost = [NO_OPENER; 2];
+    let mut scanner =
+        Scanner { context, out, singles: Vec::new(), innermost, openers: SmallVec::new(), data: Stretches::default() };
+    scanner.feed_typed(source)?;
+    scanner.drop_openers(0);
+    Ok(())
+}
 
-    #[inline(always)]
-    pub fn finish(&mut self) {
-        if !self.openers.is_empty() {
-            self.drop_openers(0);
-        }
-    }
-
+impl Scanner<'_, '_, '_> {
     #[inline]
     fn drop_openers(&mut self, kept: usize) {
         self.context.runtime.meter.release((self.openers.len() - kept) * size_of::<Opener>());
         self.openers.truncate(kept);
     }
 
-    /// Whether the mark that starts `span` would be read as one, and not pair with what came before.
-    #[inline(always)]
-    pub fn can_start(&self, source: &str, span: Span) -> bool {
-        let pairs = |single: &Single| {
-            single.end as usize == self.out.len() && single.half.byte == source.as_bytes()[span.start as usize]
-        };
-        !self.singles.last().is_some_and(pairs)
-    }
-
-    /// Appends text that holds no mark, and neither starts nor ends with a delimiter character.
-    #[inline(always)]
-    pub fn push_plain(&mut self, text: &str) -> Result<()> {
-        if text.is_empty() { Ok(()) } else { Writer::new(self.out, &mut self.context.runtime.meter).push_str(text) }
-    }
-
-    /// As `push_plain`, for text that has been paid for.
-    #[inline(always)]
-    pub fn push_paid(&mut self, text: &str) {
-        if !text.is_empty() {
-            self.out.push_str(text);
-        }
-    }
-
-    /// Prints an untainted value if it is an integer, a bool, or text without a delimiter, and can be paid for.
-    #[inline(always)]
-    pub fn print_plain(&mut self, value: Val) -> bool {
-        let (Runtime { heap, meter, .. }, mut digits) = (&mut *self.context.runtime, itoa::Buffer::new());
-        let text = match value {
-            Val::Int(n) => digits.format(n),
-            Val::True => "True",
-            Val::False => "False",
-            Val::Str(text) => match heap.text(text) {
-                text if !has_delimiter(text.as_bytes()) => text,
-                _ => return false,
-            },
-            _ => return value == Val::None,
-        };
-        meter.try_allocate(text.len()).then(|| self.out.push_str(text)).is_some()
-    }
-
-    /// Feeds in an opener, and the name and separator that follow it in `span`.
-    #[inline(never)]
-    pub fn open(&mut self, source: &str, span: Span) -> Result<()> {
-        self.push_opener(
-            Mark { byte: source.as_bytes()[span.start as usize], depth: 0, origin: span.start },
-            self.out.len(),
-        )?;
-        self.push_plain(&source[span.range()])
-    }
-
-    /// Feeds in the closer at `span`. If it closes what was opened at `opened_at`, that is known to be `call`.
-    #[inline(never)]
-    pub fn close(&mut self, call: &Call, opened_at: u32, source: &str, span: Span) -> Result<()> {
-        let number = self.innermost[family_of(source.as_bytes()[span.start as usize])] as usize;
-        if let Some(&opener) =
-            self.openers.get(number).filter(|opener| opener.typed_at == opened_at && opener.depth == 0)
-            && self.tainted.last().is_none_or(|last| last.end <= opener.at)
-            && let inside = self.out.split_at(opener.at as usize + 2).1
-            && let Some(arguments) = call.arguments_in(inside)
-        {
-            self.context.runtime.meter.charge_scan(inside.len())?;
-            let outcome = call.action.run(self.context, Arguments::new(arguments, None));
-            self.cut_back(number, opener);
-            return self.print(outcome, false, 0, Span { start: opened_at, end: span.end });
-        }
-        self.feed_typed(source, span.range())
-    }
-
-    #[inline(never)]
-    pub fn feed_typed(&mut self, source: &str, Range { mut start, end }: Range<usize>) -> Result<()> {
+    fn feed_typed(&mut self, source: &str) -> Result<()> {
+        let mut start = 0;
         while let (len, Some(mark)) = copy_to_mark(
-            &source[start..end],
+            &source[start..],
             (0, |at| (start + at) as u32),
             &mut self.singles,
             self.out,
@@ -237,7 +160,7 @@ impl<'s, 'c, 'a> Scanner<'s, 'c, 'a> {
         let Some(&opener) = self.openers.get(number) else { return Ok(()) };
         let (place, depth) =
             (Span { start: opener.typed_at.min(place.start), end: place.end }, opener.depth.max(mark.depth));
-        let Some((outcome, tainted)) = self.expand(opener.at as usize + 2..self.out.len() - 2, depth, place)? else {
+        let Some((outcome, has_data)) = self.expand(opener.at as usize + 2..self.out.len() - 2, depth, place)? else {
             self.innermost[kind] = opener.before[kind];
             // A later opener of the other kind may yet bring this one back.
             if number + 1 == self.openers.len() {
@@ -246,7 +169,7 @@ impl<'s, 'c, 'a> Scanner<'s, 'c, 'a> {
             return Ok(());
         };
         self.cut_back(number, opener);
-        self.print(outcome, tainted, depth, place)
+        self.print(outcome, has_data, depth, place)
     }
 
     /// Goes back to just before an opener.
@@ -266,14 +189,13 @@ impl<'s, 'c, 'a> Scanner<'s, 'c, 'a> {
         self.innermost = opener.before;
     }
 
-    /// Runs the macro whose inside is this stretch of the output, if it is one. Also says if its arguments are tainted.
+    /// Runs the macro whose inside is this stretch of the output, if it is one. Also says if its arguments hold data.
     #[inline(never)]
     fn expand(&mut self, inside: Range<usize>, depth: u8, place: Span) -> Result<Option<(Result<Val>, bool)>> {
-        let first_tainted = self.tainted.partition_point(|span| (span.start as usize) < inside.start);
-        let tainted = &self.tainted[first_tainted..];
-        let (text, clean) =
-            (&self.out[inside.clone()], tainted.first().map_or(inside.end, |span| span.start as usize) - inside.start);
-        let Some(call) = recognise(text, clean, &self.context.library.hosts, &mut self.context.runtime.meter)? else {
+        let text = &self.out[inside.clone()];
+        let first_data = self.data.within(inside.clone()).next();
+        let clean = first_data.as_ref().map_or(inside.end, |stretch| stretch.start) - inside.start;
+        let Some(call) = recognise(text, clean, &self.context.templates.hosts, &mut self.context.runtime.meter)? else {
             return Ok(None);
         };
         if depth > MACRO_DEPTH {
@@ -282,44 +204,31 @@ impl<'s, 'c, 'a> Scanner<'s, 'c, 'a> {
         }
         self.context.runtime.meter.charge(MACRO_PRICE + text.len() / 4)?;
         let mut mask = String::new();
-        if !tainted.is_empty() {
+        if first_data.is_some() {
             self.context.runtime.meter.borrow(text.len())?;
             mask.reserve_exact(text.len());
-            for span in tainted {
-                mask.push_str(&text[mask.len()..span.start as usize - inside.start]);
-                mask.extend(std::iter::repeat_n('x', span.len()));
+            for stretch in self.data.within(inside.clone()) {
+                mask.push_str(&text[mask.len()..stretch.start - inside.start]);
+                mask.extend(std::iter::repeat_n('x', stretch.len()));
             }
             mask.push_str(&text[mask.len()..]);
         }
         let arguments = Arguments::new(text, (!mask.is_empty()).then_some(&mask));
-        let outcome = call.action.run(self.context, arguments.slice(call.arguments.range()));
-        self.tainted.truncate(first_tainted);
+        let outcome = call.target.run(self.context, arguments.slice(call.arguments.range()));
+        self.data.cut_back(inside.start);
         Ok(Some((outcome, !mask.is_empty())))
     }
 
     /// Takes in what the macro at `place` gave, or reports how it failed.
-    #[inline(always)]
-    pub fn print(&mut self, outcome: Result<Val>, tainted_arguments: bool, depth: u8, place: Span) -> Result<()> {
-        let tainted = self.context.runtime.store.settle_taint(tainted_arguments);
-        match outcome {
-            Ok(value) if !tainted && self.print_plain(value) => Ok(()),
-            outcome => self.print_any(outcome, tainted, depth, place),
-        }
-    }
-
-    #[inline(never)]
-    fn print_any(&mut self, outcome: Result<Val>, tainted: bool, depth: u8, place: Span) -> Result<()> {
-        let text = match outcome {
-            Ok(Val::Str(text)) => Ok(text),
-            _ => outcome.and_then(|value| self.context.runtime.text_or_empty(Some(value.or(Val::None)))),
-        };
-        match text {
-            Ok(text) if tainted && text.len() > 0 => {
+    fn print(&mut self, outcome: Result<Val>, has_data_in_arguments: bool, depth: u8, place: Span) -> Result<()> {
+        let is_data = self.context.runtime.store.settle_taint(has_data_in_arguments);
+        match outcome.and_then(|value| self.context.runtime.text_or_empty(Some(value.or(Val::None)))) {
+            Ok(text) if text.len() == 0 => Ok(()),
+            Ok(text) if is_data => {
                 let Runtime { heap, meter, .. } = &mut *self.context.runtime;
                 // Only an opener that is there already can come to have this inside it.
                 if !self.openers.is_empty() {
-                    meter.allocate_items::<Span>(1)?;
-                    self.tainted.push(Span::new(self.out.len(), self.out.len() + text.len()));
+                    self.data.add(self.out.len()..self.out.len() + text.len(), meter)?;
                 }
                 Writer::new(self.out, meter).push_str(heap.text(text)).map_err(|error| error.at(place))
             }

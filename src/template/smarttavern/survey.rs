@@ -1,14 +1,14 @@
 //! What a template of this dialect holds, as far as its typed text shows.
 
-use super::call::{Call, recognise};
+use super::call::{Call, Target, recognise};
 use super::marks::{Delimiter, family_of, is_opening};
-use super::table::{self, Action, Arity};
-use super::{Arguments, keywords};
 use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
 use crate::runtime::store::Scope;
 use crate::semantics::text::{is_space, strip};
 use crate::template::HostMacros;
+use crate::template::macros::table::Action;
+use crate::template::macros::{Arguments, keywords};
 use crate::template::observation::{Access, OBSERVATION_BYTES, Observation, Observations};
 
 struct Opener {
@@ -60,16 +60,20 @@ pub(crate) fn survey(source: &str, hosts: &HostMacros, meter: &mut Meter) -> Res
 fn look_at(call: Call, source: &str, whole: Span, typed: Option<usize>, observations: &mut Observations) {
     let inside = whole.skip(2).first(whole.len() - 4);
     let text = &source[inside.range()];
-    let name = strip(text, 0..call.arguments_start());
+    let name = strip(text, 0..call.arguments.start as usize);
     let name = inside
         .skip(name.start)
         .first(text[name].bytes().take_while(|&byte| byte.is_ascii_alphabetic() || byte == b'_').count());
     let arguments = Arguments::new(text, None).slice(call.arguments.range());
     let mut add = |observation| observations.push((whole, observation));
     let mut variable = |access, name: &str| add(Observation::Variable(Scope::Local, access, name.into()));
-    match call.action {
-        Action::Name(name) => variable(Access::Optional, name),
-        Action::PlainName => return variable(Access::Read, arguments.text),
+    let row = match call.target {
+        Target::Comment => return,
+        Target::PlainName => return variable(Access::Read, arguments.text),
+        Target::Macro(row) => row,
+    };
+    match row.action {
+        Action::Name(name) | Action::CardText(name) => variable(Access::Optional, name),
         Action::Keywords => variable(Access::Optional, keywords::HISTORY),
         Action::Variable(operation) => {
             let path = operation.split(arguments).0.text;
@@ -83,25 +87,16 @@ fn look_at(call: Call, source: &str, whole: Span, typed: Option<usize>, observat
         }
         Action::Python if typed.is_some() => variable(Access::WriteAnyFrom, ""),
         Action::Python => return observations.push((arguments.span_in(source), Observation::Code)),
-        Action::Host(_) | Action::TimeInName => return,
-        Action::Print(_) | Action::Run(_) => {}
+        Action::Host(_) | Action::Print(_) | Action::Choose | Action::Run(..) => {}
     }
-    let Some(row) = table::row_of(&source[name.range()]).filter(|_| typed.is_none()) else { return };
+    if typed.is_some() {
+        return;
+    }
     let (before, after) = (&source[..whole.start as usize], &source[whole.end as usize..]);
     if let Some(how) = row.pitfall.and_then(|pitfall| pitfall(before, arguments.text, after)) {
         add(Observation::Foreign(how));
     }
-    let listed = if arguments.text.is_empty() { 0 } else { arguments.items().count() };
-    let paired = usize::from(listed > 0) + usize::from(arguments.has(":"));
-    let (given, takes, words) = match row.arity {
-        Arity::Any => return,
-        Arity::None => (listed, 0, "none"),
-        Arity::Some => (listed.min(1), 1, "at least 1"),
-        Arity::Two => (listed, 2, "2"),
-        Arity::Pair => (paired, 2, "2"),
-        Arity::TwoOrPair => (listed.max(paired), 2, "2"),
-    };
-    if given != takes {
-        add(Observation::ArgumentCount(name, given, words.into()));
+    if let Some((given, takes)) = row.miscount(arguments) {
+        add(Observation::ArgumentCount(name, given, takes.into()));
     }
 }

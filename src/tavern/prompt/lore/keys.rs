@@ -16,6 +16,7 @@ use crate::tavern::files::{Logic, LoreKey, key_as_pattern};
 use crate::tavern::prompt::runner::Runner;
 use crate::tavern::prompt::segment::Segment;
 use crate::tavern::prompt::settings::LoreSettings;
+use crate::template::scene::Mode;
 
 pub(super) struct Keys<'p> {
     pub scan: Scan<'p>,
@@ -92,8 +93,13 @@ impl<'p> Keys<'p> {
             return Ok(self.scan.has_word((candidate.book, word), is_case_sensitive, is_whole, reach));
         }
         let typed = Segment::typed(&key.typed, candidate.origin());
-        let text = if reading == Reading::Run { runner.run(typed)? } else { typed }.stripped(runner.meter())?;
-        let found = self.search(text.text(), reach, (is_case_sensitive, wants_whole_words), runner);
+        let text =
+            if reading == Reading::Run { runner.run_as(typed, Mode::Key)? } else { typed }.stripped(runner.meter())?;
+        // A key that was not typed as a pattern cannot become one by its data.
+        let literal = if text.text().starts_with('/') { runner.literal_pattern(&text)? } else { None };
+        let key_texts = (text.text(), literal.as_deref().unwrap_or(text.text()));
+        let found = self.search(key_texts, reach, (is_case_sensitive, wants_whole_words), runner);
+        runner.meter().release(literal.map_or(0, |literal| literal.len()));
         text.discard(runner.meter());
         found.map_err(|error| {
             let (key, name) = (Quoted(&key.typed.text), Quoted(&entry.name));
@@ -103,16 +109,17 @@ impl<'p> Keys<'p> {
     }
 
     #[inline(never)]
+    /// `as_pattern` is the key with its data escaped.
     fn search(
         &mut self,
-        key: &str,
+        (key, as_pattern): (&str, &str),
         reach: Reach,
         (is_case_sensitive, wants_whole_words): (bool, bool),
         runner: &mut Runner,
     ) -> Result<bool> {
-        runner.meter().charge_scan(16 + key.len())?;
-        if let Some((source, flags)) = key_as_pattern(key)
-            && let Some(pattern) = self.pattern(key, source, flags, runner)?
+        runner.meter().charge_scan(16 + as_pattern.len())?;
+        if let Some((source, flags)) = key_as_pattern(as_pattern)
+            && let Some(pattern) = self.pattern(as_pattern, source, flags, runner)?
         {
             let text = self.scan.text(reach, false, runner.meter())?;
             return pattern.is_match(text, flags.is_sticky, &mut self.matcher, runner.meter());

@@ -9,7 +9,7 @@ use crate::tavern::prompt::origin::Origin;
 use crate::tavern::prompt::runner::Runner;
 use crate::tavern::prompt::scripts::Scripts;
 use crate::tavern::prompt::segment::Segment;
-use crate::template::scene::{Mode, Printed};
+use crate::template::scene::Mode;
 
 #[derive(Default)]
 pub(in crate::tavern::prompt) struct Places<'p> {
@@ -60,11 +60,9 @@ impl<'p> Places<'p> {
         }
         for (name, contents) in outlets {
             let Some(text) = Segment::join(contents.into_iter().rev(), runner.meter())? else { continue };
-            runner.meter().allocate(name.len() + text.text().len())?;
-            runner
-                .scene()
-                .outlets
-                .insert(name.into(), Printed { text: text.text().into(), is_data: text.holds_data() });
+            runner.meter().allocate(name.len())?;
+            let text = text.to_marked(runner.meter())?;
+            runner.scene().outlets.insert(name.into(), text);
         }
         for example in places.before_examples.iter_mut().chain(&mut places.after_examples) {
             *example = runner.run_as(example.take(), Mode::Card)?.without("\r", runner.meter())?;

@@ -1,6 +1,12 @@
 //! The dispatch loop.
 
+mod printing;
+mod stack;
+
+use self::printing::{capture, emit};
+use self::stack::Stack;
 use crate::base::error::{Error, Quoted, Result, Span, error};
+use crate::base::meter::Writer;
 use crate::compiler::bytecode::{Code, Instruction, Placed};
 use crate::data::path::{Path, position};
 use crate::data::{Id, Text, Val};
@@ -9,81 +15,61 @@ use crate::runtime::builtins;
 use crate::semantics::operators::{Binary, Comparison, Unary};
 use crate::semantics::search::find_byte;
 use crate::semantics::spelling;
+use crate::semantics::text::part;
 
-/// The values that a thread's own stack holds. It is not charged for.
-const SMALL_STACK: usize = 256;
+/// The values that fit on the native stack, and how many are not charged for.
+const NATIVE_STACK: usize = 16;
+const FREE_STACK: usize = 256;
 
 /// Runs `code`, and gives its result: `Absent` if it has none. An error carries its span.
 #[inline(always)]
-pub(crate) fn execute(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code) -> Result<Val> {
-    runtime.meter.charge(code.price)?;
-    if values.len() < code.stack_size {
-        return execute_with_room(runtime, values, code);
-    }
-    dispatch(runtime, values, code)
+pub(crate) fn execute(runtime: &mut Runtime, code: &Code) -> Result<Val> {
+    run(runtime, code, &mut String::new())
 }
 
 /// As [`execute`], for code that the request compiled itself, and so is charged for holding.
-pub(crate) fn execute_held(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code) -> Result<Val> {
+pub(crate) fn execute_held(runtime: &mut Runtime, code: &Code) -> Result<Val> {
     let bytes = code.bytes();
     runtime.meter.hold(bytes)?;
-    let outcome = execute(runtime, values, code);
+    let outcome = execute(runtime, code);
     runtime.meter.release(bytes);
     outcome
 }
 
-#[cold]
-fn execute_with_room(runtime: &mut Runtime, values: &mut Vec<Val>, code: &Code) -> Result<Val> {
-    if code.stack_size <= SMALL_STACK {
-        values.resize(SMALL_STACK, Val::Absent);
-        return dispatch(runtime, values, code);
+/// As [`execute`], for a caller who reads the locals afterwards. They are at the start of `values`.
+#[cfg(any(feature = "plan", feature = "session"))]
+pub(crate) fn execute_on(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Val> {
+    runtime.meter.charge(code.price)?;
+    dispatch(runtime, values, code, &mut String::new())
+}
+
+/// Runs a template's code, which prints to the end of `out`.
+#[inline(always)]
+pub(crate) fn render(runtime: &mut Runtime, code: &Code, out: &mut String) -> Result<()> {
+    run(runtime, code, out).map(drop).inspect_err(|_| runtime.store.close_all_loops())
+}
+
+#[inline(always)]
+fn run(runtime: &mut Runtime, code: &Code, out: &mut String) -> Result<Val> {
+    runtime.meter.charge(code.price)?;
+    if code.stack_size > NATIVE_STACK {
+        return run_on_heap(runtime, code, out);
     }
-    runtime.meter.allocate_items::<Val>(code.stack_size)?;
-    let outcome = dispatch(runtime, &mut vec![Val::Absent; code.stack_size], code);
-    runtime.meter.release(code.stack_size * size_of::<Val>());
+    dispatch(runtime, &mut [Val::Absent; NATIVE_STACK], code, out)
+}
+
+#[inline(never)]
+fn run_on_heap(runtime: &mut Runtime, code: &Code, out: &mut String) -> Result<Val> {
+    let bytes = if code.stack_size > FREE_STACK { code.stack_size * size_of::<Val>() } else { 0 };
+    runtime.meter.allocate(bytes)?;
+    let outcome = dispatch(runtime, &mut vec![Val::Absent; code.stack_size], code, out);
+    runtime.meter.release(bytes);
     outcome
-}
-
-/// The locals are at the bottom of `values`. The top value is kept apart, so most instructions touch no memory; the
-/// first push spills a placeholder.
-struct Stack<'s> {
-    values: &'s mut [Val],
-    height: usize,
-    top: Val,
-}
-
-impl Stack<'_> {
-    #[inline(always)]
-    fn push(&mut self, value: Val) {
-        self.values[self.height] = std::mem::replace(&mut self.top, value);
-        self.height += 1;
-    }
-
-    /// Takes the value under the top one.
-    #[inline(always)]
-    fn under(&mut self) -> Val {
-        self.height -= 1;
-        self.values[self.height]
-    }
-
-    #[inline(always)]
-    fn pop(&mut self) -> Val {
-        let under = self.under();
-        std::mem::replace(&mut self.top, under)
-    }
-
-    /// Takes the top `count` values. `top` is then free for the result.
-    #[inline(always)]
-    fn operands(&mut self, count: usize) -> &[Val] {
-        self.values[self.height] = self.top;
-        self.height = self.height + 1 - count;
-        &self.values[self.height..][..count]
-    }
 }
 
 /// Runs the common instructions itself, and leaves the rest to [`step`], so that its state stays in registers.
 #[inline(never)]
-fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Val> {
+fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code, out: &mut String) -> Result<Val> {
     let text_start = runtime.heap.text_end();
     if !code.text.is_empty() {
         runtime.heap.add_text(&code.text, &mut runtime.meter)?;
@@ -186,7 +172,8 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
             }
             Instruction::KeepIfFalse(target) if !runtime.heap.is_true(stack.top) => jump!(target),
             Instruction::KeepIfTrue(target) if runtime.heap.is_true(stack.top) => jump!(target),
-            Instruction::KeepIfFalse(_) | Instruction::KeepIfTrue(_) => _ = stack.pop(),
+            Instruction::KeepIfFound(target) if !matches!(stack.top, Val::Absent) => jump!(target),
+            Instruction::KeepIfFalse(_) | Instruction::KeepIfTrue(_) | Instruction::KeepIfFound(_) => _ = stack.pop(),
 
             Instruction::Freeze if !needs_freezing(stack.top) => {}
             Instruction::FormatWith(at) => stack.top = attempt!(format_with(runtime, code, at, stack.top)),
@@ -207,12 +194,39 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
                 stack.top = attempt!(builtins::call_attribute(runtime, values[0], Id::new(like.into()), &values[1..]));
             }
 
+            Instruction::EmitText => {
+                attempt!(Writer::new(out, &mut runtime.meter).push_str(part(&code.source, span.range())))
+            }
+            Instruction::Emit => attempt!(emit(runtime, out, stack.pop())),
+            Instruction::EmitVariable(at) => {
+                let value = attempt!(runtime.get(code.path(at)));
+                attempt!(emit(runtime, out, value));
+            }
+            Instruction::EmitName(at) => {
+                let value = attempt!(builtins::read_name(runtime, code.path(at)));
+                attempt!(emit(runtime, out, value));
+            }
+            Instruction::EmitIfDefined(at) if runtime.store.surely_lacks(code.path(at).variable()) => {}
+            Instruction::EmitIfDefined(at) => {
+                if let Some(value) = attempt!(runtime.find(code.path(at))) {
+                    attempt!(emit(runtime, out, value));
+                    ahead.next();
+                }
+            }
+            Instruction::NextRound(target) => {
+                if !runtime.next_round(stack.top) {
+                    stack.pop();
+                    jump!(target);
+                }
+            }
+            Instruction::Pay(price) => attempt!(runtime.meter.charge(price as usize)),
+
             Instruction::Return => break,
             Instruction::ReturnLocal(slot) => return Ok(stack.values[slot as usize]),
             _ => {
                 // A copy, so that the address of `stack` is never taken.
                 let mut lent = Stack { values: &mut *stack.values, ..stack };
-                attempt!(step(runtime, &mut lent, code, instruction, text_start));
+                attempt!(step(runtime, &mut lent, code, instruction, text_start, out));
                 (stack.height, stack.top) = (lent.height, lent.top);
             }
         }
@@ -225,7 +239,11 @@ fn dispatch(runtime: &mut Runtime, values: &mut [Val], code: &Code) -> Result<Va
 fn child(runtime: &mut Runtime, parent: Path, step: Val, is_key: bool) -> Result<Option<Val>> {
     /// A longer key is not worth a look through, which is not paid for.
     const MOST_BYTES: usize = 64;
-    let Some(parent) = runtime.store.peek(parent, &runtime.heap) else { return Ok(None) };
+    let Some(parent) =
+        runtime.store.peek(parent, &runtime.heap).or_else(|| runtime.store.at_hand(parent, &runtime.heap))
+    else {
+        return Ok(None);
+    };
     let Runtime { heap, meter, .. } = runtime;
     match (parent, step) {
         (Val::Dict(dict), Val::Str(key)) if is_key && (1..=MOST_BYTES).contains(&key.len()) => {
@@ -274,6 +292,7 @@ fn step(
     code: &Code,
     instruction: &Instruction,
     text_start: usize,
+    out: &mut String,
 ) -> Result<()> {
     match *instruction {
         Instruction::LongText(at) => {
@@ -293,6 +312,28 @@ fn step(
         Instruction::HasPath => {
             stack.top = runtime.with_path_of(stack.top, |runtime, path| runtime.is_defined(path))?.into()
         }
+
+        Instruction::FindLocal(slot) => stack.push(stack.values[slot as usize]),
+        Instruction::Reset(slot) => stack.values[slot as usize] = code.locals[slot as usize],
+        Instruction::FindName(at) => {
+            let path = code.path(at);
+            let found = match runtime.store.peek(path, &runtime.heap) {
+                None => runtime.find(path)?,
+                found => found,
+            };
+            stack.push(found.unwrap_or(Val::Absent));
+        }
+        Instruction::Step => stack.top = runtime.step(stack.under(), stack.top)?,
+
+        Instruction::EmitMacro(site) => {
+            let site = &code.macros[site as usize];
+            let printed = (site.run)(runtime, stack.operands(site.count))?;
+            stack.pop();
+            emit(runtime, out, printed)?;
+        }
+        Instruction::BeginCapture => stack.push(Val::Int(out.len() as i64)),
+        Instruction::Capture => stack.top = capture(runtime, out, stack.top)?,
+        Instruction::OpenLoop(item) => stack.top = runtime.open_loop(code.path(item).variable(), stack.top)?,
 
         Instruction::Duplicate => stack.push(stack.top),
         Instruction::Swap => std::mem::swap(&mut stack.top, &mut stack.values[stack.height - 1]),

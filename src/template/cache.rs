@@ -1,29 +1,23 @@
-//! What an engine keeps for all its runs: the host's macros and functions, and what it has compiled.
+//! Compiled templates, by their source and dialect.
 
 use std::sync::Arc;
 
-use super::compiled::{Form, LONGEST_CACHED, may_hold_macros};
+use super::compiled::{Form, HostNames, may_hold_macros};
 use super::python::Snippet;
 use super::{Compiled, HostMacros, Source};
-use crate::base::cache::{Cache, FromSource, SourceCache, Vacancy};
+use crate::base::cache::{SourceCache, Vacancy};
 use crate::base::error::Result;
 use crate::base::meter::{Meter, Price};
-use crate::compiler::bytecode::Code;
-use crate::compiler::compile;
-use crate::runtime::PatternCache;
 use crate::runtime::options::Dialect;
 use crate::runtime::vocabulary::Vocabulary;
 
-/// The most that each cache holds.
-const CODE_BYTES: usize = 8 << 20;
-const PATTERN_BYTES: usize = 8 << 20;
+/// The most that it holds. A template longer than `LONGEST_CACHED` would not fit its part of that.
 const TEMPLATE_BYTES: usize = 32 << 20;
+const LONGEST_CACHED: usize = 4 << 20;
 
-pub(crate) struct Library {
+pub(crate) struct TemplateCache {
     pub hosts: HostMacros,
-    pub vocabulary: Arc<Vocabulary>,
-    pub patterns: PatternCache,
-    programs: SourceCache<Code>,
+    vocabulary: Arc<Vocabulary>,
     templates: SourceCache<Compiled>,
 }
 
@@ -31,7 +25,7 @@ pub(crate) struct Library {
 pub(super) enum Obtained {
     Cached(Arc<Compiled>),
     /// With where it goes, if it turns out to be worth keeping.
-    New(Form, Price, Option<Vacancy>),
+    New(Box<Form>, Price, Option<Vacancy>),
 }
 
 impl Obtained {
@@ -46,41 +40,17 @@ impl Obtained {
     /// The same text as `given`, shared if it can be.
     #[inline(always)]
     pub fn source<'s>(&'s self, given: Source<'s>) -> Source<'s> {
-        if let Self::Cached(compiled) = self { compiled.as_source() } else { given }
+        if let Self::Cached(compiled) = self { Source::Shared(&compiled.source) } else { given }
     }
 }
 
-impl FromSource for Code {
-    #[inline]
-    fn source(&self) -> &str {
-        &self.source
-    }
-}
-
-impl Library {
+impl TemplateCache {
     pub fn new(hosts: HostMacros, vocabulary: Arc<Vocabulary>) -> Self {
-        Self {
-            hosts,
-            vocabulary,
-            patterns: Cache::new(PATTERN_BYTES),
-            programs: SourceCache::new(CODE_BYTES),
-            templates: SourceCache::new(TEMPLATE_BYTES),
-        }
+        Self { hosts, vocabulary, templates: SourceCache::new(TEMPLATE_BYTES) }
     }
 
-    /// Pays for compiling `source`, and finds it or compiles it.
-    #[inline]
-    pub fn code(&self, source: &str, meter: &mut Meter) -> Result<Arc<Code>> {
-        compile::pay(source, meter)?;
-        let vacancy = match self.programs.find(source, 0) {
-            Ok(found) => return Ok(found),
-            Err(vacancy) => vacancy,
-        };
-        let code = Arc::new(compile::compile(source, &self.vocabulary, meter)?);
-        if self.programs.is_repeated(&vacancy) {
-            self.programs.insert(vacancy, &code, code.bytes());
-        }
-        Ok(code)
+    pub fn host_names(&self) -> HostNames<'_> {
+        HostNames { macros: &self.hosts, vocabulary: &self.vocabulary }
     }
 
     /// Finds or compiles a template that is `depth` macros deep, and pays the same either way. Text that has no macros
@@ -88,13 +58,14 @@ impl Library {
     #[inline(always)]
     pub(super) fn obtain(
         &self,
-        source: &str,
+        given: Source,
         dialect: Dialect,
         depth: usize,
         meter: &mut Meter,
     ) -> Result<Option<Obtained>> {
         /// Looking through a longer text costs more than looking for it in the cache.
         const QUICKLY_SCANNED: usize = 512;
+        let source = given.text();
         let is_scanned_first = source.len() <= QUICKLY_SCANNED;
         if is_scanned_first && !may_hold_macros(source, dialect) {
             return Ok(None);
@@ -108,7 +79,8 @@ impl Library {
         if !is_scanned_first && !may_hold_macros(source, dialect) {
             return Ok(None);
         }
-        let (form, price) = meter.measure(|meter| Form::new(source, dialect, &self.hosts, depth, meter))?;
+        let (form, price) =
+            meter.measure(|meter| Form::new(given, dialect, self.host_names(), depth, meter).map(Box::new))?;
         Ok(Some(Obtained::New(form, price, vacancy)))
     }
 
@@ -123,17 +95,18 @@ impl Library {
                     && source.text().len() <= LONGEST_CACHED
                     && self.templates.is_repeated(&vacancy)
                 {
-                    self.keep(source, form, price, vacancy);
+                    self.keep(source, *form, price, vacancy);
                 }
             }
         }
     }
 
     #[inline(never)]
-    fn keep(&self, source: Source, mut form: Form, price: Price, vacancy: Vacancy) {
-        let code_bytes: usize = form.snippets().iter().map(Snippet::most_bytes).sum();
+    fn keep(&self, source: Source, form: Form, price: Price, vacancy: Vacancy) {
+        let snippets = if let Form::SillyTavern(tree) = &form { &tree.snippets[..] } else { &[] };
+        let code_bytes: usize = snippets.iter().map(Snippet::most_bytes).sum();
         // A buffer may have twice the room that it was charged for, and starts with room for a few items.
         let bytes = 1024 + source.text().len() + 2 * price.kept_bytes + code_bytes;
-        self.templates.insert(vacancy, &Arc::new(Compiled { source: source.to_shared(), form, price }), bytes);
+        self.templates.insert(vacancy, &Arc::new(Compiled::of(source, form, price)), bytes);
     }
 }

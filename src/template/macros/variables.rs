@@ -9,7 +9,7 @@ use crate::runtime::builtins::helpers;
 use crate::template::observation::Access;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Operation {
+pub(crate) enum Operation {
     Get,
     Set,
     Add,
@@ -43,16 +43,13 @@ impl Operation {
         }
     }
 
-    /// Gives what to print.
-    pub fn run(self, runtime: &mut Runtime, path: Path, operand: Option<&str>) -> Result<Val> {
+    /// Gives what to print. `operand` is a text.
+    pub fn run(self, runtime: &mut Runtime, path: Path, operand: Option<Val>) -> Result<Val> {
         match self {
             Self::Get => runtime.get(path),
-            Self::Set => {
-                let text = runtime.new_text(operand.unwrap_or_default())?;
-                runtime.set(path, text).map(|()| Val::None)
-            }
+            Self::Set => runtime.set(path, operand.unwrap_or(Val::EMPTY_TEXT)).map(|()| Val::None),
             Self::Add => {
-                let amount = runtime.new_text(operand.unwrap_or("0"))?;
+                let amount = operand.map_or_else(|| runtime.new_text("0"), Ok)?;
                 helpers::add_to(runtime, path, amount)
             }
             Self::Increment => helpers::increment(runtime, path),

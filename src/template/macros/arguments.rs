@@ -1,14 +1,22 @@
-//! Splitting a macro's arguments, where tainted text never supplies a separator.
+//! Splitting a macro's arguments, where data never supplies a separator.
 
 use std::ops::Range;
 
 use crate::base::error::Span;
 use crate::semantics::text::strip;
 
+/// How a macro's text is parted into its first two arguments.
+#[derive(Clone, Copy)]
+pub(crate) enum Split {
+    Whole,
+    List,
+    Pair,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Arguments<'a> {
     pub text: &'a str,
-    /// The same text with its tainted bytes blanked out, if it has any.
+    /// The same text with its data blanked out, if it has any.
     mask: Option<&'a str>,
 }
 
@@ -18,7 +26,7 @@ impl<'a> Arguments<'a> {
         Self { text, mask }
     }
 
-    pub fn is_tainted(self) -> bool {
+    pub fn holds_data(self) -> bool {
         self.mask.is_some()
     }
 
@@ -74,6 +82,22 @@ impl<'a> Arguments<'a> {
             rest = Some(after);
             Some(item.stripped())
         })
+    }
+
+    /// One that is left out is empty.
+    pub fn split(self, split: Split) -> [Self; 2] {
+        let none = self.slice(self.text.len()..self.text.len());
+        match split {
+            Split::Whole => [self, none],
+            Split::List => {
+                let mut items = self.items();
+                [items.next().unwrap_or(none), items.next().unwrap_or(none)]
+            }
+            Split::Pair => {
+                let (first, second) = self.pair();
+                [first, second.stripped()]
+            }
+        }
     }
 
     /// A stripped name, and all that follows its `::`, or failing that its `:`.
