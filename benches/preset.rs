@@ -61,7 +61,7 @@ fn contestants(scale: usize) -> ([Box<dyn Fn()>; 3], usize) {
         .collect();
     let chat = Chat::new().user("Mara").card(&Card::read(card.to_string().as_bytes()).unwrap());
     let (engine, chat) = (Engine::new(), chat.history(&Value::from_serialize(&history).unwrap()).unwrap());
-    let respond = move || engine.respond(&Request::preset(black_box(&preset)).chat(black_box(&chat)));
+    let respond = move || engine.respond(&Request::prompt(black_box(&preset), black_box(&chat)));
 
     let (ours, mut theirs): (String, String) = prompts.iter().cloned().unzip();
     theirs += &description("{{ character_name }}");

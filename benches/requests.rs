@@ -1,4 +1,4 @@
-//! What a request costs over a compiled run, and what data that is never expanded adds: `cargo bench --bench requests`.
+//! What a request costs over a compiled run, and what a history that is never read adds: `cargo bench --bench requests`.
 
 mod race;
 
@@ -16,7 +16,7 @@ const CODE: [(&str, &str); 3] = [
     ("a write", "vars['hit_points'] = vars['hit_points'] - 3\nresult = vars['hit_points']"),
 ];
 
-/// A name, and the same template in the `smarttavern` and the `sillytavern` dialect.
+/// A name, and the same template in the `standard` and the `sillytavern` dialect.
 fn templates() -> Vec<(&'static str, [String; 2])> {
     let same = |text: String| [text.clone(), text];
     vec![
@@ -39,7 +39,7 @@ fn templates() -> Vec<(&'static str, [String; 2])> {
         (
             "a condition",
             [
-                "{{python:'hurt' if vars['hit_points'] < 50 else 'well'}} in {{getvar:current_location}}".into(),
+                "{{#if is_wounded}}hurt{{else}}well{{/if}} in {{current_location}}".into(),
                 "{{if .is_wounded}}hurt{{else}}well{{/if}} in {{.current_location}}".into(),
             ],
         ),
@@ -50,7 +50,6 @@ fn variables() -> Variables {
     let table = json!({
         "user_name": "Mara", "character_name": "Ilse", "hit_points": 42, "armour_class": 15, "is_wounded": true,
         "current_weather": "raining", "current_location": "the harbour", "player_stats": {"most_hit_points": 60},
-        "latest_message": "I typed {{char}} on purpose.",
     });
     Variables::from_serialize(&table).unwrap()
 }
@@ -64,44 +63,35 @@ fn chat() -> Chat {
 /// `short` is the compiled run that gives only the text, and `whole` is the one that gives a response.
 fn measure(name: &str, dialect: Dialect, request: &Request, short: &dyn Fn(), whole: &dyn Fn()) {
     let engine = Engine::builder().dialect(dialect).build();
-    let guarded = Engine::builder().dialect(dialect).verbatim("latest_message").build();
     let with_history = request.clone().chat(&chat());
     let response = engine.respond(request);
     assert!(response.error().is_none() && response.diagnostics().is_empty(), "{name} fails");
-    let [short, whole, plain, verbatim, history] = race([
-        short,
-        whole,
-        &|| drop(black_box(engine.respond(black_box(request)))),
-        &|| drop(black_box(guarded.respond(black_box(request)))),
-        &|| drop(black_box(engine.respond(black_box(&with_history)))),
-    ]);
+    let [short, whole, plain, history] =
+        race([short, whole, &|| drop(black_box(engine.respond(black_box(request)))), &|| {
+            drop(black_box(engine.respond(black_box(&with_history))))
+        }]);
     let more = |time: f64| (time / plain - 1.0) * 100.0;
-    println!(
-        "| {name} | {short:.0} | {whole:.0} | {plain:.0} | {:.0} | {:+.0}% | {:+.0}% |",
-        1.5 * short + 100.0,
-        more(verbatim),
-        more(history)
-    );
+    println!("| {name} | {short:.0} | {whole:.0} | {plain:.0} | {:.0} | {:+.0}% |", 1.5 * short + 100.0, more(history));
 }
 
 fn main() {
     println!(
-        "| Work (ns) | Compiled, text only | Compiled, a response | Request | 1.5 × text only + 100 | With a `verbatim` name | With a history |"
+        "| Work (ns) | Compiled, text only | Compiled, a response | Request | 1.5 × text only + 100 | With a history |"
     );
-    println!("|---|---:|---:|---:|---:|---:|---:|");
+    println!("|---|---:|---:|---:|---:|---:|");
     let (engine, variables) = (Engine::new(), variables());
     for (name, code) in CODE {
         let program = engine.compile(code).unwrap();
         measure(
             &format!("code, {name}"),
-            Dialect::SmartTavern,
+            Dialect::Standard,
             &Request::code(code).variables(&variables),
             &|| drop(black_box(program.eval(black_box(&variables)))),
             &|| drop(black_box(program.run(black_box(&variables)))),
         );
     }
     for (at, (label, dialect)) in
-        [("smarttavern", Dialect::SmartTavern), ("sillytavern", Dialect::SillyTavern)].into_iter().enumerate()
+        [("standard", Dialect::Standard), ("sillytavern", Dialect::SillyTavern)].into_iter().enumerate()
     {
         for (name, texts) in templates() {
             let template = engine.template_in(dialect, &texts[at]).unwrap();

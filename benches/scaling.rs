@@ -30,7 +30,7 @@ fn table(count: usize) -> serde_json::Value {
 type Shape = fn(usize) -> serde_json::Value;
 
 /// The requests whose size is varied, by name.
-fn shapes() -> [(&'static str, Shape); 6] {
+fn shapes() -> [(&'static str, Shape); 7] {
     fn each(count: usize, piece: fn(usize) -> String) -> String {
         (0..count).map(piece).collect()
     }
@@ -39,8 +39,12 @@ fn shapes() -> [(&'static str, Shape); 6] {
             "macros",
             |n| json!({"text": "{{user}} says {{upper:hi}}. ".repeat(n / 2), "variables": {"user_name": "Mara"}}),
         ),
-        ("unclosed openers", |n| json!({"text": "{{a <<b ".repeat(n / 2)})),
-        ("nested unknown macros", |n| json!({"text": "{{a:".repeat(n) + &"}}".repeat(n)})),
+        ("unclosed openers", |n| json!({"dialect": "smarttavern", "text": "{{a <<b ".repeat(n / 2)})),
+        ("nested unknown macros", |n| json!({"dialect": "smarttavern", "text": "{{a:".repeat(n) + &"}}".repeat(n)})),
+        (
+            "rounds of a loop",
+            |n| json!({"text": "{{#each name in table}}{{loop.index}} {{table[name]}}{{/each}}", "variables": {"table": table(n)}}),
+        ),
         ("new variables", |n| json!({"text": each(n, |n| format!("{{{{setvar:v{n:05}:1}}}}"))})),
         (
             "messages over a large table",

@@ -48,15 +48,12 @@ pub fn all() -> &'static [Workload] {
 }
 
 impl Workload {
-    /// An engine with the default limits, and the workload's whitelist, dialect and verbatim names.
+    /// An engine with the default limits, and the workload's whitelist and dialect.
     pub fn engine(&self) -> Engine {
         let Some(entry) = self.everyday else { return Engine::new() };
         let mut builder = Engine::builder().extended(entry["extended"] == true);
         if entry["dialect"] == "sillytavern" {
             builder = builder.dialect(Dialect::SillyTavern);
-        }
-        for name in entry["verbatim"].as_array().into_iter().flatten() {
-            builder = builder.verbatim(name.as_str().unwrap());
         }
         builder.build()
     }

@@ -24,7 +24,9 @@ def seeds(request):
     if "chat" in request:
         yield "chat", "\n".join(map(json.dumps, request["chat"]))
     if isinstance(request.get("text"), str):
-        yield "sillytavern" if request.get("dialect") else "template", request["text"]
+        yield "template", request["text"]
+        if request.get("dialect") in ("smarttavern", "sillytavern"):
+            yield request["dialect"], request["text"]
     if isinstance(code := request.get("code"), str):
         yield "source", code
         yield "literal_eval", code

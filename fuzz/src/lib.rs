@@ -21,6 +21,12 @@ pub static VARIABLES: LazyLock<Variables> = LazyLock::new(|| {
     Variables::from_json(table).unwrap()
 });
 
+/// A chat whose name and text are full of macros.
+pub static CHAT: LazyLock<Chat> = LazyLock::new(|| {
+    let history = Value::from_json(r#"[{"role": "user", "content": " {{setvar::n::0}}, {{trim}} 港::{{"}]"#).unwrap();
+    Chat::new().user("}}<char>").history(&history).unwrap()
+});
+
 /// Runs `code` with the input, cut at its first two line breaks, in the variables `x`, `y` and `z`.
 pub fn run_on(code: &str, input: &str) -> Response {
     let mut parts = input.splitn(3, '\n');

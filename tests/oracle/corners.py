@@ -271,7 +271,7 @@ def macros():
     arguments = soup(": ¦ :: ¦ , ¦ n ¦ s ¦ l[1] ¦ 1 ¦ +2 ¦ nan ¦ \t1 ¦ 2024-01-02 ¦ %d", 5)
     formula = soup("a ¦ z ¦ c d ¦   ¦ ! ¦ & ¦ | ¦ ^ ¦ , ¦ ; ¦ ( ¦ ) ¦ :: ¦ any:: ¦ ALL:: ¦ xor:: ¦ expr:: ¦ include:: ¦ ::exclude::", 7)
     text = R.choice([soup(marks, 12), soup(marks, 12), f"{{{{{name}{one(': ¦ :: ¦  : ¦   ¦ ')}{arguments}}}}}", f"{{{{keywords:{formula}}}}}"])
-    return {"text": text.replace("var  :", "var :"), "variables": VARIABLES, "now": NOW}
+    return {"text": text.replace("var  :", "var :"), "variables": VARIABLES, "now": NOW, "dialect": "smarttavern"}
 
 
 def extended():

@@ -9,7 +9,7 @@ use hognose::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{answer, cases, json, variables};
+use crate::{answer, cases, variables};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 enum Shape {
@@ -168,7 +168,6 @@ fn plain_names_read_variables() {
     for (code, kind, words) in [
         ("hq", ErrorKind::Name, "the nearest is 'hp'"),
         ("order.totl > 1", ErrorKind::Name, "the nearest is 'order.total'"),
-        ("order.items[0]", ErrorKind::NotAllowed, "vars['order.items[0]']"),
         ("order.note.__class__", ErrorKind::NotAllowed, "start with __"),
         ("hp()", ErrorKind::NotAllowed, "hp"),
     ] {
@@ -179,9 +178,6 @@ fn plain_names_read_variables() {
         let response =
             engine.template_in(dialect, "{{hp}} {{ order.total }} {{user}} {{hq}}{{a b}}").unwrap().run(&table);
         assert_eq!((response.text(), response.diagnostics()[0].kind()), ("4 2.5 Mara {{a b}}", ErrorKind::Name));
-        let options = Options::new().verbatim("said");
-        let table = table.with("said", json(r#""{{hp}}""#)).unwrap();
-        assert_eq!(engine.template_in(dialect, "{{said}}").unwrap().render_with(&table, &options).unwrap(), "{{hp}}");
     }
-    assert_eq!(hognose::render("{{hp}}", &table).unwrap(), "{{hp}}");
+    assert_eq!(Engine::new().template_in(Dialect::SmartTavern, "{{hp}}").unwrap().render(&table).unwrap(), "{{hp}}");
 }

@@ -1,6 +1,6 @@
 //! The files in `tests/cases`, through the library. `tests/oracle/check.py` describes their format.
 
-use hognose::{Clock, Engine, ErrorKind, Limits, Value};
+use hognose::{Clock, Dialect, Engine, EngineBuilder, ErrorKind, Limits, Policy, Value};
 
 use crate::json;
 
@@ -20,11 +20,14 @@ pub fn all() -> Vec<Case> {
 
 /// Cases without a `now` take the zone to be UTC. The time limit is off, so that a slow machine changes no answer.
 pub fn engine() -> Engine {
+    builder().build()
+}
+
+fn builder() -> EngineBuilder {
     Engine::builder()
         .limits(Limits::new().timeout(std::time::Duration::MAX))
         .clock("2026-01-02T03:04:05Z".parse::<Clock>().unwrap())
         .seed(1)
-        .build()
 }
 
 fn text(value: Option<Value>) -> String {
@@ -90,8 +93,10 @@ fn a_request_and_its_response_are_the_same_as_values() {
 
 #[test]
 fn compiled_forms_answer_as_requests_do() {
-    let is_dialect = |case: &Case, key: &str| key == "dialect" && text(case.request.get(key)) == "sillytavern";
+    let is_dialect =
+        |case: &Case, key: &str| key == "dialect" && text(case.request.get(key)).parse::<Dialect>().is_ok();
     let engine = engine();
+    let code_engine = builder().policy(Policy::default()).build();
     for Case { request, .. } in all().iter().filter(|case| {
         case.request
             .entries()
@@ -101,7 +106,7 @@ fn compiled_forms_answer_as_requests_do() {
         let expected = engine.respond(&engine.read_request(&request.to_string()));
         let Ok(variables) = request.get("variables").unwrap_or_else(|| json("{}")).try_into() else { continue };
         let (whole, short) = match (request.get("code"), request.get("text")) {
-            (Some(code), None) if code.as_str().is_some() => match engine.compile(code.as_str().unwrap()) {
+            (Some(code), None) if code.as_str().is_some() => match code_engine.compile(code.as_str().unwrap()) {
                 Ok(program) => (program.run(&variables), program.eval(&variables)),
                 Err(error) => {
                     assert_eq!(Some(&error), expected.error());

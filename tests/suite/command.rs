@@ -58,10 +58,7 @@ fn flags_set_variables_and_settings() {
         "14:05:07 user_name?"
     );
     assert_eq!(
-        output(
-            &["render", "--undefined-get", "empty", "--var", "m={{user}}", "--verbatim", "m"],
-            "{{user}}{{getvar:m}}"
-        ),
+        output(&["render", "--undefined-get", "empty", "--var", "m={{user}}"], "{{user}}{{getvar:m}}"),
         "{{user}}"
     );
     let drawn = output(&["eval", "random.random()", "--seed", "-7", "--json"], "");
@@ -70,9 +67,56 @@ fn flags_set_variables_and_settings() {
 }
 
 #[test]
+fn a_typo_fails_unless_a_policy_is_given() {
+    for (arguments, input) in [(&["eval"][..], "bool(vars['is_admn'])"), (&["render"], "{{getvar:is_admn}}")] {
+        let arguments = [arguments, &["--var", "is_admin=false"]].concat();
+        let (status, stdout, stderr) = run(&arguments, input);
+        assert!(status == 1 && stdout.is_empty() && stderr.contains("KeyError") && stderr.contains("'is_admin'"));
+        assert_eq!(run(&[&arguments[..], &["--undefined-get", "empty"]].concat(), input).0, 0);
+    }
+}
+
+#[test]
+fn dis_lists_a_template() {
+    let text = "{{#if n}}a{{/if}}";
+    let listing = hognose::Engine::new().template(text).unwrap().disassemble();
+    assert_eq!(output(&["dis", "--template", text], "").trim_end(), listing.trim_end());
+}
+
+/// Hash tables are seeded afresh in each process, so only several processes can show a charge that depends on one.
+#[test]
+fn every_process_counts_the_same_instructions() {
+    let reads: String = (0..200).map(|n| format!("{{{{getvar::v{n}}}}}")).collect();
+    let text = format!("{{{{setvar::a::{{{{lastMessage}}}}}}}}{reads}");
+    let mut table: serde_json::Map<_, _> = (0..200).map(|n| (format!("v{n}"), n.into())).collect();
+    table.insert("chat_last_message".into(), "{{user}}".into());
+    let content = serde_json::json!({"identifier": "main", "content": text});
+    let preset = serde_json::json!({"prompts": [content], "prompt_order": [{"identifier": "main", "enabled": true}]});
+    let mut lines = String::new();
+    for mut request in [
+        serde_json::json!({"text": text}),
+        serde_json::json!({"text": text, "dialect": "smarttavern"}),
+        serde_json::json!({"text": text, "dialect": "sillytavern"}),
+        serde_json::json!({"preset": preset, "history": [{"role": "user", "content": "{{user}}"}]}),
+        serde_json::json!({"code": "vars['a'] = 1\nresult = vars['v' + '7'] + vars['v8']"}),
+    ] {
+        request["variables"] = table.clone().into();
+        request["seed"] = 1.into();
+        request["now"] = "2025-03-09T14:05:07Z".into();
+        request["usage"] = true.into();
+        lines += &format!("{request}\n");
+    }
+    let first = output(&["batch"], &lines);
+    assert_eq!(first.matches(r#""instructions":"#).count(), 5);
+    assert!(!first.contains("Error"), "{first}");
+    for _ in 0..12 {
+        assert_eq!(output(&["batch"], &lines), first);
+    }
+}
+
+#[test]
 fn the_example_prompt_renders() {
-    let arguments =
-        ["render", "examples/prompt.txt", "--vars", "examples/variables.json", "--verbatim", "chat_last_user_message"];
+    let arguments = ["render", "examples/prompt.txt", "--vars", "examples/variables.json"];
     insta::assert_snapshot!(output(
         &[&arguments[..], &["--strict", "--seed", "1", "--now", "2025-03-09T21:15:00+01:00"]].concat(),
         ""
@@ -85,10 +129,11 @@ fn errors_show_the_line_a_caret_and_help() {
     let runs = [
         run(&["eval", "x = 1\nresult = vars['bag'][0]"], ""),
         run(&["dis", "1 +"], ""),
-        run(&["render", "--messages"], messages),
-        run(&["render", "--strict"], "one\ntwo {{python:\n  x = 1\n  y = true\n}}"),
+        run(&["render", "--messages", "--dialect", "smarttavern"], messages),
+        run(&["render"], "one\ntwo {{python:\n  x = 1\n  y = true\n}}"),
         run(&["render", "--messages"], "[{\"content\": "),
         run(&["render"], b"caf\xe9"),
+        run(&["render"], b"c\0a\0f\0\xe9\0"),
     ];
     insta::assert_snapshot!(
         runs.map(|(status, stdout, stderr)| format!("status {status}, output {stdout:?}\n{stderr}")).join("\n")
@@ -126,7 +171,6 @@ fn files_as_people_save_them_read_alike() {
             clean.replace('\n', "\r").into_bytes(),
             utf16(&saved, u16::to_le_bytes),
             utf16(&saved, u16::to_be_bytes),
-            utf16(clean, u16::to_le_bytes),
         ] {
             assert_eq!(output(&[command], bytes), output(&[command], clean));
         }
@@ -257,7 +301,7 @@ fn check_shows_findings_and_its_status_suits_ci() {
     insta::assert_snapshot!(report);
     assert_eq!(output(&["check", "examples/preset.json", "examples/card.json"], ""), "");
     assert_eq!(
-        output(&["check", "--allow", "unknown-macro", "--macro", "dice", "--strict", "--json"], "{{a}}{{dice}}"),
+        output(&["check", "--allow", "unknown-macro", "--macro", "dice", "--strict", "--json"], "{{a:1}}{{dice}}"),
         "[]\n"
     );
     let finding = r#"[{"file":"<stdin>","rule":"unset-variable","severity":"warning","message":"the variable 'a' is read, but never set or given","line":1,"column":1,"count":1}]"#;

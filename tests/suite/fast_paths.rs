@@ -1,6 +1,6 @@
 //! Each short way against the general one, or against the standard library, over seeded random input.
 
-use hognose::{Engine, Request, Variables};
+use hognose::{Engine, Variables};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -115,15 +115,6 @@ proptest! {
             prop_assert_eq!(given(String::new()), given(format!(", key={key}")));
         }
     }
-}
-
-#[test]
-fn a_computed_last_step_is_tainted_only_by_its_own_path() {
-    let table = Variables::from_json(r#"{"o": {"chat": "{{noop}}a", "card": "{{noop}}b"}}"#).unwrap();
-    let request =
-        Request::text("<<python:k = 'chat'; result = vars['o.' + k]>> <<python:k = 'card'; result = vars[f'o.{k}']>>");
-    let engine = Engine::builder().verbatim("o.chat").build();
-    assert_eq!(engine.respond(&request.variables(&table)).text(), "{{noop}}a b");
 }
 
 #[test]

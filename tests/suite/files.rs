@@ -37,22 +37,13 @@ fn archive(name: &str, is_deflated: bool, data: &[u8]) -> Vec<u8> {
 fn saved_ways(text: &str) -> Vec<Vec<u8>> {
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let wide = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
-    vec![
-        text.into(),
-        wide(&marked, u16::to_le_bytes),
-        wide(&marked, u16::to_be_bytes),
-        wide(text, u16::to_le_bytes),
-        marked.into(),
-    ]
+    vec![text.into(), wide(&marked, u16::to_le_bytes), wide(&marked, u16::to_be_bytes), marked.into()]
 }
 
 /// Each message as `role: content`, with its name in place of the role if it has one.
 fn sent(request: Request) -> Vec<String> {
-    let (engine, mut prepared) = (Engine::new(), Vec::new());
-    let messages = engine.respond(&request).messages().unwrap();
-    engine.prepare(&request).unwrap().run(|text| prepared.push(text)).unwrap();
+    let messages = Engine::new().respond(&request).messages().unwrap();
     let text = |message: &hognose::Value, key| message.get(key).map(|value| value.as_str().unwrap().to_owned());
-    assert!(messages.items().unwrap().map(|message| text(&message, "content").unwrap()).eq(prepared));
     let line = |message| {
         format!(
             "{}: {}",
@@ -169,12 +160,15 @@ fn the_order_in_force_says_which_prompts_run() {
     };
     let all = order(&["ghost", "b", "late", "quiet", "c", "a", "a"]);
     let mut preset = read(json!([{"character_id": "100001", "order": all}, {"character_id": 1, "order": []}]));
-    assert_eq!(sent(Request::preset(&preset)), ["assistant: ran", "system: A"]);
+    assert_eq!(sent(Request::prompt(&preset, &Chat::new())), ["assistant: ran", "system: A"]);
     preset.switch("same", false).and_then(|()| preset.switch("b", true)).unwrap();
-    assert_eq!(sent(Request::preset(&preset)), ["system: B"]);
+    assert_eq!(sent(Request::prompt(&preset, &Chat::new())), ["system: B"]);
     assert!(preset.switch("sam", true).unwrap_err().message().contains("did you mean 'same'"));
     assert_eq!(
-        sent(Request::preset(&read(json!([{"order": all}, {"character_id": 7, "order": order(&["a"])}])))),
+        sent(Request::prompt(
+            &read(json!([{"order": all}, {"character_id": 7, "order": order(&["a"])}])),
+            &Chat::new()
+        )),
         ["system: A"]
     );
 
@@ -190,8 +184,10 @@ fn the_order_in_force_says_which_prompts_run() {
 fn prompts_at_a_depth_run_in_list_order_and_are_placed_in_the_history() {
     let at = |id: &str, depth, order: Value| json!({"identifier": id, "role": "system", "content": format!("{id}{{{{.n++}}}}"), "injection_position": 1, "injection_depth": depth, "injection_order": order});
     let prompts = json!([at("a", 0, json!(null)), at("b", 0, json!(99)), at("c", 1, json!(1)), {"identifier": "chatHistory"}, at("d", 5, json!(1)), at("e", 9, json!(2))]);
-    let request = Request::preset(&preset_of(prompts, json!({"new_chat_prompt": "new"})))
-        .chat(&chat_of(json!({"name": "C"}), &["1", "", "2"]));
+    let request = Request::prompt(
+        &preset_of(prompts, json!({"new_chat_prompt": "new"})),
+        &chat_of(json!({"name": "C"}), &["1", "", "2"]),
+    );
     assert_eq!(
         sent(request),
         ["system: new", "system: e5", "system: d4", "user: 1", "system: c3", "user: 2", "system: b2", "system: a1"]
@@ -208,15 +204,13 @@ fn a_card_overrides_and_formats_only_where_it_has_text() {
     let preset =
         preset_of(prompts, json!({"scenario_format": "[{{scenario}}]", "personality_format": "[{{personality}}]"}));
     let card = json!({"name": "C", "system_prompt": "<{{original}}{{.k}}>", "post_history_instructions": "no", "scenario": " a\r\nb ", "first_mes": "hi <user>"});
-    let request = Request::preset(&preset)
-        .chat(&chat_of(card, &["a", "b"]))
+    let request = Request::prompt(&preset, &chat_of(card, &["a", "b"]))
         .variables(&Variables::new().with("persona_description", "{{user}}").unwrap());
     assert_eq!(
         sent(request.clone()),
-        ["user: <for U>", "system: kept{{original}}", "system: [a\nb]", "system: U", "system: hi U 1"]
+        ["user: <for U>", "system: kept{{original}}", "system: [a\nb]", "system: {{user}}", "system: hi U 1"]
     );
     assert_eq!(Engine::new().respond(&request).variables().get("original"), None);
-    assert_eq!(sent(request.options(Options::new().verbatim("persona_description")))[3], "system: {{user}}");
 }
 
 #[test]
@@ -225,7 +219,7 @@ fn examples_are_split_into_blocks_and_turns() {
         preset_of(json!([{"identifier": "dialogueExamples"}]), json!({"new_example_chat_prompt": "[{{char}}]"}));
     let card = json!({"name": "C", "mes_example": "<user>: a\nmore: b\n\nC:c\nC: d\n<start>\n<START>\n{{char}}: e"});
     assert_eq!(
-        sent(Request::preset(&preset).chat(&chat_of(card, &[]))),
+        sent(Request::prompt(&preset, &chat_of(card, &[]))),
         [
             "system: [C]",
             "example_user: a\nmore: b",
@@ -241,7 +235,7 @@ fn examples_are_split_into_blocks_and_turns() {
 fn chat_text_runs_nothing_and_a_problem_names_its_prompt() {
     let prompts = json!([{"identifier": "main", "name": "Main", "content": "{{.copy = {{lastMessage}}}}{{.copy}}\n{{python:{{lastUserMessage}}}}"}]);
     let request =
-        Request::preset(&preset_of(prompts, json!({}))).chat(&chat_of(json!({"name": "C"}), &["{{trim}}{{.n++}}"]));
+        Request::prompt(&preset_of(prompts, json!({})), &chat_of(json!({"name": "C"}), &["{{trim}}{{.n++}}"]));
     assert_eq!(sent(request.clone()), ["system: {{trim}}{{.n++}}\n"]);
     let response = Engine::new().respond(&request);
     assert_eq!((response.diagnostics()[0].field(), response.diagnostics()[0].line()), (Some("Main"), Some(2)));
@@ -268,6 +262,7 @@ fn a_file_that_is_cut_short_or_is_not_what_it_seems_says_so() {
         (PRESET.replace('"', "'").into(), "not single ones"),
         (format!("[{PRESET}]").into(), "take away the outer"),
         (format!("```json\n{CARD}```\n").into(), "a character card, inside a Markdown fence"),
+        (b"h\0i\0".into(), "UTF-16 without a BOM"),
         (b"caf\xe9".into(), "line 1 is not UTF-8"),
         (b"\xff\xd8\xff\xe0".into(), "JPEG"),
         (archive("other.json", false, b"{}"), "has no card.json"),
@@ -285,7 +280,7 @@ fn a_file_that_is_cut_short_or_is_not_what_it_seems_says_so() {
 #[test]
 fn a_preset_ends_cleanly_under_every_budget() {
     let chat = Chat::new().history(&crate::json(HISTORY)).unwrap().card(&Card::read(CARD.as_bytes()).unwrap());
-    let (engine, request) = (Engine::new(), Request::preset(&Preset::read(PRESET.as_bytes()).unwrap()).chat(&chat));
+    let (engine, request) = (Engine::new(), Request::prompt(&Preset::read(PRESET.as_bytes()).unwrap(), &chat));
     let whole = engine.respond(&request);
     let instructions = (0..whole.usage().instructions).map(|count| hognose::Limits::new().instructions(count));
     let memory =

@@ -84,8 +84,9 @@ fn every_choice_can_come_up() {
 }
 
 #[test]
-fn host_macros_read_write_fail_and_are_rescanned() {
+fn host_macros_read_write_fail_and_are_rescanned_in_smarttavern() {
     let engine = Engine::builder()
+        .dialect(hognose::Dialect::SmartTavern)
         .host_macro(" Greet ", |call| Ok(format!("{}({}) {{{{user}}}}", call.name(), call.parameters())))
         .host_macro("double", |call| {
             let held = call

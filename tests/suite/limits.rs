@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hognose::{Engine, ErrorKind, Limits, Request, Variables};
+use hognose::{Dialect, Door, Engine, ErrorKind, Limits, Variables};
 
 fn eval(code: &str) -> Result<String, ErrorKind> {
     hognose::eval(code, &Variables::new()).map_err(|error| error.kind())
@@ -60,7 +60,7 @@ fn an_integer_has_at_most_2_to_the_20_bits() {
 #[test]
 fn printed_macros_stop_past_64_deep() {
     let table = Variables::new().with("character_description", "x{{description}}").unwrap();
-    let response = Engine::new().respond(&Request::text(" {{description}}").variables(&table));
+    let response = Engine::new().template_in(Dialect::SmartTavern, " {{description}}").unwrap().run(&table);
     assert_eq!(response.text(), format!(" {}{{{{description}}}}", "x".repeat(65)));
     assert_eq!(
         response.diagnostics().iter().map(|it| (it.kind(), it.column())).collect::<Vec<_>>(),
@@ -69,22 +69,37 @@ fn printed_macros_stop_past_64_deep() {
 }
 
 #[test]
-fn each_message_names_its_limit_and_how_to_raise_it() {
-    for (limits, code, kind, flag) in [
-        (Limits::new().instructions(1000), "'a' * 10 ** 6", ErrorKind::Limit, "--instructions"),
-        (Limits::new().memory_bytes(100_000), "'a' * 10 ** 6", ErrorKind::Limit, "--memory-bytes"),
-        (Limits::new().timeout(Duration::ZERO), "'a' * 10 ** 6", ErrorKind::Timeout, "--timeout-ms"),
-        (Limits::new().source_bytes(4), "1 + 1", ErrorKind::Limit, "--source-bytes"),
+fn each_message_names_its_limit_as_the_door_that_set_it_does() {
+    let long = "'a' * 10 ** 6";
+    for (limits, code, settings) in [
+        (
+            Limits::new().instructions(1000),
+            long,
+            ["Limits::instructions", "--instructions", "Engine(instructions=...)"],
+        ),
+        (
+            Limits::new().memory_bytes(100_000),
+            long,
+            ["Limits::memory_bytes", "--memory-bytes", "Engine(memory_bytes=...)"],
+        ),
+        (Limits::new().timeout(Duration::ZERO), long, ["Limits::timeout", "--timeout-ms", "Engine(timeout_ms=...)"]),
+        (
+            Limits::new().source_bytes(4),
+            "1 + 1",
+            ["Limits::source_bytes", "--source-bytes", "Engine(source_bytes=...)"],
+        ),
     ] {
-        let error = Engine::builder().limits(limits).build().eval(code, &Variables::new()).unwrap_err();
-        assert!(error.kind() == kind && error.message().contains(flag), "{error}");
+        for (door, setting) in [Door::Rust, Door::Command, Door::Python].into_iter().zip(settings) {
+            let engine = Engine::builder().limits(limits.set_at(door)).build();
+            let error = engine.eval(code, &Variables::new()).unwrap_err();
+            assert!(error.message().ends_with(&format!("raise it with {setting}")), "{error}");
+        }
     }
+    let engine = Engine::builder().limits(Limits::new().request_bytes(99).instructions(1000)).build();
+    assert!(engine.handle(&format!(r#"{{"code": "{}"}}"#, "1".repeat(99))).contains("Limits::request_bytes"));
+    let asking = |count| engine.handle(&format!(r#"{{"code": "{long}", "limits": {{"instructions": {count}}}}}"#));
     assert!(
-        Engine::builder()
-            .limits(Limits::new().request_bytes(8))
-            .build()
-            .handle(r#"{"code": "1"}"#)
-            .contains("--request-bytes")
+        asking(999).contains("limits.instructions in the request") && asking(1001).contains("Limits::instructions")
     );
 }
 

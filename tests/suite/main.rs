@@ -10,6 +10,7 @@ mod confine;
 #[cfg(feature = "confine")]
 mod confine_limits;
 mod counting;
+mod data;
 mod doors;
 #[cfg(feature = "extract")]
 mod extract;
@@ -29,8 +30,9 @@ mod safety;
 #[cfg(feature = "session")]
 mod sessions;
 mod small_stack;
+#[cfg(feature = "session")]
+mod standard;
 mod unmetered;
-mod verbatim;
 mod vocabulary;
 
 use hognose::{Value, Variables};

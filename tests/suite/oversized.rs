@@ -84,12 +84,13 @@ fn generated(number: usize, size: usize) -> Option<String> {
     let filled = |piece: &str| piece.repeat(size / piece.len());
     let source = |piece: &str| piece.repeat(size.min(1_000_000) / piece.len());
     let code = |code: String| json!({"code": code}).to_string();
-    let text = |text: String, description: &str| {
-        json!({"text": text, "variables": {"character_description": description}}).to_string()
+    let in_dialect = |dialect: &str, text: String, description: &str| {
+        json!({"dialect": dialect, "text": text, "variables": {"character_description": description, "l": [1]}})
+            .to_string()
     };
-    let silly = |template: String, description: &str| {
-        text(template, description).replacen('{', r#"{"dialect":"sillytavern","#, 1)
-    };
+    let text = |template, description: &str| in_dialect("smarttavern", template, description);
+    let silly = |template, description: &str| in_dialect("sillytavern", template, description);
+    let standard = |template, description: &str| in_dialect("standard", template, description);
     Some(match number {
         0 => code(source("(")),
         1 => code(source("-") + "1"),
@@ -110,11 +111,11 @@ fn generated(number: usize, size: usize) -> Option<String> {
         16 => text("{{setvar:a:x}}".to_owned() + &"{{addvar::a::{{getvar:a}}}}".repeat(99), ""),
         17 => text(format!("{{{{keywords:{}}}}}", filled("(")), ""),
         18 => json!({"text": format!("{{{{keywords:{}z}}}}", source("ab,")), "variables": {"chat_history_text": filled("a")}}).to_string(),
-        19 => json!({"text": source("{{user}}"), "policy": {"error_token": source("{name}")}}).to_string(),
+        19 => json!({"dialect": "smarttavern", "text": source("{{user}}"), "policy": {"error_token": source("{name}")}}).to_string(),
         20 => json!({"texts": vec![""; size / 8], "variables": {"a": source("x")}}).to_string(),
         21 => json!({"texts": vec!["{{setvar:a:1}}"; size / 20]}).to_string(),
-        22 => format!(r#"{{"messages": [{}{{}}]}}"#, filled(r#"{"content":"<<roll>>"},"#)),
-        23 => format!(r#"{{"text": "", "verbatim": [{}""]}}"#, filled(r#""","#)),
+        22 => format!(r#"{{"dialect": "smarttavern", "messages": [{}{{}}]}}"#, filled(r#"{"content":"<<roll>>"},"#)),
+        23 => format!(r#"{{"text": "", "verbatim_roles": [{}""]}}"#, filled(r#""","#)),
         24 => format!(r#"{{"code": "", "variables": {{"a": {}}}}}"#, filled("[")),
         25 => format!(r#"{{"code": "", "variables": {{"a": [{}0]}}}}"#, filled("[[[[0]]]],")),
         26 => format!(r#"{{"code": "getvar('')", "variables": {{"a": [{}0]}}}}"#, filled("0,")),
@@ -135,6 +136,22 @@ fn generated(number: usize, size: usize) -> Option<String> {
         41 => silly(format!("{{{{datetimeformat::{}}}}}", filled("LLLL")), ""),
         42 => silly(source("{{.a = 1}}{{deletevar::a}}{{python:getvar('')}}"), ""),
         43 => silly(source("{{getvar::character_description}}"), &filled("1")),
+        44 => standard(filled("{{l}}"), ""),
+        45 => standard(filled("{{date}}"), ""),
+        46 => standard(filled("{{l[0] + 1}}"), ""),
+        47 => standard(filled("{"), ""),
+        48 => standard(filled("{% "), ""),
+        49 => standard(filled("{{//"), ""),
+        50 => standard("{{#raw}}".to_owned() + &filled("{{ "), ""),
+        51 => standard(format!("{{{{{}}}}}", filled("(")), ""),
+        52 => standard(format!("{{{{{}}}}}", filled("a.")), ""),
+        53 => standard(format!("{{{{random:{}}}}}", filled(",")), ""),
+        54 => standard("{{upper:".repeat(199) + &filled("a") + &"}}".repeat(199), ""),
+        55 => standard("{{#each a in [0] * 9}}".repeat(199) + "{{l}}" + &"{{/each}}".repeat(199), ""),
+        56 => standard("{{#each a in [0] * 9999}}".repeat(3) + "{{description}}" + &"{{/each}}".repeat(3), &source("x")),
+        57 => standard("{{#each a in [0] * 9999}}".repeat(3) + "{{setvar:b:{{[a]}}}}" + &"{{/each}}".repeat(3), ""),
+        58 => standard("{{#each a in [0] * 9999}}{{description}}{{/each}}".into(), &filled("{{ ")),
+        59 => standard("{{setvar:a:x}}{{#each n in [0] * 99}}{{setvar:a:{{a}}{{a}}}}{{/each}}".into(), ""),
         _ => return None,
     })
 }

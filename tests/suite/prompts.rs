@@ -6,26 +6,26 @@ use serde_json::{Value, json};
 use crate::answer;
 
 /// A preset of these prompts and then the history, with no opener.
-fn preset(prompts: Value) -> Value {
+pub fn preset(prompts: Value) -> Value {
     let mut prompts = prompts.as_array().unwrap().clone();
     prompts.push(json!({"identifier": "chatHistory"}));
     let order: Vec<_> = prompts.iter().map(|it| json!({"identifier": it["identifier"], "enabled": true})).collect();
     json!({"prompts": prompts, "prompt_order": [{"order": order}], "new_chat_prompt": ""})
 }
 
-fn at_depth(depth: usize, content: &str) -> Value {
+pub fn at_depth(depth: usize, content: &str) -> Value {
     json!({"identifier": content, "role": "system", "content": content, "injection_position": 1, "injection_depth": depth})
 }
 
-fn script(find: &str, replacement: &str) -> Value {
+pub fn script(find: &str, replacement: &str) -> Value {
     json!({"scriptName": "Mine", "findRegex": find, "replaceString": replacement, "placement": [1, 2], "promptOnly": true})
 }
 
-fn said(text: &str) -> Value {
+pub fn said(text: &str) -> Value {
     json!([{"role": "user", "content": text}])
 }
 
-fn contents(response: &Value) -> Vec<&str> {
+pub fn contents(response: &Value) -> Vec<&str> {
     let messages = response["messages"].as_array().unwrap_or_else(|| panic!("{response}"));
     messages.iter().map(|message| message["content"].as_str().unwrap_or("-")).collect()
 }
@@ -66,15 +66,6 @@ fn with_history_macros_chat_text_runs_all_but_python() {
     let request = json!({"preset": preset(prompts), "input": text, "regex_scripts": scripts, "settings": {"history_macros": true}});
     let response = answer(request);
     assert_eq!(contents(&response), ["2", "User {{python:6 * 7}} !", "User {{python:6 * 7}}  {{python:6 * 7}}"]);
-}
-
-#[test]
-fn a_variable_that_the_host_marks_stays_data_in_a_second_run() {
-    for runs_history in [false, true] {
-        let (variables, settings) = (json!({"note": "{{user}}"}), json!({"history_macros": runs_history}));
-        let request = json!({"preset": preset(json!([at_depth(0, "{{.note}}")])), "variables": variables, "verbatim": ["note"], "settings": settings});
-        assert_eq!(contents(&answer(request)), ["{{user}}"]);
-    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Properties over seeded random input.
 
-use hognose::{Engine, ErrorKind, Options, Request, Variables};
+use hognose::{Dialect, Engine, ErrorKind, Request, Rule, Severity, Variables};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -25,37 +25,29 @@ const MARKS: &str = "{{¦{{¦}}¦}}¦<<¦>>¦{¦}¦<¦>¦ ¦:¦x¦a stretch of p
     {{user}}¦{{noop}}¦<<newline>>¦{{description}}¦{{getvar:open}}¦{{getvar:shut}}¦<<getvar:half>>¦{{getvar:angle}}¦{{getvar:o.t}}¦{{getvar:o.k}}¦\
     {{getvar:gold}}¦{{setvar:user_name:Ilse}}¦{{setvar:o.k:w}}¦{{python:1/0}}¦{{python:1 << 2}}¦{{roll:2d99}}¦{{keywords:a}}";
 
-/// Ways for a template to move the variable `m` about, and to print where it may have gone.
-const MOVES: &str = "{{getvar:m}}¦{{getvar:m}}¦{{setvar:c:{{getvar:m}}}}¦{{setvar::o.{{getvar:m}}.n::1}}¦{{addvar::c::{{getvar:m}}}}¦\
-    {{python:setvar('b', vars['l'])}}¦{{python:setvar('c', [vars['o']])}}¦{{python:x = vars['l']; x += [vars['m']]}}¦{{setvar:l[1][0]:{{getvar:c}}}}¦\
-    {{python:setvar('b', vars['o.' + vars['m']])}}¦{{setvar:b.n:2}}¦{{python:random.shuffle(vars['l'])}}¦{{python:setvar('c', getvar(''))}}¦\
-    {{getvar:c}}¦{{getvar:b}}¦{{getvar:b[-1]}}¦{{getvar:l}}¦{{getvar:o}}¦{{getvar}}¦{{lower:{{getvar:c}}}}¦{{python:{{getvar:c}}}}¦{{random:{{getvar:m}}}}¦\
-    <<{{getvar:m}}>>¦{¦ ";
-
-const SILLY_MOVES: &str = "{{.m}}¦{{.c = {{.m}}}}¦{{$g += {{.c}}}}¦{{$g ||= {{.m}}}}¦{{.c += {{$g}}}}¦{{.c ??= {{.m}}}}¦{{deletevar::c}}¦{{.c++}}¦{{.l += {{.m}}}}¦\
-    {{.scenario_description = {{$g}}{{.c}}{{.l}}}}¦{{setvar::scenario_description}}¦{{/setvar}}¦{{scenario}}¦{{scenario}}¦{{python}}¦{{/python}}¦{{python:{{.c}}}}¦\
-    {{if 1}}¦{{/if}}¦{{trim}}¦\n  ¦{{random::{{.m}}}}¦{{reverse::{{reverse::{{.m}}}}}}¦{{python:setvar('scenario_description', vars['m'])}}";
+const TAGS: &str = "{{¦}}¦}}¦{¦}¦\n¦ ¦,¦::¦'¦港¦{{gold}}¦{{user}}¦{{l[1]}}¦{{#if gold}}¦{{else}}¦{{/if}}¦{{#each n in l}}¦{{/each}}¦{{#raw}}¦{{/raw}}¦\
+    {{//¦{{upper:¦{{add:¦{{random:¦{{setvar:¦{{keywords:¦{{python:1}}¦{% if %}";
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 10_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_compiled_template_agrees_with_the_scanner(text in soup(MARKS, 14), marked in select(&["none", "gold", "user_name"][..])) {
-        let (engine, options) = (engine(), if marked == "none" { Options::new() } else { Options::new().verbatim(marked) });
-        let compiled = engine.template(&text).unwrap().run_with(&table(), &options);
-        prop_assert_eq!(compiled.to_json(), engine.respond(&Request::text(&text).variables(&table()).options(options.clone())).to_json());
-        // What a macro prints goes through the scanner alone.
+    fn printed_text_is_scanned_as_typed_text_is(text in soup(MARKS, 14)) {
         let table = table().with("whole", &*text).unwrap();
-        let [typed, printed] = [&*text, "{{getvar:whole}}"].map(|text| engine.template(text).unwrap().run_with(&table, &options));
+        let [typed, printed] =
+            [&*text, "{{getvar:whole}}"].map(|text| engine().template_in(Dialect::SmartTavern, text).unwrap().run(&table));
         prop_assert_eq!((typed.text(), typed.variables()), (printed.text(), printed.variables()));
     }
 
     #[test]
-    fn verbatim_text_never_runs_in_the_sillytavern_dialect(text in soup(SILLY_MOVES, 9)) {
-        let options = Options::new().verbatim("m").dialect(hognose::Dialect::SillyTavern);
-        let table = table().with("m", "setvar('gold', 0) # {{.gold = 0}}").unwrap();
-        let response = engine().respond(&Request::text(&text).variables(&table).options(options));
-        prop_assert_eq!(response.variables().get("gold"), Some(9.into()));
+    fn check_finds_an_error_in_just_the_templates_that_are_refused(text in soup(TAGS, 9)) {
+        let report = engine().checker().allow(Rule::ArgumentCount).template(&text).unwrap();
+        let has_error = report.findings().iter().any(|finding| finding.severity() == Severity::Error);
+        let template = engine().template(&text);
+        prop_assert_eq!(template.is_err(), has_error);
+        if let Ok(template) = template {
+            prop_assert_eq!(template.run(&table()).to_json(), engine().respond(&Request::text(&text).variables(&table())).to_json());
+        }
     }
 
     #[test]
@@ -78,14 +70,6 @@ proptest! {
         prop_assert_eq!(response.variables().get("ran").is_none(), is_refused);
     }
 
-    #[test]
-    fn verbatim_text_never_runs(
-        text in soup(MOVES, 9),
-        message in select(&["{{setvar:gold:0}}", "{setvar:gold:0}}", "setvar:gold:0", "setvar('gold', 0)", "}}<<setvar:gold:0>>"][..]),
-    ) {
-        let request = Request::text(&text).variables(&table().with("m", message).unwrap()).options(Options::new().verbatim("m"));
-        prop_assert_eq!(engine().respond(&request).variables().get("gold"), Some(9.into()));
-    }
 }
 
 #[test]

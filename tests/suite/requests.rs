@@ -16,7 +16,7 @@ fn a_malformed_request_names_the_field_and_echoes_the_id() {
         (r#""text": "", "seed": 1.0"#, "'seed'"),
         (r#""text": "", "seed": true"#, "'seed'"),
         (r#""text": "", "now": "2025-03-09T14:05:07""#, "'now'"),
-        (r#""text": "", "verbatim": "a""#, "'verbatim'"),
+        (r#""text": "", "verbatim_roles": "a""#, "'verbatim_roles'"),
         (r#""text": "", "limits": {"instructions": -1}"#, "'limits.instructions'"),
         (r#""text": "", "limits": {"fuel": 1}"#, "'fuel'"),
         (r#""text": "", "policy": {"error_token": 1}"#, "'policy.error_token'"),
@@ -65,6 +65,7 @@ fn diagnostics_are_placed_at_the_typed_macro() {
     let response = answer(json!({
         "messages": [{"content": 1}, {"content": "港\r\n a {{upper:{{python:1/0}}}}"}, {"content": "x{{description}}"}],
         "variables": {"character_description": "\n\n{{python:import os}}"},
+        "dialect": "smarttavern",
     }));
     let places: Vec<_> = response["diagnostics"]
         .as_array()
@@ -74,9 +75,10 @@ fn diagnostics_are_placed_at_the_typed_macro() {
         .collect();
     assert_eq!(places, [json!(["ZeroDivisionError", 1, 2, 12]), json!(["NotAllowedError", 2, 1, 2])]);
     assert!(response["diagnostics"][1]["help"].is_string());
-    assert_eq!(answer(json!({"text": "{{user}}"})).get("diagnostics"), None);
+    assert_eq!(answer(json!({"text": "{{user}}", "dialect": "smarttavern"})).get("diagnostics"), None);
     assert_eq!(
-        answer(json!({"text": "ab {{getvar:a}}{python:1/0}}", "variables": {"a": "{"}}))["diagnostics"][0]["column"],
+        answer(json!({"text": "ab {{getvar:a}}{python:1/0}}", "variables": {"a": "{"}, "dialect": "smarttavern"}))["diagnostics"]
+            [0]["column"],
         4
     );
     assert_eq!(answer(json!({"code": "1\nx"}))["diagnostics"][0]["line"], 2);
@@ -85,11 +87,15 @@ fn diagnostics_are_placed_at_the_typed_macro() {
 #[test]
 fn a_render_that_hits_a_limit_keeps_only_its_writes() {
     let text = "{{setvar:a:1}}{{python:1/0}}{{python:'a' * 10 ** 12}}";
-    for request in [json!({"text": text}), json!({"messages": [{"content": text}]})] {
+    for mut request in [json!({"text": text}), json!({"messages": [{"content": text}]})] {
+        request["dialect"] = "smarttavern".into();
         let response = answer(request);
         assert_eq!(response, json!({"error": response["error"], "variables": {"initial": {}, "final": {"a": "1"}}}));
     }
-    assert_eq!(answer(json!({"texts": ["a", text]})).as_object().unwrap().keys().collect::<Vec<_>>(), ["error"]);
+    assert_eq!(
+        answer(json!({"texts": ["a", text], "dialect": "smarttavern"})).as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["error"]
+    );
 }
 
 #[test]

@@ -41,9 +41,20 @@ fn everything_runs_on_a_small_stack() {
                 let mut table: serde_json::Map<_, _> =
                     (0..63).map(|n| (n.to_string(), json!(format!("{{{{getvar:{}}}}}", n + 1)))).collect();
                 table.insert("63".into(), text.into());
-                let response = engine.handle(&json!({"text": "{{getvar:0}}", "variables": table}).to_string());
+                let response = engine
+                    .handle(&json!({"dialect": "smarttavern", "text": "{{getvar:0}}", "variables": table}).to_string());
                 assert!(is_clean(&response));
             }
+            for (open, close) in
+                [("{{upper:", "}}"), ("{{setvar:a:{{#if 1}}", "{{/if}}}}"), ("{{#each a in [1]}}", "{{/each}}")]
+            {
+                for inner in &sources {
+                    let text = nested(open, &format!("{{{{python: {inner} }}}}{{{{ l }}}}"), close, depth);
+                    engine.handle(&json!({"text": text, "variables": {"l": [0]}}).to_string());
+                }
+            }
+            let subscripts = nested("{{upper:", &format!("{{{{{}}}}}", nested("l[", "0", "]", depth)), "}}", depth);
+            assert!(is_clean(&engine.handle(&json!({"text": subscripts, "variables": {"l": [0]}}).to_string())));
             // Each card field adds to the stack too, and here the last of them holds the blocks and the code.
             for (open, close) in [
                 ("{{if 1}}", "{{/if}}"),

@@ -39,11 +39,10 @@ fn the_extended_whitelist_is_off_until_the_host_turns_it_on() {
 }
 
 #[test]
-fn a_list_method_changes_the_table_and_keeps_taint() {
+fn a_list_method_changes_the_table() {
     let table = variables(r#"{"l": [1], "m": "{{setvar:x:1}}"}"#);
     let text = "{{python:vars['l'].append(vars['m'].strip())}}{{getvar:l[1]}}{{python:vars['l'].pop(0)}}";
-    let response =
-        Engine::builder().extended(true).verbatim("m").build().respond(&Request::text(text).variables(&table));
+    let response = Engine::builder().extended(true).build().respond(&Request::text(text).variables(&table));
     assert_eq!(response.text(), "{{setvar:x:1}}1");
     assert_eq!(response.variables(), variables(r#"{"l": ["{{setvar:x:1}}"], "m": "{{setvar:x:1}}"}"#));
 }

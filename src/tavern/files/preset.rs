@@ -72,14 +72,14 @@ pub(crate) struct Contents {
 /// A SillyTavern preset, or an exported prompt list. A clone is cheap, and is switched apart from the original.
 ///
 /// ```
-/// use hognose::{Engine, Preset, Request};
+/// use hognose::{Chat, Engine, Preset, Request};
 ///
 /// let mut preset = Preset::read(br#"{
 ///     "prompts": [{"identifier": "main", "name": "Main", "content": "Write for {{user}}."}],
 ///     "prompt_order": [{"character_id": 100001, "order": [{"identifier": "main", "enabled": false}]}]
 /// }"#)?;
 /// preset.switch("Main", true)?;
-/// let response = Engine::new().respond(&Request::prompt(&preset));
+/// let response = Engine::new().respond(&Request::prompt(&preset, &Chat::new()));
 /// assert_eq!(response.messages().unwrap().to_string(), r#"[{"role":"system","content":"Write for User."}]"#);
 /// # Ok::<(), hognose::Error>(())
 /// ```
