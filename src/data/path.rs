@@ -88,6 +88,14 @@ impl Paths {
         parse(&self.text, Span::new(start, self.text.len()), &mut self.steps, meter)
     }
 
+    /// Adds the path of the one variable of this name, which takes no parsing.
+    #[inline]
+    pub fn add_name(&mut self, name: &str) -> PathId {
+        let span = Span::new(self.text.len(), self.text.len() + name.len());
+        self.text.push_str(name);
+        PathId { text: span, hash: hash_text(name), name: span, steps: Span::default() }
+    }
+
     /// A path from [`Self::add`].
     #[inline(always)]
     pub fn get<'a>(&'a self, id: &'a PathId) -> Path<'a> {

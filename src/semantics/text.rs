@@ -26,6 +26,10 @@ pub(crate) fn part(text: &str, range: Range<usize>) -> &str {
 /// The part of `text[range]` that `str.strip` keeps.
 #[inline]
 pub(crate) fn strip(text: &str, range: Range<usize>) -> Range<usize> {
+    let bytes = &text.as_bytes()[range.clone()];
+    if bytes.first().is_some_and(u8::is_ascii_graphic) && bytes.last().is_some_and(u8::is_ascii_graphic) {
+        return range;
+    }
     let rest = text[range.clone()].trim_start_matches(is_space);
     let start = range.end - rest.len();
     start..start + rest.trim_end_matches(is_space).len()
@@ -89,7 +93,12 @@ pub(crate) fn invalid_in_identifier(text: &str) -> Option<(usize, char)> {
 
 #[inline]
 pub(crate) fn is_identifier(text: &str) -> bool {
-    !text.is_empty() && invalid_in_identifier(text).is_none()
+    let is_ascii_word = text.bytes().all(|byte| byte == b'_' || byte.is_ascii_alphanumeric());
+    match text.as_bytes().first() {
+        Some(first) if is_ascii_word => !first.is_ascii_digit(),
+        Some(_) => !text.is_ascii() && invalid_in_identifier(text).is_none(),
+        None => false,
+    }
 }
 
 #[inline]

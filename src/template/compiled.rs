@@ -18,7 +18,6 @@ pub(crate) struct HostNames<'h> {
 }
 
 /// Its spans point into a source that is kept beside it.
-#[expect(clippy::large_enum_variant, reason = "the largest is the usual one")]
 pub(super) enum Form {
     Standard(Code),
     /// It is scanned as it is rendered.

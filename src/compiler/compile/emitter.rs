@@ -8,7 +8,7 @@ use crate::base::error::{Result, Span};
 use crate::base::limits::Limits;
 use crate::base::meter::Meter;
 use crate::compiler::bytecode::{CallSite, Code, Instruction, Placed};
-use crate::data::path::Paths;
+use crate::data::path::{Paths, is_plain_name};
 use crate::data::{Text, Val};
 use crate::runtime::vocabulary::Vocabulary;
 
@@ -163,9 +163,20 @@ impl Emitter {
 
     /// Adds a literal path to the code, and gives its index. Its source has been paid for by its length.
     pub fn path(&mut self, path: &str) -> Result<u32> {
+        if is_plain_name(path) {
+            return Ok(self.name(path));
+        }
         self.code.price += Paths::price(path.len());
         let id = self.code.paths.add(path, &mut Meter::new(&Limits::HIGHEST))?;
         Ok(add_to(&mut self.code.path_ids, id))
+    }
+
+    /// The same for a path that is known to be just the name of a variable.
+    #[inline]
+    pub fn name(&mut self, name: &str) -> u32 {
+        self.code.price += Paths::price(name.len());
+        let id = self.code.paths.add_name(name);
+        add_to(&mut self.code.path_ids, id)
     }
 
     /// Adds a local that starts with this value, and gives its slot.

@@ -14,6 +14,17 @@ enum Open<'c> {
     Spec,
 }
 
+/// The bytes that can open or close something.
+const IS_SYNTAX: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut rest = b"'\"\\\n\r()[]{}:#".as_slice();
+    while let [byte, later @ ..] = rest {
+        table[*byte as usize] = true;
+        rest = later;
+    }
+    table
+};
+
 /// The length of the code that `rest` starts with. If a string or a bracket is left open, it gives how far it looked.
 pub(super) fn code_length(rest: &[u8]) -> Result<usize, usize> {
     let mut open = SmallVec::<[Open; 8]>::new();
@@ -21,6 +32,9 @@ pub(super) fn code_length(rest: &[u8]) -> Result<usize, usize> {
     while at < rest.len() && open.len() <= SOURCE_NESTING {
         let here = &rest[at..];
         at += 1;
+        if !IS_SYNTAX[usize::from(here[0])] {
+            continue;
+        }
         match (open.last().copied(), here[0]) {
             (Some(Open::Text(quotes, _)), _) if here.starts_with(quotes) => {
                 at += quotes.len() - 1;

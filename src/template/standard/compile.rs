@@ -12,12 +12,13 @@ use crate::compiler::compile::embedded::{self, Role};
 use crate::compiler::compile::emitter::{Emitter, Jumps, add_to};
 use crate::compiler::syntax::normalised;
 use crate::data::path::Paths;
+use crate::semantics::text::strip;
 use crate::template::compiled::HostNames;
 use crate::template::macros::Operation;
-use crate::template::macros::table::{self, Row};
+use crate::template::macros::table::{self, Action, Row};
 use crate::template::{MACRO_PRICE, Source};
 
-/// The most that the instructions and tables of one tag take, apart from its paths, texts and code.
+/// The most that the instructions and tables of one tag take, apart from what was typed in it.
 const TAG_BYTES: usize = 256;
 
 enum Block {
@@ -92,9 +93,10 @@ impl Compiler<'_, '_> {
 
     /// Any tag that has no others inside.
     #[inline(never)]
-    fn tag(&mut self, &Tag { kind, span, .. }: &Tag) -> Result<()> {
-        match kind {
-            Kind::Name(name, Some(row)) => self.name_or_macro(name, row, span)?,
+    fn tag(&mut self, tag: &Tag) -> Result<()> {
+        let span = tag.span;
+        match tag.kind {
+            Kind::Name(name, Some(ref row)) => self.name_or_macro(name, row, span)?,
             Kind::Name(name, None) | Kind::Path(name) => {
                 let path = self.path(&self.source[name.range()])?;
                 self.out.emit(Instruction::EmitName(path), span);
@@ -168,15 +170,18 @@ impl Compiler<'_, '_> {
     }
 
     /// The variable of this name, or else the macro.
-    fn name_or_macro(&mut self, name: Span, row: Row, span: Span) -> Result<()> {
+    fn name_or_macro(&mut self, name: Span, row: &Row, span: Span) -> Result<()> {
         let typed = &self.source[name.range()];
-        let path = self.path(typed)?;
-        let arguments = name.skip(typed.len() - table::argument_in_name(typed).unwrap_or_default().len());
-        let call = Macro { row, name, arguments, inner_count: 0 };
+        self.meter.hold(2 * typed.len())?;
+        let path = self.out.name(typed);
         self.out.emit(Instruction::EmitIfDefined(path), span);
-        if let table::Action::Name(_) = row.action {
-            return self.call(&call, span);
+        if let Action::Name(variable) = row.action {
+            let path = self.out.name(variable);
+            self.out.emit(Instruction::EmitVariable(path), span);
+            return Ok(());
         }
+        let arguments = name.skip(typed.len() - table::argument_in_name(typed).unwrap_or_default().len());
+        let call = Macro { row: *row, name, arguments, inner_count: 0 };
         // It skips one instruction, and this macro may take more.
         let mut to_macro = Jumps::NONE;
         let mut to_end = Jumps::NONE;
@@ -189,6 +194,10 @@ impl Compiler<'_, '_> {
     }
 
     fn call(&mut self, call: &Macro, span: Span) -> Result<()> {
+        if let (Action::Variable(Operation::Get), 0) = (call.row.action, call.inner_count) {
+            let path = strip(self.source, call.arguments.range());
+            return self.path(&self.source[path]).map(|path| self.out.emit(Instruction::EmitVariable(path), span));
+        }
         let Call { work, arguments } = self.parted(call)?;
         let is_typed = self.tags.first().is_none_or(|tag| arguments.first().is_none_or(|it| it.end <= tag.span.start));
         let typed_path = match work {

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Quoted, Result, Span, error};
 use crate::base::meter::Meter;
 use crate::semantics::spelling;
 use crate::semantics::text::{is_identifier, is_space, strip};
-use crate::template::macros::table::{self, Action};
+use crate::template::macros::table::{self, Action, Row};
 use crate::template::observation::Fault;
 use crate::template::{HostMacros, python};
 
@@ -63,13 +63,18 @@ impl Reader<'_> {
     }
 
     /// Reads the tag whose `{{` is at `opener`.
+    #[inline]
     pub fn head(&self, opener: usize, meter: &mut Meter) -> Result<Head> {
-        let rest = self.source[opener + 2..].trim_start_matches(is_space);
+        let mut rest = &self.source[opener + 2..];
+        if !rest.as_bytes().first().is_some_and(u8::is_ascii_graphic) {
+            rest = rest.trim_start_matches(is_space);
+        }
         let start = self.source.len() - rest.len();
         if rest.starts_with("//") {
             return meter.charge_scan(start - opener).map(|()| Head::Comment);
         }
-        let end = start + memchr::memchr3(b':', b'{', b'}', rest.as_bytes()).unwrap_or(rest.len());
+        // A name is short, so a loop finds its end sooner than a vector search could start.
+        let end = start + rest.bytes().take_while(|byte| !matches!(byte, b':' | b'{' | b'}')).count();
         meter.charge(4 + (end - opener) / 4)?;
         let name = self.stripped(start, end);
         let after = &self.source.as_bytes()[end..];
@@ -85,18 +90,31 @@ impl Reader<'_> {
             let first = end + 1 + usize::from(after.starts_with(b"::"));
             return match row.action {
                 Action::Python => self.code(opener, first, meter, |code, end| Head::Whole(Kind::Snippet(code), end)),
-                _ => Ok(Head::Open(Macro { row, name, arguments: Span::new(first, first), inner_count: 0 })),
+                _ => Ok(self.with_arguments(row, name, first)),
             };
         }
         if let Some((row, arguments)) = table::spaced(rest) {
             let first = self.source.len() - arguments.len();
             let name = Span::new(start, start + "getvar".len());
-            return Ok(Head::Open(Macro { row, name, arguments: Span::new(first, first), inner_count: 0 }));
+            return Ok(self.with_arguments(row, name, first));
         }
         self.other(opener, name, after.starts_with(b":"), meter)
     }
 
+    /// A macro whose arguments start at `first`. If they are short and hold no brace, it is read to its end here.
+    #[inline]
+    fn with_arguments(&self, row: Row, name: Span, first: usize) -> Head {
+        const SHORT: usize = 48;
+        let rest = &self.source.as_bytes()[first..];
+        let length = rest.iter().take(SHORT).take_while(|byte| !matches!(byte, b'{' | b'}')).count();
+        let is_whole = rest[length..].starts_with(b"}}");
+        let end = if is_whole { self.stripped(first, first + length).end as usize } else { first };
+        let call = Macro { row, name, arguments: Span::new(first, end), inner_count: 0 };
+        if is_whole { Head::Whole(Kind::Macro(call), first + length + 2) } else { Head::Open(call) }
+    }
+
     /// A name, a path, or a macro whose name says all.
+    #[inline]
     fn without_arguments(&self, span: Span) -> Option<Kind> {
         let name = self.text(span);
         match name {

@@ -114,6 +114,7 @@ impl Parser<'_, '_> {
         Ok(at + 1)
     }
 
+    #[inline]
     fn tag(&mut self, opener: usize) -> Result<usize> {
         match self.reader.head(opener, self.meter)? {
             Head::Whole(kind, end) => self.whole(kind, Span::new(opener, end)),
