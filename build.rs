@@ -16,15 +16,16 @@ const TUNING: [(&str, &str); 6] = [
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=grammar");
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    lalrpop::Configuration::new().set_in_dir("grammar").set_out_dir(&out).process()?;
+    // lalrpop leaves its own file alone while the grammar is unchanged, so the tuned one is kept apart from it.
+    let untuned = out.join("untuned");
+    lalrpop::Configuration::new().set_in_dir("grammar").set_out_dir(&untuned).process()?;
 
-    let path = out.join("python.rs");
-    let mut parser = std::fs::read_to_string(&path)?;
+    let mut parser = std::fs::read_to_string(untuned.join("python.rs"))?;
     for (generated, tuned) in TUNING {
         if !parser.contains(generated) {
             return Err(format!("lalrpop's output no longer holds `{generated}`; update TUNING in build.rs").into());
         }
         parser = parser.replace(generated, tuned);
     }
-    Ok(std::fs::write(&path, parser)?)
+    Ok(std::fs::write(out.join("python.rs"), parser)?)
 }
