@@ -57,7 +57,7 @@ def test_a_typo_fails_and_names_what_was_meant():
 
 
 def test_a_strict_render_fails_with_its_first_failed_macro():
-    engine, text = Engine(undefined_get="raise"), "a\n{{getvar:nmae}}{{python:1/0}}"
+    engine, text = Engine(undefined_get="raise", dialect="smarttavern"), "a\n{{getvar:nmae}}{{python:1/0}}"
     assert engine.render(text, {"name": 1}) == "a\n"
     for error in [failure(engine.render, text, {"name": 1}, strict=True), failure(engine.template(text).render, strict=True)]:
         assert (error.kind, error.line) == ("KeyError", 2)

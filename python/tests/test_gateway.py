@@ -22,7 +22,10 @@ def host(request, gateway, serve):
     else:
         hognose.configure(gateway=gateway.url, engine=hognose.Engine(request_bytes=100_000))
         yield types.SimpleNamespace(
-            register=hognose.register_custom_macros, items=hognose.list_custom_macros, clear=hognose.clear_custom_macros, handle=hognose.handle
+            register=hognose.register_custom_macros,
+            items=hognose.list_custom_macros,
+            clear=hognose.clear_custom_macros,
+            handle=lambda body: hognose.handle({"dialect": "smarttavern", **body}),
         )
         hognose.clear_custom_macros()
         hognose.configure()

@@ -80,8 +80,8 @@ def test_variables_open_as_variables_though_they_hold_macros(page):
     open_files(page, preset({"Turn": "Turn {{.turn}}."}))
     open_files(page, EXAMPLES / "variables.json")
     expect(page.locator("#notice")).to_contain_text("as the variables")
-    # Three of the variables stand for the card's fields, which are sent too.
-    described = ["Ilse keeps the harbour ledger, and has known Mara for years.", "dry, patient, exact", "Mara arrives late at the customs house."]
+    # Three of the variables stand for the card's fields, which are sent too, as data.
+    described = ["{{char}} keeps the harbour ledger, and has known {{user}} for years.", "dry, patient, exact", "{{user}} arrives late at the customs house."]
     expect(sent(page)).to_have_text(["Turn 2.", *described])
 
 

@@ -42,7 +42,7 @@ def test_a_snippet_shows_its_run_and_gets_hints(page):
     expect(page.locator("#cost")).to_contain_text("instructions")
 
     for code, hints in [
-        ("vars['hpp'] + 1", ["'hpp' is undefined", "did you mean 'hp'?"]),
+        ("vars['hpp'] + 1", ["'hpp' is not defined", "the nearest is 'hp'"]),
         ("total = 1\nresult = totl", ["did you mean 'total'?"]),
         ("total = 1", ["never sets 'result'"]),
     ]:

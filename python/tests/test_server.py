@@ -22,18 +22,28 @@ def test_every_case_holds_and_fits_the_openapi_document(serve):
     server = serve("--timeout-ms", "100000")
     document = server.ask("/openapi.json", method="GET")[1]
     routes = {field: BASE + route for field, route in ROUTES.items()} | {"preset": "/api/prompt"}
-    answers = {route: document["paths"][route]["post"]["responses"]["200"] for route in routes.values()}
+    run = "/api/run"
+    answers = {route: document["paths"][route]["post"]["responses"]["200"] for route in [*routes.values(), run]}
     schemas = {route: hognose.Schema(answer["content"]["application/json"]["schema"] | {"components": document["components"]}) for route, answer in answers.items()}
     for case in CASES:
         request, expect = case["request"], case["expect"]
-        route = next((route for field, route in routes.items() if field in request), BASE + EVAL)
-        status, response = server.ask(route, request)
-        assert status == (400 if expect.get("error") == "RequestError" else 200), case
-        assert response.get("error_code") == "MISSING_REQUIRED" or holds(request, expect, response), case
-        assert status == 400 or schemas[route].validate(response) == []
-        assert "preset" not in request or holds(request, expect, server.ask(ROUTES["messages"], request)[1]), case
+        own_route = next((route for field, route in routes.items() if field in request), BASE + EVAL)
+        is_standard = "dialect" not in request and {"text", "texts", "messages"} & set(request)
+        for route in [run] if is_standard else [run, own_route]:
+            status, response = server.ask(route, request)
+            assert status == (400 if expect.get("error") == "RequestError" else 200), case
+            assert response.get("error_code") == "MISSING_REQUIRED" or holds(request, expect, response), case
+            assert status == 400 or schemas[route].validate(response) == [], case
     for path, methods in document["paths"].items():
         assert all(server.ask(path, method=method.upper())[0] in (200, 400) for method in methods)
+
+
+def test_only_smarttaverns_routes_default_to_its_dialect(serve):
+    server, request = serve(), {"text": "{{getvar:a}} <<getvar:b>>", "variables": {"a": "{{getvar:b}}", "b": 1}}
+    assert server.ask("/api/run", request)[1]["text"] == "{{getvar:b}} <<getvar:b>>"
+    assert server.ask(ROUTES["text"], request)[1]["text"] == "1 1"
+    assert server.ask("/api/run", {"code": "1 > 2", "value": True})[1]["value"] is False
+    assert server.ask(ROUTES["messages"], {"preset": {"prompts": [], "prompt_order": []}})[0] == 400
 
 
 def test_bad_requests_get_json_errors(serve):

@@ -2,6 +2,7 @@
 
 import collections
 import copy
+import inspect
 import dataclasses
 import gc
 import pickle
@@ -84,7 +85,7 @@ def test_callables_run_once_and_can_fail():
             engine.eval(code)
         assert caught.value.kind == kind
     assert isinstance(caught.value.__cause__, FileNotFoundError)
-    response = engine.template("{{count:2}} {{count:x}}{{getvar:n}}").run({"n": 1})
+    response = engine.template("{{count:2}} {{count:x}}{{getvar:n}}", "smarttavern").run({"n": 1})
     assert (response["text"], response["variables"]["final"], response["diagnostics"][0]["kind"]) == ("3 3", {"n": 3}, "ValueError")
 
 
@@ -112,7 +113,16 @@ def test_files_are_rendered_and_checked():
     preset, card = ((ROOT / "examples" / name).read_bytes() for name in ["preset.json", "card.json"])
     messages = Engine().render_file(preset, card=card, user="Mara", history=[{"role": "user", "content": "{{user}}"}])["messages"]
     assert "Ilse" in messages[0]["content"] and {"role": "user", "content": "{{user}}"} in messages
-    assert [finding["rule"] for finding in Engine().check("{{chra}}") + Engine().check("1 +", code=True)] == ["unknown-macro", "bad-python"]
+    assert [finding["rule"] for finding in Engine().check("{{rol:6}}") + Engine().check("1 +", code=True)] == ["unknown-macro", "bad-python"]
+    assert [finding["help"] for finding in Engine().check("{{chra}} {{totl}}", variables={"total": 1})] == ["did you mean 'char'?", "did you mean 'total'?"]
+
+
+def test_the_engines_keywords_show_in_its_signature():
+    parameters = inspect.signature(Engine).parameters
+    assert {"names", "dialect", "timeout_ms", "functions"} <= set(parameters)
+    assert Engine(**{name: parameter.default for name, parameter in parameters.items()}).value("6 * 7") == 42
+    with pytest.raises(Error, match=r"Engine\(instructions="):
+        Engine(instructions=10).value("'a' * 10 ** 6")
 
 
 def test_a_session_keeps_its_names():

@@ -188,11 +188,18 @@ impl<'c, 'm> Check<'c, 'm> {
             let key = format!("{kind} {name}");
             if self.is_new(Rule::UnsetVariable, &key) && self.has_room(Severity::Warning) {
                 let problem = error!(Name, "the {kind} {} is read, but never set or given", Quoted(name)).at(read.span);
-                let count =
-                    if self.meter.instructions_used() < last_suggestion { written.len().min(MOST_COMPARED) } else { 0 };
-                self.meter.charge(count)?;
-                let names = written.iter().take(count).filter(|(of, _)| *of == scope).map(|(_, name)| *name);
-                let problem = match spelling::meant(name, names, &mut self.meter)? {
+                let set = written.iter().filter(|(of, _)| *of == scope).map(|(_, name)| *name);
+                let entries = given[scope as usize].and_then(|table| table.as_value().entries());
+                // A tag that is only a name could also have meant a macro.
+                let typed = self.texts[read.text].0.get(read.span.range()).unwrap_or_default();
+                let is_bare =
+                    typed.strip_prefix("{{").and_then(|tag| tag.strip_suffix("}}")).map(str::trim) == Some(name);
+                let macros = survey::names(Dialect::Standard).filter(|_| is_bare).map(|name| -> &str { name });
+                let count = if self.meter.instructions_used() < last_suggestion { MOST_COMPARED } else { 0 };
+                let names: Vec<_> =
+                    entries.into_iter().flatten().map(|(name, _)| name).chain(set).chain(macros).take(count).collect();
+                self.meter.charge(names.len() + written.len().min(count))?;
+                let problem = match spelling::meant(name, names.into_iter(), &mut self.meter)? {
                     _ if settled.contains(&(other, name)) => {
                         problem.with_help("local and global variables are apart, and it is set in the other table")
                     }
