@@ -157,7 +157,7 @@ CALLS = {
     "plan": ["engine.plan(x).run()", "hognose.Schema(hognose.PLAN_SCHEMA).feedback(x)"],
     "macros": ["hognose.register_custom_macros(x)"],
     "table": ["hognose.Variables(x)", "engine.value(\"len(vars['a'])\", x)", "hognose.eval_expr('1', x)", "engine.session(x)"],
-    "program": ["hognose.execute_python_code(x)", "hognose.Sandbox().session().run(x)"],
+    "program": ["hognose.Sandbox().execute_python_code(x)", "hognose.Sandbox().session().run(x)"],
 }
 
 # Each is a name, a kind of input, and the door.

@@ -28,15 +28,7 @@ from ._native import (
     extract_json,
     literal_eval,
 )
-from ._sandbox import (
-    Execution,
-    PythonSession,
-    Sandbox,
-    execute_python_code,
-    execute_python_code_async,
-    execute_shell_command,
-    execute_shell_command_async,
-)
+from ._sandbox import Execution, PythonSession, Sandbox
 from ._smarttavern import (
     clear_custom_macros,
     configure,
@@ -78,10 +70,6 @@ __all__ = [
     "clear_custom_macros",
     "configure",
     "eval_expr",
-    "execute_python_code",
-    "execute_python_code_async",
-    "execute_shell_command",
-    "execute_shell_command_async",
     "extract_json",
     "handle",
     "list_custom_macros",

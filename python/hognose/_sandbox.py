@@ -31,14 +31,14 @@ class Execution:
 class Sandbox:
     """A workspace, a read-only data folder and limits, for any number of runs. It needs Linux and bubblewrap.
 
-    Confined code has no network, none of the host's environment, and no other files but the system's and the interpreter's.
+    Confined code has no network, none of the host's environment but its time zone, and no other files but the system's and the interpreter's.
     Where that cannot be had, `SandboxError` says why.
 
     Args:
         python: The interpreter. By default this one, with its packages.
         workspace: The working directory. By default a temporary one, which goes with the sandbox.
         data: A folder that is seen as `data/`.
-        timeout: Seconds for a run that brings none. By default SANDBOX_MAX_EXECUTION_TIME, or 30.
+        timeout: The most seconds that a run has. By default SANDBOX_MAX_EXECUTION_TIME, or 30.
         memory_mb: For all of a run's processes. By default SANDBOX_MAX_MEMORY_MB, or 512.
         processes: Processes and threads at once. By default 64.
         file_mb: For each file. By default 64.
@@ -87,11 +87,11 @@ class Sandbox:
         return self._native.workspace()
 
     def execute_python_code(self, code: str, timeout: float | None = None) -> Execution:
-        """Runs Python in a fresh process. Code that fails or times out raises nothing."""
+        """Runs Python in a fresh process. `timeout` can only lower the sandbox's. Code that fails or times out raises nothing."""
         return Execution(**self._native.execute(False, code, timeout, None))
 
     def execute_shell_command(self, command: str, timeout: float | None = None) -> Execution:
-        """Runs a command with /bin/sh in a fresh process."""
+        """Runs a command in a fresh process, with bash, or with /bin/sh on a host that lacks it."""
         return Execution(**self._native.execute(True, command, timeout, None))
 
     async def execute_python_code_async(self, code: str, timeout: float | None = None) -> Execution:
@@ -116,7 +116,7 @@ class Sandbox:
             thread.shutdown(wait=False)
 
     def tools(self, *, awaitable: bool = False) -> list[Callable[..., Any]]:
-        """`execute_python_code` and `execute_shell_command` as functions that are safe to hand to a model.
+        """`execute_python_code` and `execute_shell_command` as functions to hand to a model.
 
         Each takes only the code or the command, and a timeout that cannot be above this sandbox's. It gives the text of the
         `Execution`, and its docstring tells the model what is there.
@@ -168,23 +168,3 @@ class PythonSession:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def execute_python_code(code: str, timeout: float | None = None, **settings: Any) -> Execution:
-    """Runs Python in a `Sandbox` of its own, with these settings. It is no tool for a model, which could choose them: see `Sandbox.tools`."""
-    return Sandbox(**settings).execute_python_code(code, timeout)
-
-
-def execute_shell_command(command: str, timeout: float | None = None, **settings: Any) -> Execution:
-    """Runs a shell command in a `Sandbox` of its own, with these settings. Like `execute_python_code`, it is no tool for a model."""
-    return Sandbox(**settings).execute_shell_command(command, timeout)
-
-
-async def execute_python_code_async(code: str, timeout: float | None = None, **settings: Any) -> Execution:
-    """The awaitable form of `execute_python_code`."""
-    return await Sandbox(**settings).execute_python_code_async(code, timeout)
-
-
-async def execute_shell_command_async(command: str, timeout: float | None = None, **settings: Any) -> Execution:
-    """The awaitable form of `execute_shell_command`."""
-    return await Sandbox(**settings).execute_shell_command_async(command, timeout)

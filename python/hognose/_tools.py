@@ -53,7 +53,7 @@ def make(sandbox: "Sandbox", awaitable: bool, present: Presenter) -> "list[Calla
     tools: list[Callable[..., Any]] = [awaited_python, awaited_shell] if awaitable else [python, shell]
     wording = [
         ("execute_python_code", "Runs Python in a fresh confined process.", "code", "The program. Only what it prints is shown."),
-        ("execute_shell_command", "Runs a command in a fresh confined process.", "command", "The command, for /bin/sh."),
+        ("execute_shell_command", "Runs a command in a fresh confined process.", "command", "The shell command."),
     ]
     surroundings = sandbox._native.description()
     for tool, (name, summary, parameter, meaning) in zip(tools, wording):

@@ -10,9 +10,10 @@ use crate::reader::Reader;
 use crate::running::{OrRaise, try_detached, watch};
 
 /// The JSON in a model's reply, whether plain, fenced or amid prose. If there is none, `Error` says why, in words that can
-/// be sent back to the model. With `strict`, so does a reply that holds several different values.
+/// be sent back to the model. So does a reply that holds several different values. With `strict=False`, one of those is
+/// chosen: the first fenced one, or else the longest.
 #[pyfunction]
-#[pyo3(signature = (reply, *, strict = false))]
+#[pyo3(signature = (reply, *, strict = true))]
 pub fn extract_json<'py>(py: Python<'py>, reply: &Bound<'_, PyString>, strict: bool) -> PyResult<Bound<'py, PyAny>> {
     let reply = convert::text(reply)?;
     let extractor = Extractor::new().strict(strict).cancel_on(&watch());

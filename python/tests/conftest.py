@@ -98,7 +98,7 @@ def gateway():
 @pytest.fixture
 def confinement():
     try:
-        hognose.execute_shell_command("")
+        hognose.Sandbox().execute_shell_command("")
     except hognose.SandboxError as error:
         if "REQUIRE_SANDBOX" in os.environ:
             raise

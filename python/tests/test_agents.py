@@ -25,12 +25,12 @@ def example(name, *arguments):
 
 
 def test_a_run_gives_its_parts_and_its_text(confinement, monkeypatch):
-    assert str(hognose.execute_python_code("print('港')", 20)) == "<returncode>0</returncode><stdout>港\n</stdout><stderr></stderr>"
-    late = hognose.execute_shell_command(command="echo so far; sleep 20", timeout=1)
+    assert str(hognose.Sandbox().execute_python_code("print('港')", 20)) == "<returncode>0</returncode><stdout>港\n</stdout><stderr></stderr>"
+    late = hognose.Sandbox().execute_shell_command(command="echo so far; sleep 20", timeout=1)
     assert (late.returncode, late.stdout, late.stderr.split(":")[0]) == (-1, "so far\n", "TimeoutError")
     monkeypatch.setenv("ENABLE_SANDBOX", "false")
     with pytest.raises(hognose.SandboxError, match="turned off"):
-        hognose.execute_python_code("1")
+        hognose.Sandbox().execute_python_code("1")
 
 
 def test_awaited_runs_overlap_and_can_be_cancelled(confinement):
@@ -39,8 +39,8 @@ def test_awaited_runs_overlap_and_can_be_cancelled(confinement):
         waiting = sandbox.execute_shell_command_async("until [ -e flag ]; do sleep 0.01; done; echo seen")
         seen, _ = await asyncio.gather(waiting, sandbox.execute_python_code_async("open('flag', 'w')"))
         with pytest.raises(asyncio.TimeoutError):
-            await asyncio.wait_for(hognose.execute_shell_command_async("sleep 20"), 0.1)
-        return seen.stdout, (await hognose.execute_python_code_async("print(1)")).stdout
+            await asyncio.wait_for(hognose.Sandbox().execute_shell_command_async("sleep 20"), 0.1)
+        return seen.stdout, (await hognose.Sandbox().execute_python_code_async("print(1)")).stdout
 
     assert asyncio.run(main()) == ("seen\n", "1\n")
 
@@ -92,13 +92,22 @@ def test_a_model_can_lower_the_timeout_and_set_nothing_else(confinement, awaitab
         shell("ls", workspace="/")
 
 
+def test_nothing_that_a_model_could_call_takes_a_setting(confinement):
+    assert [name for name in dir(hognose) if name.startswith("execute")] == []
+    sandbox = hognose.Sandbox(timeout=1)
+    for late in [sandbox.execute_shell_command("sleep 20", timeout=60), asyncio.run(sandbox.execute_shell_command_async("sleep 20", timeout=60))]:
+        assert "time limit of 1 s" in late.stderr
+
+
 @pytest.mark.parametrize("version", ["1", "2"])
-def test_agentscopes_toolkit_takes_the_tools(confinement, version):
+@pytest.mark.parametrize("way", ["tools", "imported", "wrapped"])
+def test_agentscopes_toolkit_takes_the_tools(confinement, tmp_path, version, way):
     python = os.environ.get(f"AGENTSCOPE_{version}_PYTHON")
     if not python:
         pytest.skip(f"AGENTSCOPE_{version}_PYTHON names no Python that has hognose and that version")
-    done = subprocess.run([python, ROOT / "python/tests/with_agentscope.py"], capture_output=True, text=True, timeout=200)
-    assert done.returncode == 0, done.stderr
+    settings = {**os.environ, "SANDBOX_MAX_EXECUTION_TIME": "2", "TMPDIR": str(tmp_path)}
+    done = subprocess.run([python, ROOT / "python/tests/with_agentscope.py", way], capture_output=True, text=True, timeout=200, env=settings)
+    assert done.returncode == 0 and not list(tmp_path.glob("hognose-*")), done.stderr
     seen = json.loads(done.stdout.splitlines()[-1])
     assert seen["version"].startswith(version)
     assert seen["parameters"] == {"execute_python_code": ["code", "timeout"], "execute_shell_command": ["command", "timeout"]}

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
@@ -29,19 +30,28 @@ from sklearn.linear_model import LinearRegression
 x = np.random.default_rng(1).normal(size=(300_000, 20))
 print(round(LinearRegression().fit(x, x @ np.arange(20)).coef_[7]))
 """
-    assert str(hognose.execute_python_code(code, 200)) == "<returncode>0</returncode><stdout>7\n</stdout><stderr></stderr>"
+    assert str(hognose.Sandbox(timeout=200).execute_python_code(code)) == "<returncode>0</returncode><stdout>7\n</stdout><stderr></stderr>"
 
 
 def test_node_starts(confinement):
     node = shutil.which("node", path="/usr/local/bin:/usr/bin")
     if not node or not os.path.realpath(node).startswith("/usr/"):
         pytest.skip("there is no Node under /usr")
-    assert hognose.execute_shell_command("node -p '6 * 7'").stdout == "42\n"
+    assert hognose.Sandbox().execute_shell_command("node -p '6 * 7'").stdout == "42\n"
 
 
-@pytest.mark.parametrize("cgroup", ["on", "off"])
-def test_memory_is_held_as_a_total(confinement, monkeypatch, cgroup):
-    monkeypatch.setenv("SANDBOX_CGROUP", cgroup)
+def own_memory_cgroup():
+    """This process's cgroup, where that is of version 1, in which one with processes can still have children."""
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controllers == "memory" and os.access(f"/sys/fs/cgroup/memory{path}", os.W_OK):
+            return f"/sys/fs/cgroup/memory{path}"
+    pytest.skip("this process can make no cgroup under its own")
+
+
+@pytest.mark.parametrize("has_cgroup", [True, False])
+def test_memory_is_held_as_a_total(confinement, monkeypatch, has_cgroup):
+    monkeypatch.setenv("SANDBOX_CGROUP", own_memory_cgroup() if has_cgroup else "")
     sandbox = hognose.Sandbox(memory_mb=128)
     for code in [
         "import os, time; os.fork(); os.fork(); held = b'x' * (60 << 20); time.sleep(20)",
@@ -53,6 +63,16 @@ def test_memory_is_held_as_a_total(confinement, monkeypatch, cgroup):
     assert sandbox.execute_python_code(shared_by_forks).returncode == 0
 
 
+def test_a_socket_that_the_host_inherited_stays_outside(confinement):
+    with socket.socket() as listener:
+        listener.set_inheritable(True)
+        code = f"import os; print(os.path.realpath('/proc/self/fd/{listener.fileno()}'))"
+        sandbox = hognose.Sandbox()
+        for execution in [sandbox.execute_python_code(code), sandbox.session().run(code)]:
+            assert execution.returncode == 0 and str(os.fstat(listener.fileno()).st_ino) not in execution.stdout
+        assert listener.get_inheritable()
+
+
 def test_packages_from_pip_install_user_are_there(confinement, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("PYTHONUSERBASE", raising=False)
@@ -61,7 +81,7 @@ def test_packages_from_pip_install_user_are_there(confinement, tmp_path, monkeyp
     (packages / "mine.py").write_text("n = 7")
     (tmp_path / ".local/secret").write_text("")
     code = f"import mine, os; print(mine.n, os.path.exists({str(tmp_path / '.local/secret')!r}))"
-    assert hognose.execute_python_code(code, python=BASE_PYTHON).stdout == "7 False\n"
+    assert hognose.Sandbox(python=BASE_PYTHON).execute_python_code(code).stdout == "7 False\n"
 
 
 def test_a_virtual_environment_made_under_umask_077_works(confinement, tmp_path):
@@ -83,7 +103,7 @@ def test_apparmors_refusal_says_what_to_do(tmp_path, monkeypatch):
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     with pytest.raises(hognose.SandboxError, match="apparmor_restrict_unprivileged_userns"):
-        hognose.execute_shell_command("")
+        hognose.Sandbox().execute_shell_command("")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -159,7 +179,7 @@ def test_ctrl_c_ends_an_extraction():
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.1)
         try:
-            hognose.extract_json(reply, strict=True)
+            hognose.extract_json(reply)
         except KeyboardInterrupt as interrupt:
             print(interrupt.__context__)
     """)

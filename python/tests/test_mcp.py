@@ -4,9 +4,13 @@ import asyncio
 import base64
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from conftest import BINARY, ROOT, eventually
@@ -43,6 +47,7 @@ def test_mcp_offers_the_vm(command):
         ("evaluate", {"source": "1"}, True, "the arguments are code, variables"),
         ("render", {"text": "{{if 1}}yes{{/if}}", "dialect": "sillytavern"}, False, "yes"),
         ("check", {"text": "{{chra}}"}, False, "char"),
+        ("evaluate", {"code": "bool(vars['is_admn'])", "variables": {"is_admin": False}}, True, "KeyError"),
     ]
     names, results = talk(command, [exchange[:2] for exchange in exchanges])
     assert names == ["evaluate", "render", "build_prompt", "check"]
@@ -93,10 +98,10 @@ def test_figures_come_once_each_and_within_caps(confinement):
 class Pipes:
     """A server that is spoken to line by line."""
 
-    def __init__(self, command, **options):
+    def __init__(self, command, version="2025-06-18", **options):
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options)
-        client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-        assert "result" in self.ask(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": client}))
+        client = {"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        self.version = self.ask(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": client}))["result"]["protocolVersion"]
         self.send('{"jsonrpc": "2.0", "method": "notifications/initialized"}')
 
     def send(self, line):
@@ -107,8 +112,8 @@ class Pipes:
         return json.loads(self.process.stdout.readline())
 
 
-def call(name, arguments):
-    return f'{{"jsonrpc": "2.0", "method": "tools/call", "params": {{"name": "{name}", "arguments": {arguments}}}, "id": 7}}'
+def call(name, arguments, identifier=7):
+    return f'{{"jsonrpc": "2.0", "method": "tools/call", "params": {{"name": "{name}", "arguments": {arguments}}}, "id": {identifier}}}'
 
 
 def test_every_request_gets_a_reply():
@@ -143,3 +148,53 @@ def test_the_end_stops_running_calls_and_removes_the_workspace(confinement, tmp_
     replies, _ = server.process.communicate(timeout=30)
     assert server.process.returncode == 0 and not list(tmp_path.iterdir())
     assert ending or "cancelled" in replies
+
+
+@pytest.mark.parametrize(("asked", "agreed"), [("2024-11-05", "2024-11-05"), ("2025-03-26", "2024-11-05"), ("2025-11-25", "2025-11-25")])
+def test_the_version_that_requires_batches_is_not_agreed_to(asked, agreed):
+    server = Pipes([BINARY, "mcp"], asked)
+    assert (server.version, server.ask(call("evaluate", '{"code": "6 * 7"}'))["result"]["content"][0]["text"]) == (agreed, "42")
+    server.process.communicate(timeout=30)
+
+
+@pytest.fixture(params=["this user", "nobody"])
+def session_server(request, confinement):
+    if request.param == "nobody" and (os.geteuid() or not os.path.exists("/usr/bin/python3")):
+        pytest.skip("it takes root to become another user, who needs the system's Python")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        other = {"user": 65534, "group": 65534, "extra_groups": [], "env": {"PATH": "/usr/bin:/bin"}} if request.param == "nobody" else {}
+        server = Pipes([shutil.copy(BINARY, folder), "mcp", "--allow-exec", "--workspace", f"{folder}/workspace"], **other)
+        server.workspace = Path(folder, "workspace")
+        yield server
+        server.process.communicate(timeout=30)
+
+
+def cell(code, identifier):
+    return call("python_session", json.dumps({"code": code}), identifier)
+
+
+def test_queued_cells_run_in_order_and_a_cancel_stops_only_its_own(session_server):
+    server = session_server
+    server.send(cell("import os, time\nseen = []\nwhile not os.path.exists('go'): time.sleep(0.01)", 1000))
+    for number in range(200):
+        server.send(cell(f"seen.append({number})", number + 1))
+    for number in (0, 50):
+        server.send(json.dumps({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": number + 1}}))
+    # Other tools do not wait for the queue.
+    assert server.ask(call("evaluate", '{"code": "1"}', 2000))["id"] == 2000
+    (server.workspace / "go").touch()
+    reply = server.ask(cell("seen", 3000))
+    while reply["id"] != 3000:
+        assert "restarted" not in str(reply)
+        reply = json.loads(server.process.stdout.readline())
+    expected = [number for number in range(200) if number not in (0, 50)]
+    assert reply["result"]["content"][0]["text"] == f"<returncode>0</returncode><stdout>{expected}\n</stdout><stderr></stderr>"
+
+
+def test_the_docs_configuration_has_pandas(confinement):
+    block = re.search(r"```json\n(.*?)```", (ROOT / "docs/agents.md").read_text(), re.S)[1]
+    block = block.replace("/srv/analyst/venv", sys.prefix).replace("/srv/analyst/tables", str(ROOT / "examples/data"))
+    server = json.loads(block)["mcpServers"]["hognose"]
+    _, [result] = talk([server["command"], *server["args"]], [("python_session", {"code": "import pandas; len(pandas.read_csv('data/sales.csv'))"})])
+    assert "<stdout>12\n" in result["content"][0]["text"]

@@ -191,6 +191,9 @@ def test_an_engine_in_a_cycle_is_collected():
 
 def test_data_is_taken_from_a_reply():
     assert hognose.extract_json('Sure: {"a": [1.0]}!') == {"a": [1.0]}
+    assert hognose.extract_json('{"a": 1} or {"a": 22}', strict=False) == {"a": 22}
+    with pytest.raises(Error, match="give exactly one"):
+        hognose.extract_json('{"a": 1} or {"a": 22}')
     assert repr(hognose.literal_eval("{(1, 2): [1e999, -3]}", dict)) == "{(1, 2): [inf, -3]}"
     with pytest.raises(Error, match="type list"):
         hognose.literal_eval("()", list)

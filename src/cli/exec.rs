@@ -17,7 +17,7 @@ pub struct Exec {
     /// Read it from a file
     #[arg(short, long, conflicts_with = "code")]
     file: Option<PathBuf>,
-    /// Run it with /bin/sh, and not with Python
+    /// Run it with bash, or /bin/sh where that is missing, and not with Python
     #[arg(long)]
     shell: bool,
     /// Print {returncode, stdout, stderr, timed_out, truncated}

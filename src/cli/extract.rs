@@ -16,8 +16,9 @@ pub struct Extract {
     /// A JSON Schema to validate against. Any problems are printed as a message for the model
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
-    /// Fail if the reply holds several different values
-    #[arg(long, conflicts_with = "literal")]
+    /// Whether a reply that holds several different values is an error. If not, the first fenced one or the longest is taken
+    #[arg(long, conflicts_with = "literal", value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     strict: bool,
     /// Read a Python literal, and not JSON amid prose
     #[arg(long)]

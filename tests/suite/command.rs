@@ -362,6 +362,8 @@ fn a_reply_goes_through_extract_and_plan() {
     assert_eq!(output(&["plan", "--var", "n=[1, 2]"], output(&["extract", "--schema", &schema], reply)), "{\"n\":3}\n");
     let (status, feedback, _) = run(&["extract", "--schema", &schema], r#"{"steps": [{"op": "call"}]}"#);
     assert!(status == 1 && feedback.contains(r#"/steps/0: "tool" is a required property"#), "{feedback}");
+    let several = [&["extract"][..], &["extract", "--strict"], &["extract", "--strict=false"]];
+    assert_eq!(several.map(|arguments| run(arguments, r#"{"a": 1} or {"a": 2}"#).0), [1, 1, 0]);
     assert_eq!(output(&["extract", "--literal", "--type", "tuple"], "1, None"), "[1,null]\n");
     let calling = r#"{"steps": [{"op": "call", "tool": "look"}]}"#;
     assert_eq!([run(&["plan"], calling).0, run(&["plan", "--check", "--tool", "look"], calling).0], [1, 0]);

@@ -176,6 +176,56 @@ fn a_session_survives_its_process_and_the_thread_that_started_it() {
 }
 
 #[test]
+fn whatever_a_cell_does_to_the_streams_it_and_later_cells_print() {
+    if is_skipped() {
+        return;
+    }
+    let mut session = sandbox().session().prelude("import codecs, io, os, sys");
+    for change in [
+        "sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8')",
+        "sys.stdout = io.TextIOWrapper(sys.stdout.buffer); sys.stdout = io.TextIOWrapper(sys.stdout.buffer)",
+        "sys.stdout = io.TextIOWrapper(sys.stdout.detach())",
+        "sys.stdout = codecs.getwriter('utf-8')(sys.stdout.buffer)",
+        "sys.stdout = os.fdopen(sys.stdout.fileno(), 'w')",
+        "sys.stdout = open('/dev/stdout', 'w')",
+        "sys.stdout.reconfigure(write_through=False)",
+        "sys.stdout.close()",
+    ] {
+        for _ in 0..2 {
+            let changed = session.run(&format!("{change}; print('a'); 'b'"), None).unwrap();
+            assert_eq!((text(&changed.stdout), text(&changed.stderr)), ("a\n'b'\n".into(), String::new()), "{change}");
+            assert_eq!(session.run("print('c')", None).unwrap().stdout, b"c\n", "{change}");
+        }
+    }
+    for harm in
+        ["exit()", "os.close(0); os.close(1); os.close(2)", "sys.stdout = sys.stderr = io.StringIO()", "del sys.stdout"]
+    {
+        assert_eq!(session.run(harm, None).unwrap().returncode, 0, "{harm}");
+        let next = session.run("print('c'); input()", None).unwrap();
+        assert!(next.stdout == b"c\n" && text(&next.stderr).contains("EOFError"), "{harm}: {next}");
+    }
+    let hidden = session.run("sys.stderr = io.StringIO(); 1 / 0", None).unwrap();
+    assert!(text(&hidden.stderr).contains("ZeroDivisionError"), "{hidden}");
+}
+
+#[test]
+fn a_call_that_is_cancelled_before_it_begins_leaves_the_session_alone() {
+    if is_skipped() {
+        return;
+    }
+    let mut session = sandbox().session();
+    session.run("a = 1", None).unwrap();
+    session.cancel_on(&Cancel::when(|| true));
+    assert_eq!(session.run("a = 2", None).unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(session.get_global("a").unwrap_err().kind(), ErrorKind::Cancelled);
+    session.cancel_on(&Cancel::new());
+    assert_eq!(
+        session.run("a", None).unwrap().to_string(),
+        "<returncode>0</returncode><stdout>1\n</stdout><stderr></stderr>"
+    );
+}
+
+#[test]
 fn the_trusted_side_follows_no_link_from_the_workspace() {
     if is_skipped() {
         return;

@@ -77,6 +77,58 @@ fn the_workspace_is_held_to_its_size_however_it_is_filled() {
 }
 
 #[test]
+fn no_run_gets_a_fresh_allowance() {
+    if is_skipped() {
+        return;
+    }
+    let deep = "import os\nfor _ in range(3000): os.mkdir('d'); os.chdir('d')";
+    for (hide, limit_mb) in [("", 16), (deep, 28), ("import os; os.makedirs('shut/in'); os.chmod('shut', 0)", 16)] {
+        // The estimate for a closed folder is that of the whole file system, so this is one that other tests leave alone.
+        let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+        let sandbox = Sandbox::builder().workspace(folder.path()).workspace_mb(limit_mb).build().unwrap();
+        assert_eq!(python(&sandbox, hide).returncode, 0);
+        let write = |n| python(&sandbox, &format!("open('file{n}', 'wb').write(bytes(10 << 20))"));
+        assert_eq!(write(0).returncode, 0, "{hide}");
+        (1..8).for_each(|n| assert_ended_by(&write(n), "workspace_mb"));
+        let size = |n| folder.path().join(format!("file{n}")).metadata().map_or(0, |file| file.len());
+        assert!((0..8).map(size).sum::<u64>() <= 20 << 20, "{hide}");
+        assert_eq!(shell(&sandbox, "rm file*").returncode, 0);
+        assert_eq!(write(0).returncode, 0, "{hide}");
+        assert_eq!(shell(&sandbox, "chmod -R u+rwx .; rm -r *").returncode, 0);
+    }
+}
+
+#[test]
+fn a_session_in_a_full_workspace_can_delete_and_then_write() {
+    if is_skipped() {
+        return;
+    }
+    let mut session = Sandbox::builder().workspace_mb(1).build().unwrap().session().prelude("import os");
+    let mut run = |code| session.run(code, None).unwrap();
+    assert!(text(&run("n = open('big', 'wb', 0).write(bytes(3 << 20))").stderr).contains("workspace_mb"));
+    assert_ne!(run("open('big', 'ab', 0).write(b'x')").returncode, 0);
+    assert_eq!(run("os.remove('big')").returncode, 0);
+    assert_eq!(run("open('small', 'wb', 0).write(b'x')").stdout, b"1\n");
+}
+
+#[test]
+fn a_call_can_only_lower_the_timeout() {
+    if is_skipped() {
+        return;
+    }
+    let sandbox = Sandbox::builder().timeout(Duration::from_secs(2)).build().unwrap();
+    let longer = Some(Duration::from_secs(60));
+    let sleep = "import time; time.sleep(20)";
+    for late in [
+        sandbox.execute_shell_command("sleep 20", longer),
+        sandbox.execute_python_code(sleep, longer),
+        sandbox.session().run(sleep, longer),
+    ] {
+        assert!(text(&late.unwrap().stderr).contains("the time limit of 2 s"));
+    }
+}
+
+#[test]
 fn empty_files_count_in_the_temporary_folders() {
     if is_skipped() {
         return;

@@ -5,27 +5,52 @@ use hognose::extract::{Extractor, LiteralType, Schema, extract_json, feedback, l
 
 use crate::json;
 
-/// A case that is not marked `strict` holds either way.
 #[test]
 fn the_json_that_the_model_meant_is_found() {
     for case in include_str!("extract.jsonl").lines().map(json) {
-        for is_strict in [true, case.get("strict").is_some()] {
-            let found = Extractor::new().strict(is_strict).json(case.get("reply").unwrap().as_str().unwrap());
-            assert_eq!(found.map_err(|error| error.kind()), case.get("expect").ok_or(ErrorKind::Value), "{case}");
-        }
+        let found = extract_json(case.get("reply").unwrap().as_str().unwrap());
+        assert_eq!(found.map_err(|error| error.kind()), case.get("expect").ok_or(ErrorKind::Value), "{case}");
     }
 }
 
 #[test]
-fn of_several_values_the_first_fenced_or_the_longest_is_chosen_unless_strict() {
+fn markup_and_quoted_code_are_no_candidates() {
+    for quoted in [
+        "- [ ] one\n- [x] two\n1. [ ] three\n* [] four",
+        "Use `{}`, `[1, 2]` or ``{\"a\": \"`\"}``.",
+        "Take items[0] from int[] as [3](notes.md) says.",
+        "```python\nrow = {\"a\": [1]}\n```",
+        "``` js\r\n{\"a\": [1]}\r\n```\r\n",
+        "Run: ```sh\necho '{\"a\": 1}'\n```",
+        "```python title=\"a.py\"\nrow = {}\n```",
+        "```sh echo '{}'``` does it.",
+        "~~~yaml\na: [1, 2]\n~~~",
+        "````markdown\n```json\n{\"a\": 1}\n```\n````",
+    ] {
+        for is_strict in [true, false] {
+            let extractor = Extractor::new().strict(is_strict);
+            assert!(extractor.json(quoted).unwrap_err().message().contains("holds no JSON"), "{quoted}");
+            for reply in [format!("{quoted}\n[7]"), format!("[7]\n{quoted}"), format!("{quoted}\n```\n[7]\n```")] {
+                assert_eq!(extractor.json(&reply).unwrap().to_string(), "[7]", "{reply}");
+            }
+        }
+    }
+    for reply in ["`[7]`", "```[7]```", "It`s ~ [7]", "```jsonc\n[7]\n```", "```\nlog\n```Here it is: [7]", "结果是[7]"]
+    {
+        assert_eq!(extract_json(reply).unwrap().to_string(), "[7]", "{reply}");
+    }
+}
+
+#[test]
+fn several_values_are_an_error_unless_the_host_asks_for_a_guess() {
     for (reply, found) in [
         ("```json\n[41]\n```\nNo:\n```json\n[4700]\n```", "[41]"),
         ("```json\n{}\n```\nNo:\n```json\n{\"a\": [1,", "{}"),
         (r#"{"a": 1}, {"b": 22}"#, r#"{"b":22}"#),
         ("[1] or [1, 2]", "[1,2]"),
     ] {
-        assert_eq!(extract_json(reply).unwrap().to_string(), found, "{reply}");
-        assert!(Extractor::new().strict(true).json(reply).unwrap_err().message().contains("exactly one"), "{reply}");
+        assert_eq!(Extractor::new().strict(false).json(reply).unwrap().to_string(), found, "{reply}");
+        assert!(extract_json(reply).unwrap_err().message().contains("exactly one"), "{reply}");
     }
 }
 
@@ -95,6 +120,9 @@ fn hostile_replies_end() {
         "{\"a\":",
         "[1,",
         "```json",
+        "` ``",
+        "```a ",
+        "~~~a\n~~ ",
         "```json[\"",
         "[ ",
         "{a:",

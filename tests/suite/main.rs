@@ -7,6 +7,8 @@ mod check;
 mod command;
 #[cfg(feature = "confine")]
 mod confine;
+#[cfg(all(feature = "cli", feature = "confine", target_os = "linux"))]
+mod confine_host;
 #[cfg(feature = "confine")]
 mod confine_limits;
 mod counting;

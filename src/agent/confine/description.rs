@@ -70,8 +70,9 @@ pub(super) fn of(folders: &Folders, python: Option<&Interpreter>, bounds: &Bound
     let Bounds { timeout, memory_bytes, processes, file_bytes, workspace_bytes, output_bytes, .. } = bounds;
     format!(
         "{packages} There is no network, so nothing can be downloaded or installed. The working directory is writable, \
-         and its files last between calls. {data} The limits are {} seconds, {} MiB of memory, {processes} processes \
-         and threads, {} MiB for a file, {} MiB for all new files, and {output_bytes} bytes of output.",
+         and its files last between calls. {data} The shell is {}. The limits are {} seconds, {} MiB of memory, \
+         {processes} processes and threads, {} MiB for a file, {} MiB for all new files, and {output_bytes} bytes of output.",
+        super::shell::path(),
         timeout.as_secs_f64(),
         memory_bytes >> 20,
         file_bytes >> 20,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import base64
 import builtins
+import contextlib
 import datetime
 import io
 import json
@@ -78,6 +79,41 @@ class Gallery:
         return [base64.b64encode(image).decode() for image in images]
 
 
+class LastingFile(io.FileIO):
+    """A standard stream. A wrapper that a cell puts around it closes it on being dropped, and so does `exit()`."""
+
+    def close(self) -> None:
+        pass
+
+
+class Streams:
+    """Whatever a cell does to the standard streams, its output arrives, and the next cell has them as new."""
+
+    def __init__(self) -> None:
+        self.copies = [os.dup(number) for number in range(3)]
+        self.restore()
+
+    def restore_descriptors(self) -> None:
+        for number, copy in enumerate(self.copies):
+            os.dup2(copy, number)
+
+    def restore(self) -> None:
+        self.restore_descriptors()
+        for stream in (getattr(sys, "stdout", None), getattr(sys, "stderr", None)):
+            with contextlib.suppress(Exception):
+                stream.flush()  # type: ignore[union-attr]
+        del stream
+        for number, name in enumerate(["stdin", "stdout", "stderr"]):
+            file = LastingFile(number, "w" if number else "r", closefd=False)
+            file.name = f"<{name}>"
+            errors = "backslashreplace" if name == "stderr" else "surrogateescape"
+            fresh = io.TextIOWrapper(file, "utf-8", errors, write_through=True)
+            # The interpreter's own streams stay in `sys.__stdout__` and its kin, so they are never dropped and closed.
+            setattr(sys, name, fresh)
+            # A stream that a cell opened on the descriptor has just closed it.
+            self.restore_descriptors()
+
+
 class Session:
     def __init__(self) -> None:
         # As `__main__`, so that pickle and dataclasses find the classes that the code defines.
@@ -87,6 +123,7 @@ class Session:
         self.count = 0
         self.last_figure: Any = None
         self.gallery = Gallery()
+        self.streams = Streams()
         sys.meta_path.insert(0, AfterImport("matplotlib.pyplot", self.gallery.take_over_show))
 
     def restrict(self, modules: list[str]) -> None:
@@ -118,11 +155,14 @@ class Session:
                 elif isinstance(node, ast.ImportFrom):
                     self.check(node.module or ".", [alias.name for alias in node.names])
             last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-            exec(compile(tree, label, "exec", dont_inherit=True), self.names)
-            if isinstance(last, ast.Expr):
-                value = eval(compile(ast.Expression(last.value), label, "eval", dont_inherit=True), self.names)
-                self.last_figure = figure_of(value)
-                sys.displayhook(value)
+            try:
+                exec(compile(tree, label, "exec", dont_inherit=True), self.names)
+                if isinstance(last, ast.Expr):
+                    value = eval(compile(ast.Expression(last.value), label, "eval", dont_inherit=True), self.names)
+                    self.last_figure = figure_of(value)
+                    sys.displayhook(value)
+            finally:
+                self.streams.restore()
         except SystemExit as leaving:
             if leaving.code is None or isinstance(leaving.code, int):
                 return int(leaving.code or 0) & 0xFF
@@ -245,8 +285,9 @@ def plain(value: Any, depth: int) -> Any:
 
 
 def main() -> None:
-    requests, replies, process, session = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(0), "wb"), os.getpid(), Session()
+    requests, replies, process = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(0), "wb"), os.getpid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    session = Session()
     sys.path[0] = os.getcwd()
     for line in requests:
         try:

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use super::cannot;
@@ -17,10 +18,18 @@ pub(super) struct Folders {
     pub are_given: bool,
     /// Holds the scripts, and a temporary workspace. Only the host's user can enter it.
     pub private: PathBuf,
-    /// The workspace's size before the first run, or `u64::MAX` until then.
-    pub first_size: AtomicU64,
+    pub growth: Arc<Growth>,
     /// A fork of the host has a copy of this, and must not remove them.
     owner: u32,
+}
+
+/// How much the workspace has grown over all the runs.
+#[derive(Debug)]
+pub(super) struct Growth {
+    /// Its size before the first run, or `u64::MAX` until that is known.
+    pub first_size: AtomicU64,
+    /// The growth as it was last measured or estimated.
+    pub bytes: AtomicU64,
 }
 
 fn folder(path: &Path) -> std::io::Result<PathBuf> {
@@ -40,7 +49,7 @@ impl Folders {
             data: None,
             are_given,
             private,
-            first_size: u64::MAX.into(),
+            growth: Arc::new(Growth { first_size: u64::MAX.into(), bytes: 0.into() }),
             owner: std::process::id(),
         };
 

@@ -69,7 +69,7 @@ fn package_folders(prefix: &Path, version: Option<&str>) -> Vec<PathBuf> {
         let name = library.file_name().unwrap_or_default().to_string_lossy();
         name == "python3" || name.starts_with(version.unwrap_or("python3"))
     };
-    let libraries = entries(&prefix.join("lib")).filter(is_wanted);
+    let libraries = ["lib", "lib64"].into_iter().flat_map(|name| entries(&prefix.join(name))).filter(is_wanted);
     let folders = libraries.flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)));
     folders.filter(|folder| folder.is_dir()).collect()
 }

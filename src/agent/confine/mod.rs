@@ -1,6 +1,6 @@
 //! Real Python and shell, in a process that the kernel confines. It needs Linux, bubblewrap and util-linux.
 //!
-//! The process has no network and none of the host's environment. It sees the system's and the interpreter's files,
+//! The process has no network, and none of the host's open files or environment but its time zone. It sees the system's and the interpreter's files,
 //! read-only; the workspace, which is its working directory; and the data folder, read-only, as `data/`. Where that
 //! cannot be had, nothing is run.
 //!
@@ -21,6 +21,7 @@ mod platform;
 mod record;
 mod session;
 mod settings;
+mod shell;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -37,7 +38,7 @@ use self::interpreter::Interpreter;
 use self::platform::Process;
 use self::record::Recorder;
 use self::settings::Bounds;
-use crate::base::error::{Error, Result, error};
+use crate::base::error::{Error, Result, error, fail};
 use crate::base::limits::Cancel;
 
 /// A workspace, a data folder and limits, for any number of runs. It is `Send + Sync` and cheap to clone.
@@ -79,7 +80,7 @@ impl Sandbox {
         &self.shared.folders.workspace
     }
 
-    /// The time for a run that brings none.
+    /// The most time that a run has.
     pub fn timeout(&self) -> Duration {
         self.shared.bounds.timeout
     }
@@ -95,7 +96,7 @@ impl Sandbox {
         Self { shared: Arc::clone(&self.shared), cancel: Some(cancel.clone()) }
     }
 
-    /// Runs Python, unbuffered and in UTF-8. Without a `timeout`, it has the sandbox's.
+    /// Runs Python, unbuffered and in UTF-8. A `timeout` can only lower the sandbox's.
     ///
     /// # Errors
     /// A `SandboxError` that says why, if it cannot be confined. Code that fails or times out is no error.
@@ -103,7 +104,7 @@ impl Sandbox {
         self.execute(Kind::Python, code, timeout)
     }
 
-    /// Runs a command with `/bin/sh`.
+    /// Runs a command with bash, or with `/bin/sh` on a host that lacks it.
     ///
     /// # Errors
     /// As [`execute_python_code`](Self::execute_python_code).
@@ -119,6 +120,7 @@ impl Sandbox {
     fn execute(&self, kind: Kind, code: &str, timeout: Option<Duration>) -> Result<Execution> {
         self.shared.recorder.record(kind, code, || {
             let wait = self.wait(timeout);
+            wait.check_cancel()?;
             let mut process = self.start(kind, code)?;
             process.follow(&wait).map(|ending| process.execution(&ending, &wait))
         })
@@ -138,7 +140,8 @@ impl Sandbox {
     }
 
     fn wait(&self, timeout: Option<Duration>) -> Wait {
-        Wait { started: Instant::now(), timeout: timeout.unwrap_or(self.timeout()), cancel: self.cancel.clone() }
+        let timeout = timeout.map_or(self.timeout(), |asked| asked.min(self.timeout()));
+        Wait { started: Instant::now(), timeout, cancel: self.cancel.clone() }
     }
 }
 
@@ -147,6 +150,15 @@ struct Wait {
     started: Instant,
     timeout: Duration,
     cancel: Option<Cancel>,
+}
+
+impl Wait {
+    fn check_cancel(&self) -> Result<()> {
+        if self.cancel.as_ref().is_some_and(Cancel::is_due) {
+            fail!(Cancelled, "the host cancelled the run");
+        }
+        Ok(())
+    }
 }
 
 /// Why the waiting ended.

@@ -82,14 +82,14 @@ impl PythonSession {
         Self { modules: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Lets `cancel` end the calls from now on. That restarts the session.
+    /// Lets `cancel` end the calls from now on. Ending one that has begun restarts the session.
     pub fn cancel_on(&mut self, cancel: &Cancel) {
         self.sandbox = self.sandbox.cancel_on(cancel);
     }
 
     /// Runs code, and prints the value of a last expression. An exception gives return code 1 and a traceback.
     ///
-    /// If the process times out or dies, standard error says that the session was restarted.
+    /// A `timeout` can only lower the sandbox's. If the process times out or dies, standard error says that the session was restarted.
     ///
     /// # Errors
     /// A `SandboxError`, if it cannot be confined or the prelude fails.
@@ -107,6 +107,7 @@ impl PythonSession {
         let (sandbox, mut figures) = (self.sandbox.clone(), Vec::new());
         let request = json!({"run": code, "draw": draws.then_some((MOST_FIGURES, FIGURE_BYTES))});
         let execution = sandbox.shared.recorder.record(Kind::Session, code, || {
+            sandbox.wait(None).check_cancel()?;
             let breach = self.process.as_ref().and_then(Process::breach);
             let was_lost = self.was_lost();
             let mut process = self.started()?;
@@ -201,6 +202,7 @@ impl PythonSession {
     }
 
     fn ask(&mut self, request: &serde_json::Value) -> Result<Value> {
+        self.sandbox.wait(None).check_cancel()?;
         if self.was_lost() {
             return Err(self.report_loss());
         }

@@ -19,28 +19,12 @@ pub(super) struct Bounds {
     pub file_bytes: u64,
     pub workspace_bytes: u64,
     pub output_bytes: usize,
-    pub cgroup: CgroupParent,
+    /// The cgroup under which each run gets one of its own.
+    pub cgroup: Option<PathBuf>,
     /// The settings for which the host's own ulimit is lower, and stands here.
     pub lowered_by_host: Vec<&'static str>,
-}
-
-/// The cgroup under which each run gets one of its own.
-#[derive(Clone, Debug)]
-pub(super) enum CgroupParent {
-    /// The host's, if it may make cgroups there.
-    Own,
-    Given(PathBuf),
-    Off,
-}
-
-impl CgroupParent {
-    fn named(text: &str) -> Option<Self> {
-        match truth(text) {
-            Some(true) => Some(Self::Own),
-            Some(false) => Some(Self::Off),
-            None => PathBuf::from(text).join("cgroup.procs").is_file().then(|| Self::Given(text.into())),
-        }
-    }
+    /// Whether the run finds the workspace past its limit, and so may write to no file.
+    pub is_workspace_full: bool,
 }
 
 /// Configures a [`Sandbox`].
@@ -78,6 +62,14 @@ fn truth(text: &str) -> Option<bool> {
     }
 }
 
+fn cgroup_parent(text: &str) -> Option<Option<PathBuf>> {
+    if truth(text) == Some(false) {
+        return Some(None);
+    }
+    let folder = std::path::absolute(text).ok()?;
+    folder.join("cgroup.procs").is_file().then_some(Some(folder))
+}
+
 fn seconds(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero())
 }
@@ -100,7 +92,7 @@ impl SandboxBuilder {
         Self { data: Some(folder.into()), ..self }
     }
 
-    /// Sets the time for a run that brings none. Default: `SANDBOX_MAX_EXECUTION_TIME`, or 30 seconds.
+    /// Sets the most time that a run has. Default: `SANDBOX_MAX_EXECUTION_TIME`, or 30 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
     }
@@ -167,9 +159,9 @@ impl SandboxBuilder {
             file_bytes: mebibytes(file_mb),
             workspace_bytes: mebibytes(self.workspace_mb.unwrap_or(file_mb.saturating_mul(8).max(512))),
             output_bytes: self.output_bytes.unwrap_or(1 << 20),
-            cgroup: setting(None, "SANDBOX_CGROUP", "a cgroup's folder, or off", CgroupParent::named)?
-                .unwrap_or(CgroupParent::Own),
+            cgroup: setting(None, "SANDBOX_CGROUP", "a cgroup's folder, or off", cgroup_parent)?.flatten(),
             lowered_by_host: Vec::new(),
+            is_workspace_full: false,
         };
         if bounds.memory_bytes < mebibytes(16) || bounds.processes == 0 {
             fail!(Sandbox, "a confined run needs at least 16 MiB of memory, and one process");

@@ -71,12 +71,23 @@ impl Candidate<'_> {
         self.outcome.is_err() && !self.is_piece && self.text.ends_with(['}', ']']) && has_gaps()
     }
 
-    /// Whether it could be a citation, such as `[1, 2]`, or the box of a list of tasks.
+    /// Whether it could be a citation, such as `[1, 2]`.
     pub fn is_citation(&self) -> bool {
         self.outcome.is_ok()
             && self.text.bytes().all(|byte| matches!(byte, b'[' | b']' | b',' | b' ' | b'0'..=b'9'))
             && !self.text[1..].contains('[')
     }
+}
+
+/// Whether a list amid prose is a checkbox, the text of a link such as `[1](url)`, or a subscript such as `items[0]`.
+pub(super) fn is_markup(before: &str, text: &str, after: &str) -> bool {
+    let Some(inside) = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')) else { return false };
+    let is_index = inside.bytes().all(|byte| byte.is_ascii_digit());
+    let follows_bullet = ["- ", "* ", "+ "].iter().any(|bullet| before.ends_with(bullet));
+    let follows_name = before.ends_with(|c: char| c == '_' || c.is_ascii_alphanumeric());
+    inside == " "
+        || inside.is_empty() && follows_bullet && after.starts_with(' ')
+        || is_index && (follows_name || after.starts_with('('))
 }
 
 /// Whether what stands around a whole value shows it to be a member of a larger one that has lost a bracket.

@@ -10,10 +10,9 @@ use crate::data::{Value, json_reader};
 
 /// The JSON in a model's reply.
 ///
-/// Reasoning is skipped, under `<think>` and its kin. The JSON is then the whole of what is left; or else the first fenced
-/// block that is marked `json` and holds some; or else the longest object or list, where a citation such as `[1, 2]`
-/// gives way to an object. Nothing is repaired, and a piece of JSON that is broken or cut short is never taken for the
-/// whole. [`Extractor`] has settings.
+/// Reasoning is skipped, under `<think>` and its kin, and so are inline code and blocks that are fenced as another language.
+/// What is left must hold one value, beside citations such as `[1, 2]` and sketches such as `{"a": ...}`. Nothing is repaired,
+/// and a piece of JSON that is broken or cut short is never taken for the whole. [`Extractor`] has settings.
 ///
 /// ```
 /// let value = hognose::extract::extract_json("As [1] says:\n```json\n{\"ok\": true}\n```")?;
@@ -30,26 +29,31 @@ pub fn extract_json(reply: &str) -> Result<Value> {
 /// [`extract_json`] with settings.
 ///
 /// ```
-/// let strict = hognose::extract::Extractor::new().strict(true);
-/// assert!(strict.json(r#"{"total": 41} No, wait: {"total": 47}"#).is_err());
+/// use hognose::extract::Extractor;
+///
+/// let reply = r#"{"total": 9} No, wait: {"total": 47}"#;
+/// assert!(Extractor::new().json(reply).is_err());
+/// assert_eq!(Extractor::new().strict(false).json(reply)?.to_string(), r#"{"total":47}"#);
+/// # Ok::<(), hognose::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Extractor {
-    is_strict: bool,
+    may_guess: bool,
     limits: Limits,
     cancel: Option<Cancel>,
 }
 
 impl Extractor {
-    /// One with the default limits, that is not strict.
+    /// One with the default limits, that is strict.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// When on, a reply that holds different values, or a broken one after a whole one, is an error.
+    /// By default, a reply that holds different values, or a broken one after a whole one, is an error. When this is off,
+    /// the first block that is fenced as `json` and holds some is taken, or else the longest object or list.
     pub fn strict(self, on: bool) -> Self {
-        Self { is_strict: on, ..self }
+        Self { may_guess: !on, ..self }
     }
 
     /// Sets the limits. `request_bytes` holds for the reply.
@@ -76,17 +80,19 @@ impl Extractor {
             return Ok(value);
         }
         let answer = answer_in(reply, meter)?;
-        if let Some(value) = (answer.len() < reply.len()).then(|| whole(answer.trim())).flatten() {
+        // An answer that is nothing but inline code is not merely speaking of it.
+        let bare = answer.trim().trim_matches('`').trim();
+        if let Some(value) = (bare.len() < reply.len()).then(|| whole(bare)).flatten() {
             return Ok(value);
         }
         let (mut scanner, mut choice) = (Scanner::new(answer.trim()), Choice::default());
         while let Some(found) = scanner.next(meter)? {
             choice.consider(found);
-            if !self.is_strict && matches!(choice.fenced, Some(Ok(_))) {
+            if self.may_guess && matches!(choice.fenced, Some(Ok(_))) {
                 break;
             }
         }
-        choice.made(self.is_strict).map_err(|cause| error!(Value, "{}", cause.message()))
+        choice.made(!self.may_guess).map_err(|cause| error!(Value, "{}", cause.message()))
     }
 }
 
@@ -172,7 +178,9 @@ impl<'r> Choice<'r> {
                 sketch.outcome
             }
             (Some(found), _) | (None, Some(found)) => found.outcome,
-            (None, None) => fail!(Value, "the reply holds no JSON"),
+            (None, None) => {
+                fail!(Value, "the reply holds no JSON; give exactly one value, in a block that is fenced as json")
+            }
         }
     }
 }

@@ -12,6 +12,7 @@
 //! ```
 
 mod candidate;
+mod code;
 mod json;
 mod literal;
 mod reasoning;

@@ -1,6 +1,7 @@
 //! Going through a reply once, for its fenced blocks and the objects and lists amid its prose.
 
-use super::candidate::{Attempt, Candidate, Outline, is_meant, is_piece};
+use super::candidate::{Attempt, Candidate, Outline, is_markup, is_meant, is_piece};
+use super::code;
 use crate::base::error::{Result, error};
 use crate::base::meter::Meter;
 
@@ -40,11 +41,14 @@ impl<'r> Scanner<'r> {
     }
 
     pub fn next(&mut self, meter: &mut Meter) -> Result<Option<Found<'r>>> {
-        while let Some(gap) = memchr::memchr3(b'{', b'[', b'`', &self.reply.as_bytes()[self.at..]) {
+        while let Some(gap) = self.reply.as_bytes()[self.at..].iter().position(|byte| b"{[`~".contains(byte)) {
             meter.charge(2)?;
             self.at += gap;
-            let is_fenced = self.reply[self.at..].starts_with('`');
-            if let Some(candidate) = if is_fenced { self.fenced(meter)? } else { self.amid_prose(meter)? } {
+            let (before, rest) = self.reply.split_at(self.at);
+            let is_fenced = rest.starts_with(['`', '~']);
+            if is_fenced && let Some(length) = code::quoted_length(before, rest, meter)? {
+                self.at += length;
+            } else if let Some(candidate) = if is_fenced { self.fenced(meter)? } else { self.amid_prose(meter)? } {
                 return Ok(Some(Found { candidate, is_fenced }));
             }
         }
@@ -60,7 +64,7 @@ impl<'r> Scanner<'r> {
 
     fn fenced(&mut self, meter: &mut Meter) -> Result<Option<Candidate<'r>>> {
         let (before, rest) = self.reply.split_at(self.at);
-        let marked = rest.trim_start_matches('`');
+        let marked = &rest[code::run_length(rest)..];
         self.at = self.reply.len() - marked.len();
         let body = match marked.split_at_checked(4) {
             Some((tag, body)) if tag.eq_ignore_ascii_case("json") && rest.starts_with(FENCE) => body,
@@ -107,6 +111,9 @@ impl<'r> Scanner<'r> {
         }
         let mut start = self.at;
         self.at += len;
+        if outcome.is_ok() && is_markup(before, &rest[..len], &rest[len..]) {
+            return Ok(None);
+        }
         if self.series.end == 0 || self.reply[self.series.end..start].trim() != "," {
             self.series = Series { start, end: 0, is_broken: false };
         }

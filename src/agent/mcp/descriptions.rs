@@ -5,6 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::Server;
 
+pub(super) const SESSION: &str = "python_session";
+
 const EVALUATE: &str = "Evaluates a snippet in a subset of Python 3.12, exactly and at once. Use it for arithmetic, dates, \
 regular expressions and formatting.
 The result is str() of the last expression, or of result if the code assigns that.
@@ -84,9 +86,9 @@ pub(super) fn all(server: &Server) -> Vec<Tool> {
     ];
     let confined = [
         ("execute_python_code", "code", "Runs real Python in a fresh confined process. Only what it prints is shown."),
-        ("execute_shell_command", "command", "Runs a command with /bin/sh in a fresh confined process."),
+        ("execute_shell_command", "command", "Runs a shell command in a fresh confined process."),
         (
-            "python_session",
+            SESSION,
             "code",
             "Runs real Python in a confined session, as a notebook cell: globals last between calls, the last expression's \
              value is shown, and new matplotlib figures come back as images, as does one that is the last expression.",

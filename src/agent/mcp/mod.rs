@@ -10,12 +10,13 @@ mod message;
 mod stdio;
 mod tools;
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
+    InitializeResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -74,6 +75,7 @@ impl Server {
             tools: descriptions::all(&self),
             server: Arc::new(self),
             turns: tokio::sync::Semaphore::new(THREADS),
+            cells: tokio::sync::Mutex::new(()),
             closing: closing.clone(),
         };
         let serving = async {
@@ -113,6 +115,8 @@ struct Handler {
     tools: Vec<Tool>,
     /// Keeps a thread free for standard output.
     turns: tokio::sync::Semaphore,
+    /// The session's calls wait for this, which is given out in the order in which it was asked for.
+    cells: tokio::sync::Mutex<()>,
     closing: Cancel,
 }
 
@@ -120,6 +124,28 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("hognose", env!("CARGO_PKG_VERSION")))
+    }
+
+    /// Version 2025-03-26 alone requires batches, which this server does not take.
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        ProtocolVersion::KNOWN_VERSIONS
+            .iter()
+            .filter(|version| **version != ProtocolVersion::V_2025_03_26)
+            .cloned()
+            .collect()
+    }
+
+    async fn initialize(
+        &self,
+        mut request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        // Such a client knows the version before its own, and none after.
+        if request.protocol_version == ProtocolVersion::V_2025_03_26 {
+            request.protocol_version = ProtocolVersion::V_2024_11_05;
+        }
+        self.negotiate_initialize(&request)
     }
 
     async fn list_tools(
@@ -138,7 +164,10 @@ impl ServerHandler for Handler {
         let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name).cloned() else {
             return Err(ErrorData::invalid_params(format!("there is no tool {}", Quoted(&request.name)), None));
         };
-        let (server, closing, _turn) = (Arc::clone(&self.server), self.closing.clone(), self.turns.acquire().await);
+        let _place = if tool.name == descriptions::SESSION { Some(self.cells.lock().await) } else { None };
+        let _turn = self.turns.acquire().await;
+        let server = Arc::clone(&self.server);
+        let closing = self.closing.clone();
         let Some(Arguments(arguments)) = context.extensions.remove() else {
             return Err(ErrorData::internal_error("the call's arguments were lost", None));
         };

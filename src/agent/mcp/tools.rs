@@ -38,9 +38,9 @@ impl Given {
         self.optional("dialect").map(|_| self.text("dialect")?.parse()).transpose()
     }
 
-    fn timeout(&self, most: Duration) -> Result<Option<Duration>> {
+    fn timeout(&self) -> Result<Option<Duration>> {
         let read = |seconds: Value| match seconds.as_f64().filter(|&seconds| seconds > 0.0) {
-            Some(seconds) => Ok(Duration::try_from_secs_f64(seconds).map_or(most, |time| time.min(most))),
+            Some(seconds) => Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)),
             None => fail!(Request, "'timeout' must be a number of seconds above 0"),
         };
         self.optional("timeout").map(read).transpose()
@@ -175,7 +175,8 @@ impl Server {
 
     fn execute(&self, name: &str, given: &Given, cancel: &Cancel) -> Result<CallToolResult> {
         let Some((sandbox, session)) = &self.confined else { fail!(Sandbox, "the confined tools are off") };
-        let (sandbox, timeout) = (sandbox.cancel_on(cancel), given.timeout(sandbox.timeout())?);
+        let sandbox = sandbox.cancel_on(cancel);
+        let timeout = given.timeout()?;
         let (execution, figures) = match name {
             "execute_python_code" => (sandbox.execute_python_code(&given.text("code")?, timeout)?, Vec::new()),
             "execute_shell_command" => (sandbox.execute_shell_command(&given.text("command")?, timeout)?, Vec::new()),

@@ -47,16 +47,19 @@ fn file_limit(bounds: &Bounds) -> String {
     limit("file size", bounds.file_bytes, "file_mb", bounds)
 }
 
+fn workspace_limit(bounds: &Bounds) -> String {
+    limit("size", bounds.workspace_bytes, "workspace_mb", bounds)
+}
+
 pub(super) fn of_breach(breach: Breach, bounds: &Bounds) -> String {
     match breach {
         Breach::Memory => format!("MemoryError: the run as a whole passed {}", memory_limit(bounds)),
         Breach::TemporaryFiles => {
             format!("OSError: /tmp or /dev/shm held too many files for {}, at 1 KiB each", file_limit(bounds))
         }
-        Breach::Workspace => format!(
-            "OSError: the workspace grew past {}; delete files to go on",
-            limit("size", bounds.workspace_bytes, "workspace_mb", bounds)
-        ),
+        Breach::Workspace => {
+            format!("OSError: the workspace grew past {}; delete files to go on", workspace_limit(bounds))
+        }
     }
 }
 
@@ -76,7 +79,12 @@ pub(super) fn of_failure(returncode: i32, stderr: &[u8], bounds: &Bounds) -> Vec
         let most = bounds.processes;
         notes.push(format!("[the run is held to the limit of {most} processes and threads (the setting processes)]"));
     }
-    if says(&NO_ROOM) || returncode == 128 + Signal::XFSZ.as_raw() {
+    if bounds.is_workspace_full {
+        let limit = workspace_limit(bounds);
+        notes.push(format!(
+            "[the workspace is past {limit}, so nothing can be written; delete files, and then run again]"
+        ));
+    } else if says(&NO_ROOM) || returncode == 128 + Signal::XFSZ.as_raw() {
         notes.push(format!("[each file, and /tmp as a whole, is held to {}]", file_limit(bounds)));
     }
     if says(&NO_NETWORK) {

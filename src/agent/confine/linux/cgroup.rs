@@ -1,10 +1,14 @@
-//! A cgroup for one run, in which the kernel itself holds the total of its memory.
+//! A cgroup for one run, in which the kernel itself holds the total of its memory. The host names its parent, because on
+//! most systems a process may not make one under its own.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
-use crate::agent::confine::settings::CgroupParent;
+use rustix::fs::FsWord;
+
+use crate::agent::confine::cannot;
+use crate::base::error::Result;
 
 const PREFIX: &str = "hognose-";
 
@@ -27,18 +31,22 @@ pub(super) struct Cgroup {
     version: &'static Version,
 }
 
-/// The folder of the host's own cgroup, from the text of `/proc/self/cgroup`.
-fn own_folder(memberships: &str) -> Option<PathBuf> {
-    let mut unified = None;
-    for line in memberships.lines() {
-        let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
-        if controllers == "memory" {
-            return Some(format!("/sys/fs/cgroup/memory{path}").into());
-        } else if controllers.is_empty() {
-            unified = Some(format!("/sys/fs/cgroup{path}").into());
+/// The version of the cgroup at `parent`, if those under it can hold memory.
+fn version_of(parent: &Path) -> io::Result<&'static Version> {
+    let read = |name| fs::read_to_string(parent.join(name));
+    let file_system = rustix::fs::statfs(parent)?.f_type;
+    if file_system == libc::CGROUP2_SUPER_MAGIC as FsWord {
+        if read("cgroup.subtree_control")?.split_whitespace().any(|name| name == "memory") {
+            return Ok(&V2);
         }
+        Err(io::Error::other("its cgroup.subtree_control lacks memory, which only a cgroup without processes can list"))
+    } else if file_system != libc::CGROUP_SUPER_MAGIC as FsWord {
+        Err(io::Error::other("it is not a cgroup"))
+    } else if read("memory.use_hierarchy").is_ok_and(|setting| setting.trim() == "1") {
+        Ok(&V1)
+    } else {
+        Err(io::Error::other("it is not in a hierarchy of the memory controller"))
     }
-    unified
 }
 
 /// Removes the empty cgroups that a host left when it was killed.
@@ -53,31 +61,22 @@ fn sweep(parent: &Path) {
 }
 
 impl Cgroup {
-    /// `None` where the parent does not let this user make one that counts memory.
-    pub fn new(parent: &CgroupParent, memory_bytes: u64) -> Option<Self> {
-        let parent = match parent {
-            CgroupParent::Off => return None,
-            CgroupParent::Own => own_folder(&fs::read_to_string("/proc/self/cgroup").ok()?)?,
-            CgroupParent::Given(folder) => folder.clone(),
-        };
-        let version = match fs::read_to_string(parent.join("cgroup.subtree_control")) {
-            Ok(controllers) if controllers.split_whitespace().any(|name| name == "memory") => &V2,
-            // Without this, the host's own limit would not cover the new cgroup.
-            _ if fs::read_to_string(parent.join("memory.use_hierarchy")).ok()?.trim() == "1" => &V1,
-            _ => return None,
-        };
-        sweep(&parent);
+    pub fn new(parent: &Path, memory_bytes: u64) -> Result<Self> {
+        Self::make(parent, memory_bytes)
+            .map_err(|cause| cannot(format_args!("use {} as SANDBOX_CGROUP", parent.display()), cause))
+    }
+
+    fn make(parent: &Path, memory_bytes: u64) -> io::Result<Self> {
+        let version = version_of(parent)?;
+        sweep(parent);
         let prefix = format!("{PREFIX}{}-", std::process::id());
-        let cgroup = Self { folder: tempfile::Builder::new().prefix(&prefix).tempdir_in(parent).ok()?.keep(), version };
-        if fs::write(cgroup.folder.join(version.limit), memory_bytes.to_string()).is_err() {
-            cgroup.remove();
-            return None;
-        }
+        let cgroup = Self { folder: tempfile::Builder::new().prefix(&prefix).tempdir_in(parent)?.keep(), version };
+        fs::write(cgroup.folder.join(version.limit), memory_bytes.to_string()).inspect_err(|_| cgroup.remove())?;
         // Each version has one of these, and only if swap is counted.
         for (name, bytes) in [("memory.swap.max", 0), ("memory.memsw.limit_in_bytes", memory_bytes)] {
             drop(fs::write(cgroup.folder.join(name), bytes.to_string()));
         }
-        Some(cgroup)
+        Ok(cgroup)
     }
 
     pub fn members(&self) -> PathBuf {
@@ -100,16 +99,5 @@ impl Cgroup {
                 _ => return,
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::own_folder;
-
-    #[test]
-    fn the_hosts_cgroup_is_found_in_either_version() {
-        assert_eq!(own_folder("0::/a/b.service\n").unwrap().as_os_str(), "/sys/fs/cgroup/a/b.service");
-        assert_eq!(own_folder("5:pids:/\n4:memory:/a\n0::/b\n").unwrap().as_os_str(), "/sys/fs/cgroup/memory/a");
     }
 }

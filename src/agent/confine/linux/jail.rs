@@ -1,7 +1,7 @@
 //! The command line that confines a process, and the files that it reads.
 //!
-//! The chain is `sh setsid bwrap sh [setpriv] prlimit sh PROGRAM`. The first `sh` joins the cgroup and opens the files
-//! that bubblewrap takes by number. The second is process 1 of the new namespace, so when it ends the kernel ends all
+//! The chain is `sh setsid bwrap sh [setpriv] prlimit sh PROGRAM`. The first `sh` closes what the host left open, joins
+//! the cgroup, and opens the files that bubblewrap takes by number. The second is process 1 of the new namespace, so when it ends the kernel ends all
 //! the others. The third reports on standard input that every step before it worked.
 //!
 //! The kernel does not hold root to a process limit. So for root, bubblewrap builds the mounts, which may lead through
@@ -17,8 +17,9 @@ use tempfile::TempDir;
 
 use super::cgroup::Cgroup;
 use super::mounts::{self, WORKSPACE};
+use super::zone;
 use crate::agent::confine::interpreter::on_path;
-use crate::agent::confine::{Bounds, Folders, Interpreter, Kind, cannot};
+use crate::agent::confine::{Bounds, Folders, Interpreter, Kind, cannot, shell};
 use crate::base::error::Result;
 
 const SITE: &str = "/hognose/site";
@@ -27,6 +28,20 @@ const FIRST_USER: u64 = 0x7000_0000;
 
 /// The descriptor on which bubblewrap says what it started. The filters' follow it.
 const INFO: usize = 3;
+
+/// Closes every descriptor but the standard three, and goes on only if they are gone. Bubblewrap would pass them on, and
+/// only the child can list them without a race against the host's threads. dash cannot close one above 9, and then fails.
+const CLOSE_INHERITED: &str = r#"
+for link in /proc/self/fd/*; do
+    case ${link##*/} in [012]) ;; *) eval "exec ${link##*/}>&-" ;; esac
+done
+for link in /proc/self/fd/*; do
+    case ${link##*/} in [012]) continue ;; [0-9]*) [ -L "$link" ] || continue ;; esac
+    echo "the host's open files cannot be closed" >&2
+    exit 1
+done
+"#;
+const JOIN_CGROUP: &str = r#"echo 0 >"$1" || { echo "it cannot join a cgroup under SANDBOX_CGROUP" >&2; exit 1; }"#;
 
 const ENVIRONMENT: [(&str, &str); 9] = [
     ("HOME", "/tmp"),
@@ -119,7 +134,7 @@ impl Jail {
         for (name, text) in [
             ("script", code),
             ("sitecustomize.py", include_str!("../sitecustomize.py")),
-            ("passwd", &format!("sandbox:x:{uid}:{gid}::/tmp:/bin/sh\n")),
+            ("passwd", &format!("sandbox:x:{uid}:{gid}::/tmp:{}\n", shell::path())),
             ("group", &format!("sandbox:x:{gid}:\n")),
             ("hosts", "127.0.0.1 localhost sandbox\n"),
             ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"),
@@ -171,6 +186,7 @@ impl Jail {
             command.args(["--cap-add", "CAP_DAC_OVERRIDE"]);
         }
         mounts::system(&mut command, folders, bounds, overrides_modes);
+        zone::pass_on(&mut command, folders);
         if let Some(python) = python {
             mounts::python(&mut command, python);
         }
@@ -184,7 +200,7 @@ impl Jail {
         command.args(["/bin/sh", "-c", launch, "sh"]);
         match python {
             Some(python) if self.kind != Kind::Shell => command.arg(&python.executable).arg(script),
-            _ => command.args(["/bin/sh", script]),
+            _ => command.args([shell::path(), script]),
         };
         Ok(command)
     }
@@ -194,15 +210,16 @@ impl Jail {
         let bwrap = on_path(Path::new("bwrap")).filter(|path| !folders.is_exposed(path));
         let bwrap =
             bwrap.ok_or_else(|| cannot("confine a process", "bwrap is missing; install the package bubblewrap"))?;
-        // Where the kernel refuses the move into the cgroup, the watch is left to hold the total.
-        let mut opening = format!(r#"echo 0 2>/dev/null >"$1"; exec {INFO}>"$2/info""#);
+        let mut opening = format!(r#"{CLOSE_INHERITED}{JOIN_CGROUP}; exec {INFO}>"$2/info""#);
         let mut descriptors = vec!["--info-fd".into(), INFO.to_string()];
         for number in 0..self.filters {
             let descriptor = INFO + 1 + number;
             opening += &format!(r#" {descriptor}<"$2/filter{number}""#);
             descriptors.extend(["--add-seccomp-fd".into(), descriptor.to_string()]);
         }
-        let mut command = Command::new("/bin/sh");
+        let mut command = Command::new(shell::path());
+        // With a socket for its input, bash would otherwise run a start-up file, outside the sandbox.
+        command.args(shell::bash().map(|_| "--norc"));
         command.current_dir("/").args(["-c", &(opening + r#"; shift 2; exec "$@""#), "sh"]);
         command.arg(cgroup.map_or("/dev/null".into(), Cgroup::members)).arg(self.folder.path());
         command.arg(system_tool("setsid")?).arg(bwrap).args(descriptors);
@@ -242,7 +259,8 @@ impl Jail {
                 false => ["--inh-caps=-setuid,-setgid", "--no-new-privs"],
             });
         }
-        let Bounds { memory_bytes, processes, file_bytes, .. } = bounds;
+        let Bounds { memory_bytes, processes, .. } = bounds;
+        let file_bytes = if bounds.is_workspace_full { 0 } else { bounds.file_bytes };
         // Unless it is root's, process 1 counts too.
         let processes = processes.saturating_add(u32::from(self.user.is_none()));
         command.arg(system_tool("prlimit")?).arg("--core=0");

@@ -9,7 +9,9 @@ mod memory;
 mod mounts;
 mod output;
 mod process;
+mod walk;
 mod watch;
 mod workspace;
+mod zone;
 
 pub(super) use process::Process;

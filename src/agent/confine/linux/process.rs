@@ -73,7 +73,7 @@ impl Process {
         recorder: &Recorder,
     ) -> Result<Self> {
         let jail = Jail::new(kind, code, folders)?;
-        let watch = Arc::new(Watch::new(folders, &jail::within_ulimits(bounds)));
+        let watch = Arc::new(Watch::new(folders, &jail::within_ulimits(bounds))?);
         let launched = jail.command(folders, python, &watch.bounds, watch.cgroup.as_ref()).and_then(|command| {
             recorder.log(Level::Debug, format_args!("{command:?}"));
             Self::launch(command, jail, &watch).map_err(|cause| cannot("start a confined process", cause))
@@ -151,9 +151,9 @@ impl Process {
             let left = wait.timeout.saturating_sub(wait.started.elapsed());
             if let Some(breach) = self.watch.breach() {
                 return Ok(Ending::Breached(breach));
-            } else if wait.cancel.as_ref().is_some_and(|cancel| cancel.is_due()) {
+            } else if let Err(cancelled) = wait.check_cancel() {
                 self.kill();
-                fail!(Cancelled, "the host cancelled the run");
+                return Err(cancelled);
             } else if self.received.len() > REPLY_BYTES {
                 self.kill();
                 fail!(Limit, "the value is larger than {} MiB, which is a fixed limit", REPLY_BYTES >> 20);
@@ -166,10 +166,10 @@ impl Process {
         }
     }
 
-    /// Whether it has ended since it was last followed.
+    /// Whether it has ended since it was last followed, or must give way to one that may write again.
     pub fn is_gone(&mut self) -> bool {
         self.drain_outputs();
-        self.has_ended() || self.watch.breach().is_some()
+        self.has_ended() || self.watch.breach().is_some() || self.watch.has_made_room()
     }
 
     /// The notice of a limit that has ended it.

@@ -11,6 +11,7 @@ use super::cgroup::Cgroup;
 use super::memory;
 use super::workspace::Gauge;
 use crate::agent::confine::{Bounds, Breach, Folders};
+use crate::base::error::Result;
 
 #[derive(Debug)]
 pub(super) struct Watch {
@@ -23,14 +24,15 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub fn new(folders: &Folders, bounds: &Bounds) -> Self {
-        Self {
-            bounds: bounds.clone(),
-            cgroup: Cgroup::new(&bounds.cgroup, bounds.memory_bytes),
-            gauge: Mutex::new(Gauge::new(folders, bounds)),
+    pub fn new(folders: &Folders, bounds: &Bounds) -> Result<Self> {
+        let gauge = Gauge::new(folders, bounds);
+        Ok(Self {
+            bounds: Bounds { is_workspace_full: gauge.is_full(), ..bounds.clone() },
+            cgroup: bounds.cgroup.as_ref().map(|parent| Cgroup::new(parent, bounds.memory_bytes)).transpose()?,
+            gauge: Mutex::new(gauge),
             first_process: OnceLock::new(),
             breach: OnceLock::new(),
-        }
+        })
     }
 
     /// Until it is confined, that process sees the host's files and not its own.
@@ -69,6 +71,11 @@ impl Watch {
         if self.gauge.lock().unwrap_or_else(PoisonError::into_inner).is_over(self.root().as_deref()) {
             self.end(Breach::Workspace);
         }
+    }
+
+    /// Whether it began in a full workspace, which has room again.
+    pub fn has_made_room(&self) -> bool {
+        self.bounds.is_workspace_full && self.gauge.lock().unwrap_or_else(PoisonError::into_inner).has_room()
     }
 
     pub fn is_memory_nearly_spent(&self) -> bool {

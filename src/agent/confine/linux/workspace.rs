@@ -1,89 +1,19 @@
-//! The size of the workspace, measured while confined code changes it, and so without following any link.
+//! Holding the workspace to the growth that it may have over all the runs.
+//!
+//! Between two walks, and where none is possible, the growth of the whole file system stands in for the workspace's. The
+//! sandbox keeps that estimate, so a workspace that cannot be walked gets no fresh allowance from the next run.
 
-use std::collections::HashSet;
-use std::ffi::CStr;
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
-use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, openat, statat};
-use rustix::io::Errno;
-
-use super::memory;
+use super::walk::{self, LEAST_BYTES};
+use crate::agent::confine::folders::Growth;
 use crate::agent::confine::{Bounds, Folders};
 
-/// What an empty file counts for.
-const LEAST_BYTES: u64 = 4 << 10;
-const DEEPEST: usize = 64;
-const LONGEST_WALK: Duration = Duration::from_secs(1);
 /// Walking takes at most one part in this many of the time, unless the disk is filling up.
 const REST: u32 = 50;
-const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
-
-struct Walk {
-    began: Instant,
-    /// The files with several names, or none, that have been counted.
-    counted: HashSet<u64>,
-    bytes: u64,
-}
-
-impl Walk {
-    /// The size of all that is in the workspace. `None` if some of it is too deep or closed, or it takes too long.
-    fn measure(workspace: &Path, root: Option<&Path>) -> Option<u64> {
-        let mut walk = Self { began: Instant::now(), counted: HashSet::new(), bytes: 0 };
-        let top = rustix::fs::open(workspace, FOLDER, Mode::empty()).ok()?;
-        walk.folder(top.as_fd(), 0)?;
-        walk.deleted_files(root, workspace.metadata().ok()?.dev());
-        Some(walk.bytes)
-    }
-
-    fn folder(&mut self, folder: BorrowedFd, depth: usize) -> Option<()> {
-        for entry in Dir::read_from(folder).ok()?.flatten() {
-            if depth > DEEPEST || self.began.elapsed() > LONGEST_WALK {
-                return None;
-            } else if entry.file_name() != c"." && entry.file_name() != c".." {
-                self.entry(folder, entry.file_name(), entry.ino(), depth)?;
-            }
-        }
-        Some(())
-    }
-
-    fn entry(&mut self, folder: BorrowedFd, name: &CStr, inode: u64, depth: usize) -> Option<()> {
-        let found = match statat(folder, name, AtFlags::SYMLINK_NOFOLLOW) {
-            Err(Errno::NOENT) => return Some(()),
-            found => found.ok()?,
-        };
-        let is_folder = FileType::from_raw_mode(found.st_mode).is_dir();
-        let is_new = is_folder || found.st_nlink < 2 || self.counted.insert(inode);
-        self.bytes += if is_new { (found.st_blocks as u64 * 512).max(LEAST_BYTES) } else { LEAST_BYTES };
-        if !is_folder {
-            return Some(());
-        }
-        match openat(folder, name, FOLDER, Mode::empty()) {
-            Ok(inner) => self.folder(inner.as_fd(), depth + 1),
-            // Confined code can open a closed folder of this user's again, and not another's.
-            Err(Errno::ACCESS) if found.st_uid == rustix::process::geteuid().as_raw() => None,
-            Err(_) => Some(()),
-        }
-    }
-
-    /// Those take room for as long as a process has them open.
-    fn deleted_files(&mut self, root: Option<&Path>, device: u64) {
-        for process in root.into_iter().flat_map(memory::processes) {
-            for open in std::fs::read_dir(process.join("fd")).into_iter().flatten().flatten() {
-                if let Ok(file) = std::fs::metadata(open.path())
-                    && file.nlink() == 0
-                    && file.dev() == device
-                    && self.counted.insert(file.ino())
-                {
-                    self.bytes += file.blocks() * 512;
-                }
-            }
-        }
-    }
-}
 
 /// What is in use on the workspace's whole file system, which costs one call to know.
 fn disk_usage(workspace: &Path) -> u64 {
@@ -93,45 +23,71 @@ fn disk_usage(workspace: &Path) -> u64 {
     })
 }
 
-/// Holds one run to the size that the workspace may have.
+/// The workspace, as one run sees it.
 #[derive(Debug)]
 pub(super) struct Gauge {
     workspace: PathBuf,
-    allowed: u64,
-    /// The size at the last whole walk, and the disk's usage then.
-    size: u64,
+    shared: Arc<Growth>,
+    limit: u64,
+    /// The growth that the run found. If that is past the limit, the run may still read and delete.
+    at_start: u64,
+    /// The growth at the last whole walk, and the disk's usage then.
+    growth: u64,
     disk: u64,
-    /// `None` if the workspace could not be measured at the start, so that only the disk's growth tells.
-    next_walk: Option<Instant>,
+    next_walk: Instant,
 }
 
 impl Gauge {
     pub fn new(folders: &Folders, bounds: &Bounds) -> Self {
-        let (began, workspace) = (Instant::now(), folders.workspace.clone());
-        let (size, disk) = (Walk::measure(&workspace, None), disk_usage(&workspace));
-        let allowed = match size {
-            Some(size) => {
-                let first = folders.first_size.compare_exchange(u64::MAX, size, Ordering::Relaxed, Ordering::Relaxed);
-                // A run that finds it too full may still read and delete.
-                (first.err().unwrap_or(size) + bounds.workspace_bytes).max(size)
-            }
-            None => bounds.workspace_bytes,
+        let mut gauge = Self {
+            workspace: folders.workspace.clone(),
+            shared: Arc::clone(&folders.growth),
+            limit: bounds.workspace_bytes,
+            at_start: 0,
+            growth: folders.growth.bytes.load(Relaxed),
+            disk: disk_usage(&folders.workspace),
+            next_walk: Instant::now(),
         };
-        let next_walk = size.map(|_| Instant::now() + began.elapsed() * REST);
-        Self { workspace, allowed, size: size.unwrap_or(0), disk, next_walk }
+        gauge.at_start = gauge.walk(None).unwrap_or(gauge.growth);
+        gauge
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.at_start > self.limit
+    }
+
+    pub fn has_room(&mut self) -> bool {
+        self.walk(None).unwrap_or_else(|| self.estimate()) <= self.limit
     }
 
     /// `root` is the tree's root directory, while it runs.
     pub fn is_over(&mut self, root: Option<&Path>) -> bool {
-        let (began, disk) = (Instant::now(), disk_usage(&self.workspace));
-        let seems_over = self.size.saturating_add(disk.saturating_sub(self.disk)) > self.allowed;
-        if !self.next_walk.is_some_and(|next| seems_over || began >= next) {
-            return seems_over;
+        let allowed = self.limit.max(self.at_start);
+        let mut growth = self.estimate();
+        if growth > allowed || Instant::now() >= self.next_walk {
+            growth = self.walk(root).unwrap_or(growth);
         }
-        let measured = Walk::measure(&self.workspace, root);
-        self.next_walk = Some(Instant::now() + began.elapsed() * REST);
-        let Some(size) = measured else { return seems_over };
-        (self.size, self.disk) = (size, disk);
-        size > self.allowed
+        growth > allowed
+    }
+
+    fn estimate(&self) -> u64 {
+        let growth = self.growth.saturating_add(disk_usage(&self.workspace)).saturating_sub(self.disk);
+        self.shared.bytes.store(growth, Relaxed);
+        growth
+    }
+
+    /// Measures the growth, if that is possible.
+    fn walk(&mut self, root: Option<&Path>) -> Option<u64> {
+        let began = Instant::now();
+        let disk = disk_usage(&self.workspace);
+        let measured = walk::measure(&self.workspace, root);
+        self.next_walk = Instant::now() + began.elapsed() * REST;
+        let size = measured?;
+        let first_size = size.saturating_sub(self.shared.bytes.load(Relaxed));
+        let known = self.shared.first_size.compare_exchange(u64::MAX, first_size, Relaxed, Relaxed).err();
+        self.growth = size.saturating_sub(known.unwrap_or(first_size));
+        self.disk = disk;
+        self.shared.bytes.store(self.growth, Relaxed);
+        Some(self.growth)
     }
 }
