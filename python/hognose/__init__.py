@@ -10,7 +10,7 @@
 import json as _json
 from typing import Any as _Any
 
-from . import _native, agentscope
+from . import _data, _files, _native, agentscope  # noqa: F401  The native half calls the first two.
 from ._errors import Error, SandboxError
 from ._native import (
     Card,

@@ -8,9 +8,12 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
-use crate::reader::{Classes, Handles, Reader};
+use crate::convert;
+use crate::finalizing::{self, Imported};
+use crate::reader::{Converter, Handles, Reader};
 use crate::running::{OrRaise, call_back};
-use crate::{convert, finalizing};
+
+static STR: Imported = Imported::new("builtins", "str");
 
 /// A callable that Rust's closures share. Its one owner shows it to the garbage collector, so whatever holds such a
 /// closure must hold that owner too.
@@ -33,28 +36,30 @@ fn finished(result: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyAny>> {
     if !result.get_type().name().is_ok_and(|name| name == "coroutine") {
         return Ok(result);
     }
-    result.call_method0("close")?;
+    finalizing::call(&result.getattr("close")?, (), None)?;
     Err(PyTypeError::new_err("an async function cannot be called from here; register one that waits for it"))
 }
 
-pub fn call(callable: &Bound<'_, PyAny>, arguments: &Arguments<'_>, classes: Option<&Classes>) -> PyResult<Value> {
+/// `reader` reads the result.
+pub fn call<'py>(callable: &Bound<'py, PyAny>, arguments: &Arguments<'_>, reader: Reader<'_, 'py>) -> PyResult<Value> {
     let (py, keywords) = (callable.py(), PyDict::new(callable.py()));
     let positional =
         arguments.positional().iter().map(|value| convert::object(py, value)).collect::<PyResult<Vec<_>>>()?;
     arguments.keywords().try_for_each(|(name, value)| keywords.set_item(name, convert::object(py, value)?))?;
     let result = finished(finalizing::call(callable, PyTuple::new(py, positional)?, Some(&keywords))?)?;
-    Reader::new(0).with_handles(classes).read(&result).or_raise(py)
+    reader.read(&result).or_raise(py)
 }
 
 /// Calls `handler(parameters, variables)`, and keeps what it changed in that dict.
-pub fn expand(handler: &Py<PyAny>, call: &mut MacroCall<'_>) -> hognose::Result<String> {
+pub fn expand(handler: &Py<PyAny>, default: &Converter, call: &mut MacroCall<'_>) -> hognose::Result<String> {
     let before = call.variables()?;
     let handles = handles_in(before.as_value());
     let (printed, after) = call_back(|py| {
         let table = convert::object(py, before.as_value())?;
         let printed = finished(finalizing::call(handler.bind(py), (call.parameters(), &table), None)?)?;
-        let printed = if printed.is_none() { String::new() } else { convert::text(&printed.str()?)?.into() };
-        Ok((printed, Reader::new(1).giving_back(&handles).read(&table).or_raise(py)?))
+        let printed =
+            if printed.is_none() { String::new() } else { convert::text(STR.call(py, (printed,))?.cast()?)?.into() };
+        Ok((printed, Reader::new(1).for_code(default).giving_back(&handles).read(&table).or_raise(py)?))
     })?;
     if after != *before.as_value() {
         call.set_variables(&after.try_into()?)?;

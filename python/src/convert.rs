@@ -6,7 +6,10 @@ use hognose::{Kind, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyInt, PyList, PyString, PyTime, PyTuple, PyType};
+
+use crate::finalizing::Imported;
 
 /// An optional argument.
 pub type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
@@ -22,6 +25,13 @@ pub fn text<'t>(string: &'t Bound<'_, PyString>) -> PyResult<Cow<'t, str>> {
     })
 }
 
+/// The module is imported only once a run gives a decimal.
+fn decimal_class(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
+    static IMPORT: Imported = Imported::new("hognose._data", "decimal_class");
+    static CLASS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    Ok(CLASS.get_or_try_init(py, || IMPORT.call(py, ()).map(Bound::unbind))?.bind(py))
+}
+
 pub fn object<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     let items = || value.items().into_iter().flatten().map(|item| object(py, &item)).collect::<PyResult<Vec<_>>>();
     let from_iso =
@@ -30,6 +40,7 @@ pub fn object<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>
         Kind::Text => value.as_str().into_bound_py_any(py),
         Kind::Bool => value.as_bool().into_bound_py_any(py),
         Kind::Float => value.as_f64().into_bound_py_any(py),
+        Kind::Decimal => decimal_class(py)?.call1((value.as_decimal(),)),
         Kind::Integer => match value.as_i64() {
             Some(number) => number.into_bound_py_any(py),
             None => py.get_type::<PyInt>().call1((value.to_string(),)),

@@ -17,11 +17,11 @@ use crate::convert::{self, Given, text};
 use crate::files;
 use crate::lazy::with_table;
 use crate::plan::Plan;
-use crate::reader::Reader;
+use crate::reader::{Converter, Reader};
 use crate::respond::{self, Manner};
 use crate::running::{self, OrRaise, call_back, try_detached};
 use crate::session::Session;
-use crate::variables::table;
+use crate::variables::{kept_table, table};
 
 /// What a call of the host's function costs, unless the host names a price.
 const PRICE: u64 = 100;
@@ -38,6 +38,7 @@ const PRICE: u64 = 100;
 /// - `names`: lets a plain name in code, such as `order.total` or `choices[0]`, read that variable.
 /// - `functions`: name to a callable that snippets may call, or to `(callable, price)`.
 /// - `macros`: name to `handler(parameters, variables)`, which gives what to print and may change that dict.
+/// - `default`: `convert(object)`, which gives what an object that is not data reads as, as in `json.dumps`.
 /// - `token_counter`: `count(text)`, which gives its tokens, for a prompt's budgets. Without it they are estimated.
 #[pyclass(frozen, module = "hognose")]
 pub struct Engine {
@@ -46,12 +47,15 @@ pub struct Engine {
     /// The keyword arguments, for pickling.
     settings: Py<PyDict>,
     callables: Vec<Callable>,
+    /// It is among the callables.
+    default: Converter,
 }
 
 /// An engine's settings, as they are read.
 struct Draft {
     limits: Limits,
     callables: Vec<Callable>,
+    default: Converter,
 }
 
 impl Draft {
@@ -68,22 +72,27 @@ impl Draft {
             "verbatim_roles" => {
                 convert::names(value)?.iter().map(String::as_str).fold(builder, EngineBuilder::verbatim_role)
             }
-            "globals" => builder.globals(&*table(Some(value))?),
+            "globals" => builder.globals(&*kept_table(Some(value), &self.default)?),
             "extended" => builder.extended(value.extract()?),
             "names" => builder.names(value.extract()?),
             "error_token" => builder.policy(Policy::token(&text()?)),
             "undefined_get" if ["error", "empty", "raise"].contains(&&*text()?) => builder,
             "undefined_get" => return Err(PyValueError::new_err(r#"it must be "error", "empty" or "raise""#)),
             "functions" => self.callables(value)?.into_iter().fold(builder, |builder, (name, function, price)| {
+                let default = self.default.clone();
                 let call = move |arguments: &Arguments<'_>| {
-                    call_back(|py| callbacks::call(function.bind(py), arguments, None))
+                    call_back(|py| callbacks::call(function.bind(py), arguments, Reader::new(0).for_code(&default)))
                 };
                 builder.host_function(&name, price.unwrap_or(PRICE), call)
             }),
             "macros" => self.callables(value)?.into_iter().fold(builder, |builder, (name, handler, _)| {
-                builder.host_macro(&name, move |call| callbacks::expand(&handler, call))
+                let default = self.default.clone();
+                builder.host_macro(&name, move |call| callbacks::expand(&handler, &default, call))
             }),
-            "token_counter" if !value.is_callable() => return Err(PyTypeError::new_err("it must be callable")),
+            "token_counter" | "default" if !value.is_callable() => {
+                return Err(PyTypeError::new_err("it must be callable"));
+            }
+            "default" => builder,
             "token_counter" => {
                 let count: Callable = Arc::new(value.clone().unbind());
                 self.callables.push(Arc::clone(&count));
@@ -109,9 +118,9 @@ impl Draft {
 }
 
 impl Engine {
-    fn of(builder: EngineBuilder, settings: Bound<'_, PyDict>, callables: Vec<Callable>) -> Self {
+    fn of(builder: EngineBuilder, settings: Bound<'_, PyDict>, callables: Vec<Callable>, default: Converter) -> Self {
         let inner = builder.clone().cancel_on(&running::watch()).build();
-        Self { inner, builder, settings: settings.unbind(), callables }
+        Self { inner, builder, settings: settings.unbind(), callables, default }
     }
 }
 
@@ -122,11 +131,16 @@ impl Engine {
         signature = (**settings),
         text_signature = "(*, dialect=None, undefined_get=None, error_token=None, seed=None, now=None, verbatim_roles=None, \
             globals=None, instructions=None, memory_bytes=None, timeout_ms=None, source_bytes=None, request_bytes=None, \
-            extended=False, names=False, functions=None, macros=None, token_counter=None)"
+            extended=False, names=False, functions=None, macros=None, default=None, token_counter=None)"
     )]
     fn new(py: Python<'_>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
         let settings = settings.map_or_else(|| Ok(PyDict::new(py)), |given| given.copy())?;
-        let mut draft = Draft { limits: Limits::new().set_at(Door::Python), callables: Vec::new() };
+        let default = settings
+            .get_item("default")?
+            .filter(|default| !default.is_none())
+            .map(|default| Arc::new(default.unbind()));
+        let mut draft =
+            Draft { limits: Limits::new().set_at(Door::Python), callables: default.iter().cloned().collect(), default };
         let mut builder =
             convert::settings(&settings, hognose::Engine::builder().limits(draft.limits), |builder, name, value| {
                 draft.set(builder, name, value)
@@ -139,7 +153,7 @@ impl Engine {
             }
             _ => {}
         }
-        Ok(Self::of(builder, settings, draft.callables))
+        Ok(Self::of(builder, settings, draft.callables, draft.default))
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -153,6 +167,7 @@ impl Engine {
         Ok(Program {
             compiled: try_detached(this.py(), || engine.compile(&code))?,
             engine: this.clone().into_any().unbind(),
+            default: this.get().default.clone(),
         })
     }
 
@@ -162,14 +177,18 @@ impl Engine {
         let (engine, text) = (&this.get().inner, convert::text(text)?);
         let compile =
             || dialect.map_or_else(|| engine.template(&text), |name| engine.template_in(name.parse()?, &text));
-        Ok(Template { compiled: try_detached(this.py(), compile)?, engine: this.clone().into_any().unbind() })
+        Ok(Template {
+            compiled: try_detached(this.py(), compile)?,
+            engine: this.clone().into_any().unbind(),
+            default: this.get().default.clone(),
+        })
     }
 
     /// Runs code once, and gives its result. A failure raises `Error`.
     #[pyo3(signature = (code, variables = None))]
     fn eval(&self, py: Python<'_>, code: &Bound<'_, PyString>, variables: Given) -> PyResult<String> {
         let code = text(code)?;
-        with_table(variables, Options::new(), |table, options| {
+        with_table(variables, &self.default, Options::new(), |table, options| {
             running::output(py, || self.inner.eval_with(&code, table, options))
         })
     }
@@ -178,7 +197,7 @@ impl Engine {
     #[pyo3(signature = (code, variables = None))]
     fn value<'py>(&self, py: Python<'py>, code: &Bound<'_, PyString>, variables: Given) -> PyResult<Bound<'py, PyAny>> {
         let code = text(code)?;
-        with_table(variables, Options::new(), |table, options| {
+        with_table(variables, &self.default, Options::new(), |table, options| {
             convert::object(py, &running::output(py, || self.inner.value_with(&code, table, options))?)
         })
     }
@@ -187,14 +206,14 @@ impl Engine {
     #[pyo3(signature = (text, variables = None, *, strict = false))]
     fn render(&self, py: Python<'_>, text: &Bound<'_, PyString>, variables: Given, strict: bool) -> PyResult<String> {
         let text = convert::text(text)?;
-        with_table(variables, compiled::strictly(strict), |table, options| {
+        with_table(variables, &self.default, compiled::strictly(strict), |table, options| {
             running::output(py, || self.inner.render_with(&text, table, options))
         })
     }
 
     /// Answers a request of any kind with a dict. Every failure is a response too.
     fn handle<'py>(&self, request: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        respond::request(&self.inner, request, Manner::default())
+        respond::request(&self.inner, &self.default, request, Manner::default())
     }
 
     /// Builds the prompt that SillyTavern would send, and gives the response: `messages`, `variables`, and with
@@ -208,8 +227,8 @@ impl Engine {
         explain: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = preset.py();
-        let request = Request::prompt(&preset.borrow().0, &chat.map(|chat| chat.current(py)).unwrap_or_default());
-        let request = request.variables(&*table(variables)?).options(Options::new().explain(explain));
+        let request = Request::prompt(&preset.borrow().inner, &chat.map(|chat| chat.current(py)).unwrap_or_default());
+        let request = request.variables(&*table(variables, &self.default)?).options(Options::new().explain(explain));
         let respond = || {
             let response = self.inner.respond(&request);
             response.error().map_or_else(|| Ok(response.to_value()), |error| Err(error.clone()))
@@ -229,7 +248,7 @@ impl Engine {
         user: Option<&str>,
         history: Given,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let variables = table(variables)?;
+        let variables = table(variables, &self.default)?;
         let request = || {
             let request = Request::file(&File::read(content)?).variables(&variables);
             let chat = card
@@ -254,7 +273,7 @@ impl Engine {
         variables: Given,
         code: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let (checker, source) = (self.inner.checker().given(&*table(variables)?), text(source)?);
+        let (checker, source) = (self.inner.checker().given(&*table(variables, &self.default)?), text(source)?);
         let report =
             try_detached(
                 py,
@@ -266,9 +285,13 @@ impl Engine {
     /// Starts a session, whose names last from one snippet to the next.
     #[pyo3(signature = (variables = None))]
     fn session(this: &Bound<'_, Self>, variables: Given) -> PyResult<Session> {
-        let (mut session, variables) = (this.get().inner.session(), table(variables)?);
+        let (mut session, variables) = (this.get().inner.session(), kept_table(variables, &this.get().default)?);
         try_detached(this.py(), || session.set_variables(&variables))?;
-        Ok(Session { inner: session.into(), engine: this.clone().into_any().unbind() })
+        Ok(Session {
+            inner: session.into(),
+            engine: this.clone().into_any().unbind(),
+            default: this.get().default.clone(),
+        })
     }
 
     /// Checks a whole JSON plan, and compiles it. A fault raises `Error`, whose `field` is its path.
@@ -308,7 +331,12 @@ pub fn answer<'py>(
     let py = request.py();
     let has_dialect = engine.settings.bind(py).get_item(intern!(py, "dialect"))?.is_some_and(|name| !name.is_none());
     let dialect = (renders_as_smarttavern && !has_dialect).then_some(Dialect::SmartTavern);
-    respond::request(&engine.inner, request, Manner { shares, is_partial: renders_as_smarttavern, dialect })
+    respond::request(
+        &engine.inner,
+        &engine.default,
+        request,
+        Manner { shares, is_partial: renders_as_smarttavern, dialect },
+    )
 }
 
 /// Macros that are answered by handlers.
@@ -341,6 +369,6 @@ impl Registry {
         let builder = self.0.install(base.get().builder.clone(), gateway.as_ref());
         // It shares the base's callables, so it keeps their owner alive.
         let callables = call.into_iter().chain([Arc::new(base.clone().into_any().unbind())]).collect();
-        Ok(Engine::of(builder, base.get().settings.bind(py).clone(), callables))
+        Ok(Engine::of(builder, base.get().settings.bind(py).clone(), callables, base.get().default.clone()))
     }
 }

@@ -51,12 +51,15 @@ pub fn literal_eval<'py>(
 
 /// A compiled JSON Schema. It never fetches anything.
 #[pyclass(frozen, module = "hognose")]
-pub struct Schema(hognose::extract::Schema);
+pub struct Schema {
+    compiled: hognose::extract::Schema,
+    source: hognose::Value,
+}
 
 impl Schema {
     fn problems(&self, value: &Bound<'_, PyAny>) -> PyResult<Vec<Problem>> {
         let read = Reader::new(1).read(value);
-        try_detached(value.py(), || Ok(self.0.validate(&read?)))
+        try_detached(value.py(), || Ok(self.compiled.validate(&read?)))
     }
 }
 
@@ -64,11 +67,12 @@ impl Schema {
 impl Schema {
     #[new]
     fn new(schema: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Reader::new(1)
-            .read(schema)
-            .and_then(|schema| hognose::extract::Schema::new(&schema))
-            .map(Self)
-            .or_raise(schema.py())
+        let source = Reader::new(1).read(schema).or_raise(schema.py())?;
+        Ok(Self { compiled: hognose::extract::Schema::new(&source).or_raise(schema.py())?, source })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyAny>,))> {
+        Ok((py.get_type::<Self>(), (convert::object(py, &self.source)?,)))
     }
 
     /// Every problem that a value has, as `{path, keyword, message}`. The path is a JSON Pointer.

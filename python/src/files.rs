@@ -1,34 +1,17 @@
 //! SillyTavern's files, and the chat that a prompt is built for. Each is read once, and used many times.
 
+use std::collections::BTreeMap;
+
 use hognose::Value;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString};
+use pyo3::types::PyDict;
 
 use crate::convert::{self, Given};
+use crate::finalizing::Imported;
 use crate::reader::Reader;
-use crate::running::{OrRaise, try_detached};
-
-/// Reads what is given as a path, as the bytes of a file, or as its JSON.
-fn read<T: Send>(
-    source: &Bound<'_, PyAny>,
-    from_bytes: fn(&[u8]) -> hognose::Result<T>,
-    from_value: fn(&Value) -> hognose::Result<T>,
-) -> PyResult<T> {
-    let py = source.py();
-    if source.is_instance_of::<PyDict>() || source.is_instance_of::<PyList>() {
-        let json = Reader::new(1).read(source).or_raise(py)?;
-        return try_detached(py, || from_value(&json));
-    }
-    let content = if source.is_instance_of::<PyString>() || source.hasattr("__fspath__")? {
-        py.import("pathlib")?.call_method1("Path", (source,))?.call_method0("read_bytes")?
-    } else {
-        source.clone()
-    };
-    let not_a_file = |_| PyTypeError::new_err("expected a path, the bytes of a file, or its JSON as a dict or a list");
-    let bytes = content.cast::<PyBytes>().map_err(not_a_file)?.as_bytes();
-    try_detached(py, || from_bytes(bytes))
-}
+use crate::recipe::{Kept, Recipe, Reduced};
+use crate::running::OrRaise;
 
 type Listing = Vec<(String, String, bool)>;
 
@@ -38,123 +21,161 @@ fn listing<'i>(items: impl Iterator<Item = (&'i str, &'i str, bool)>) -> Listing
 
 /// A SillyTavern preset or an exported prompt list, from a path, the bytes of its file, or its JSON.
 #[pyclass(module = "hognose")]
-pub struct Preset(pub hognose::Preset);
+pub struct Preset {
+    pub inner: hognose::Preset,
+    recipe: Recipe,
+}
 
 #[pymethods]
 impl Preset {
     #[new]
     fn new(source: &Bound<'_, PyAny>) -> PyResult<Self> {
-        read(source, hognose::Preset::read, hognose::Preset::from_value).map(Self)
+        let (inner, source) = Kept::file(source, hognose::Preset::read, hognose::Preset::from_value)?;
+        Ok(Self { inner, recipe: Recipe::new::<Self>(source) })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        self.recipe.reduced(py)
     }
 
     /// The identifier and the name of each prompt in the order, and whether it is on.
     fn prompts(&self) -> Listing {
-        listing(self.0.prompts())
+        listing(self.inner.prompts())
     }
 
     /// Switches the prompt that has this identifier, or else all that have this name.
     fn switch(&mut self, py: Python<'_>, prompt: &str, on: bool) -> PyResult<()> {
-        self.0.switch(prompt, on).or_raise(py)
+        self.inner.switch(prompt, on).or_raise(py)?;
+        self.recipe.note_switch(prompt, on);
+        Ok(())
     }
 
     /// The preset's own regex scripts.
     #[getter]
     fn regex_scripts(&self) -> RegexScripts {
-        RegexScripts(self.0.regex_scripts().clone())
+        RegexScripts { inner: self.inner.regex_scripts().clone(), recipe: self.recipe.of_part("regex_scripts") }
     }
 
     /// A cheap copy, which is switched apart from this one.
     fn copy(&self) -> Self {
-        Self(self.0.clone())
+        Self { inner: self.inner.clone(), recipe: self.recipe.clone() }
     }
 }
 
 /// A character card, from a path, the bytes of its JSON, PNG or .charx file, or its JSON.
 #[pyclass(frozen, module = "hognose")]
-pub struct Card(hognose::Card);
+pub struct Card {
+    inner: hognose::Card,
+    recipe: Recipe,
+}
 
 #[pymethods]
 impl Card {
     #[new]
     fn new(source: &Bound<'_, PyAny>) -> PyResult<Self> {
-        read(source, hognose::Card::read, hognose::Card::from_value).map(Self)
+        let (inner, source) = Kept::file(source, hognose::Card::read, hognose::Card::from_value)?;
+        Ok(Self { inner, recipe: Recipe::new::<Self>(source) })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        self.recipe.reduced(py)
     }
 
     #[getter]
     fn name(&self) -> &str {
-        self.0.name()
+        self.inner.name()
     }
 
     /// The greeting, and then the alternate ones, with their macros as typed.
     #[getter]
     fn greetings(&self) -> Vec<&str> {
-        self.0.greetings().collect()
+        self.inner.greetings().collect()
     }
 
     /// A copy of the card's own lorebook, if it has one.
     #[getter]
     fn lorebook(&self) -> Option<Lorebook> {
-        self.0.lorebook().cloned().map(Lorebook)
+        Some(Lorebook { inner: self.inner.lorebook()?.clone(), recipe: self.recipe.of_part("lorebook") })
     }
 
     /// A copy of the card's own regex scripts.
     #[getter]
     fn regex_scripts(&self) -> RegexScripts {
-        RegexScripts(self.0.regex_scripts().clone())
+        RegexScripts { inner: self.inner.regex_scripts().clone(), recipe: self.recipe.of_part("regex_scripts") }
     }
 }
 
 /// A lorebook, from a path, the bytes of its file, or its JSON.
 #[pyclass(module = "hognose")]
-pub struct Lorebook(hognose::Lorebook);
+pub struct Lorebook {
+    inner: hognose::Lorebook,
+    recipe: Recipe,
+}
 
 #[pymethods]
 impl Lorebook {
     #[new]
     fn new(source: &Bound<'_, PyAny>) -> PyResult<Self> {
-        read(source, hognose::Lorebook::read, hognose::Lorebook::from_value).map(Self)
+        let (inner, source) = Kept::file(source, hognose::Lorebook::read, hognose::Lorebook::from_value)?;
+        Ok(Self { inner, recipe: Recipe::new::<Self>(source) })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        self.recipe.reduced(py)
     }
 
     /// The identifier and the name of each entry, and whether it is on.
     fn entries(&self) -> Listing {
-        listing(self.0.entries())
+        listing(self.inner.entries())
     }
 
     /// Switches the entry that has this identifier, or else all that have this name.
     fn switch(&mut self, py: Python<'_>, entry: &str, on: bool) -> PyResult<()> {
-        self.0.switch(entry, on).or_raise(py)
+        self.inner.switch(entry, on).or_raise(py)?;
+        self.recipe.note_switch(entry, on);
+        Ok(())
     }
 
     /// A cheap copy, which is switched apart from this one.
     fn copy(&self) -> Self {
-        Self(self.0.clone())
+        Self { inner: self.inner.clone(), recipe: self.recipe.clone() }
     }
 }
 
 /// One regex script or a list of them, from a path, the bytes of their file, or their JSON.
 #[pyclass(module = "hognose")]
-pub struct RegexScripts(hognose::RegexScripts);
+pub struct RegexScripts {
+    inner: hognose::RegexScripts,
+    recipe: Recipe,
+}
 
 #[pymethods]
 impl RegexScripts {
     #[new]
     fn new(source: &Bound<'_, PyAny>) -> PyResult<Self> {
-        read(source, hognose::RegexScripts::read, hognose::RegexScripts::from_value).map(Self)
+        let (inner, source) = Kept::file(source, hognose::RegexScripts::read, hognose::RegexScripts::from_value)?;
+        Ok(Self { inner, recipe: Recipe::new::<Self>(source) })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        self.recipe.reduced(py)
     }
 
     /// The identifier and the name of each script, and whether it is on.
     fn scripts(&self) -> Listing {
-        listing(self.0.scripts())
+        listing(self.inner.scripts())
     }
 
     /// Switches the script that has this identifier, or else all that have this name.
     fn switch(&mut self, py: Python<'_>, script: &str, on: bool) -> PyResult<()> {
-        self.0.switch(script, on).or_raise(py)
+        self.inner.switch(script, on).or_raise(py)?;
+        self.recipe.note_switch(script, on);
+        Ok(())
     }
 
     /// A cheap copy, which is switched apart from this one.
     fn copy(&self) -> Self {
-        Self(self.0.clone())
+        Self { inner: self.inner.clone(), recipe: self.recipe.clone() }
     }
 }
 
@@ -169,29 +190,41 @@ pub struct Chat {
     base: hognose::Chat,
     lorebooks: Vec<Py<Lorebook>>,
     scripts: Vec<Py<RegexScripts>>,
+    /// What else it was made from, for pickling.
+    file: Option<Kept>,
+    parts: BTreeMap<String, Kept>,
+    settings: BTreeMap<String, Value>,
 }
 
 impl Chat {
     pub fn current(&self, py: Python<'_>) -> hognose::Chat {
         let chat =
-            self.lorebooks.iter().fold(self.base.clone(), |chat, lorebook| chat.lorebook(&lorebook.borrow(py).0));
-        self.scripts.iter().fold(chat, |chat, scripts| chat.regex_scripts(&scripts.borrow(py).0))
+            self.lorebooks.iter().fold(self.base.clone(), |chat, lorebook| chat.lorebook(&lorebook.borrow(py).inner));
+        self.scripts.iter().fold(chat, |chat, scripts| chat.regex_scripts(&scripts.borrow(py).inner))
     }
 
     fn with(mut self, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
         let (py, base) = (value.py(), std::mem::take(&mut self.base));
         let json = || Reader::new(1).read(value).or_raise(py);
         self.base = match name {
-            "card" => base.card(&value.cast::<Card>()?.get().0),
+            "card" => base.card(&value.cast::<Card>()?.get().inner),
             "user" => base.user(&convert::text(value.cast()?)?),
             "persona" => base.persona(&convert::text(value.cast()?)?),
             "input" => base.input(&convert::text(value.cast()?)?),
-            "history" => base.history(&json()?).or_raise(py)?,
+            "history" => {
+                let history = json()?;
+                self.parts.insert(name.into(), Kept::Json(history.clone()));
+                base.history(&history).or_raise(py)?
+            }
             "greeting" => base.greeting(value.extract()?),
             "settings" => {
                 let settings = json()?;
-                let mut entries = settings.entries().ok_or_else(|| PyTypeError::new_err("it must be a dict"))?;
-                entries.try_fold(base, |chat, (name, value)| chat.set(name, value)).or_raise(py)?
+                let mut chat = base;
+                for (name, value) in settings.entries().ok_or_else(|| PyTypeError::new_err("it must be a dict"))? {
+                    self.settings.insert(name.into(), value.clone());
+                    chat = chat.set(name, value).or_raise(py)?;
+                }
+                chat
             }
             "lorebooks" => {
                 self.lorebooks = value.extract()?;
@@ -203,6 +236,9 @@ impl Chat {
             }
             _ => return Err(PyTypeError::new_err("a chat has no such part")),
         };
+        if matches!(name, "card" | "user" | "persona" | "input" | "greeting") {
+            self.parts.insert(name.into(), Kept::of(value));
+        }
         Ok(self)
     }
 
@@ -219,8 +255,35 @@ impl Chat {
     #[new]
     #[pyo3(signature = (file = None, **parts))]
     fn new(file: Given, parts: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
-        let base = file.map(|file| read(file, hognose::Chat::read, hognose::Chat::from_value)).transpose()?;
-        Self { base: base.unwrap_or_default(), lorebooks: Vec::new(), scripts: Vec::new() }.with_all(parts)
+        let (base, file) =
+            file.map(|file| Kept::file(file, hognose::Chat::read, hognose::Chat::from_value)).transpose()?.unzip();
+        let base = base.unwrap_or_default();
+        Self {
+            base,
+            lorebooks: Vec::new(),
+            scripts: Vec::new(),
+            file,
+            parts: BTreeMap::new(),
+            settings: BTreeMap::new(),
+        }
+        .with_all(parts)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        static CHAT: Imported = Imported::new("hognose._files", "chat");
+        let settings = PyDict::new(py);
+        for (name, value) in &self.settings {
+            settings.set_item(name, convert::object(py, value)?)?;
+        }
+        let parts = PyDict::new(py);
+        for (name, part) in &self.parts {
+            parts.set_item(name, part.object(py)?)?;
+        }
+        parts.set_item("settings", settings)?;
+        parts.set_item("lorebooks", &self.lorebooks)?;
+        parts.set_item("regex_scripts", &self.scripts)?;
+        let file = self.file.as_ref().map(|file| file.object(py)).transpose()?;
+        Ok((CHAT.get(py)?.clone(), (py.get_type::<Self>(), file, parts).into_pyobject(py)?))
     }
 
     /// A copy with these parts in place of its own. Settings are added to those that it has.
@@ -228,6 +291,14 @@ impl Chat {
     fn replace(&self, py: Python<'_>, parts: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
         let lorebooks = self.lorebooks.iter().map(|lorebook| lorebook.clone_ref(py)).collect();
         let scripts = self.scripts.iter().map(|scripts| scripts.clone_ref(py)).collect();
-        Self { base: self.base.clone(), lorebooks, scripts }.with_all(parts)
+        Self {
+            base: self.base.clone(),
+            lorebooks,
+            scripts,
+            file: self.file.clone(),
+            parts: self.parts.clone(),
+            settings: self.settings.clone(),
+        }
+        .with_all(parts)
     }
 }

@@ -1,15 +1,20 @@
-//! Calling the host's code in a way that survives the interpreter's exit.
+//! Running Python code in a way that survives the interpreter's exit.
 //!
 //! Before 3.14, Python ends a daemon thread that wakes during its exit with `pthread_exit`, which unwinds the thread's
 //! stack. Unwinding through Rust's frames aborts the process. So the thread is parked here for good, as later versions of
 //! Python do themselves, and as PyO3 does where it waits for the GIL.
+//!
+//! So whatever may run Python code goes through here, and the rest of the crate touches only objects of built-in types.
 
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 type Call = unsafe extern "C" fn(*mut PyObject, *mut PyObject, *mut PyObject) -> *mut PyObject;
 type UnwindingCall = unsafe extern "C-unwind" fn(*mut PyObject, *mut PyObject, *mut PyObject) -> *mut PyObject;
+type GetAttribute = unsafe extern "C" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
+type UnwindingGetAttribute = unsafe extern "C-unwind" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
 
 struct ParkOnUnwind;
 
@@ -44,4 +49,45 @@ pub fn call<'py>(
     std::mem::forget(guard);
     // SAFETY: the call gives a new reference, or null with an exception set.
     unsafe { Bound::from_owned_ptr_or_err(callable.py(), result) }
+}
+
+/// As `object.getattr(name)`.
+#[expect(unsafe_code, reason = "PyO3 declares the function as one that never unwinds")]
+#[inline]
+pub fn attribute<'py>(object: &Bound<'py, PyAny>, name: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    // SAFETY: as in `call`.
+    let get = unsafe { std::mem::transmute::<GetAttribute, UnwindingGetAttribute>(ffi::PyObject_GetAttr) };
+    let guard = ParkOnUnwind;
+    // SAFETY: the thread is attached, and these are two live objects.
+    let result = unsafe { std::hint::black_box(get)(object.as_ptr(), name.as_ptr()) };
+    std::mem::forget(guard);
+    // SAFETY: it gives a new reference, or null with an exception set.
+    unsafe { Bound::from_owned_ptr_or_err(object.py(), result) }
+}
+
+/// Something in a module that the package has imported.
+pub struct Imported {
+    module: &'static str,
+    name: &'static str,
+    object: PyOnceLock<Py<PyAny>>,
+}
+
+impl Imported {
+    pub const fn new(module: &'static str, name: &'static str) -> Self {
+        Self { module, name, object: PyOnceLock::new() }
+    }
+
+    #[inline]
+    pub fn get<'py>(&self, py: Python<'py>) -> PyResult<&Bound<'py, PyAny>> {
+        self.object.import(py, self.module, self.name)
+    }
+
+    #[inline]
+    pub fn call<'py>(
+        &self,
+        py: Python<'py>,
+        arguments: impl IntoPyObject<'py, Output = Bound<'py, PyTuple>, Error: Into<PyErr>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        call(self.get(py)?, arguments, None)
+    }
 }

@@ -1,7 +1,8 @@
 //! The native half of the Python package. `hognose/_native.pyi` has its signatures.
 
-mod convert;
 mod finalizing;
+
+mod convert;
 mod keys;
 mod running;
 
@@ -14,6 +15,7 @@ mod callbacks;
 mod echo;
 mod lazy;
 
+mod recipe;
 mod respond;
 
 mod compiled;

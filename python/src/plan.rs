@@ -6,13 +6,16 @@ use hognose::plan::Tools;
 use hognose::{Arguments, Value};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::callbacks::{self, Callable};
 use crate::convert;
+use crate::finalizing::{self, Imported};
 use crate::reader::{Classes, Reader};
 use crate::running::{OrRaise, call_back, detached, exception};
+
+static BOOL: Imported = Imported::new("builtins", "bool");
 
 /// A plan that has been checked and compiled, from `Engine.plan`.
 #[pyclass(frozen, module = "hognose")]
@@ -66,12 +69,12 @@ impl Plan {
         let (py, members) = (plan.py(), [members(methods)?, members(attributes)?]);
         let (classes, mut tools) = (classes_of(&members)?, Tools::new().max_steps(max_steps));
         let mut held = vec![Arc::new(owner)];
-        tools = tools.truth(|handle| call_back(|py| convert::object(py, handle)?.is_truthy()));
+        tools = tools.truth(|handle| call_back(|py| BOOL.call(py, (convert::object(py, handle)?,))?.is_truthy()));
         let mut handler = |callable: Callable| {
             held.push(Arc::clone(&callable));
             let classes = Arc::clone(&classes);
             move |arguments: &Arguments<'_>| {
-                call_back(|py| callbacks::call(callable.bind(py), arguments, Some(&classes)))
+                call_back(|py| callbacks::call(callable.bind(py), arguments, Reader::new(0).with_handles(&classes)))
             }
         };
         tools = functions.into_iter().fold(tools, |tools, (name, callable, _)| tools.tool(&name, handler(callable)));
@@ -83,10 +86,13 @@ impl Plan {
                     let (member, classes) = (name.clone(), Arc::clone(&classes));
                     let reach = move |handle: &Value, arguments: Option<&Arguments<'_>>| {
                         call_back(|py| {
-                            let found = convert::object(py, handle)?.getattr(&member)?;
+                            let found =
+                                finalizing::attribute(&convert::object(py, handle)?, &PyString::new(py, &member))?;
                             match arguments {
-                                Some(arguments) => callbacks::call(&found, arguments, Some(&classes)),
-                                None => Reader::new(0).with_handles(Some(&classes)).read(&found).or_raise(py),
+                                Some(arguments) => {
+                                    callbacks::call(&found, arguments, Reader::new(0).with_handles(&classes))
+                                }
+                                None => Reader::new(0).with_handles(&classes).read(&found).or_raise(py),
                             }
                         })
                     };
@@ -114,7 +120,7 @@ impl Plan {
     /// Runs it, and gives `{variables, steps, error}`. `error` is None, or an `Error` whose `field` is the step's path.
     #[pyo3(signature = (variables = None))]
     fn run<'py>(&self, py: Python<'py>, variables: Option<&Bound<'py, PyAny>>) -> PyResult<Bound<'py, PyDict>> {
-        let read = |given| Reader::new(1).with_handles(Some(&self.classes)).read(given)?.try_into();
+        let read = |given| Reader::new(1).with_handles(&self.classes).read(given)?.try_into();
         let variables: hognose::Variables = variables.map(read).transpose().or_raise(py)?.unwrap_or_default();
         let (outcome, dict) = (detached(py, || self.compiled.run(&variables))?, PyDict::new(py));
         dict.set_item("variables", convert::object(py, outcome.variables.as_value())?)?;

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use std::sync::Arc;
+
 use hognose::{Error, ErrorKind, Value, ValueBuilder};
 use pyo3::prelude::*;
-use pyo3::types::{
-    PyBool, PyDate, PyDateTime, PyDelta, PyDict, PyFloat, PyInt, PyList, PyString, PyTime, PyTuple, PyType,
-};
+use pyo3::types::{PyInt, PyString, PyType};
 
 use crate::convert::text;
-use crate::shape::{self, Record};
+use crate::finalizing::{self, Imported};
+use crate::running::raised_by_data;
+use crate::shape::{self, Form, Member, Record, Written};
 use crate::variables::Variables;
+
+static IS_INSTANCE: Imported = Imported::new("builtins", "isinstance");
 
 /// How deep one variable's value may be.
 pub const NESTING: usize = 100;
@@ -25,6 +29,11 @@ pub type Classes = [(Py<PyType>, String)];
 /// Objects that are not data, by their address, each with the handle that stands for it.
 pub type Handles = BTreeMap<usize, Value>;
 
+/// The host's function for the objects that are not data, as `default` is in `json.dumps`.
+pub type Converter = Option<Arc<Py<PyAny>>>;
+
+pub const TOO_LONG: &str = "the request is longer than its limit; raise it with Engine(request_bytes=...)";
+
 pub fn refusal(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Request, message)
 }
@@ -32,7 +41,9 @@ pub fn refusal(message: impl std::fmt::Display) -> Error {
 /// Where in a container the reader is.
 enum Place<'py> {
     Index(usize),
-    Key(Bound<'py, PyString>),
+    Key(Bound<'py, PyAny>),
+    /// In what the container was converted to.
+    Converted,
 }
 
 /// Reads one Python object into a value.
@@ -40,14 +51,20 @@ pub struct Reader<'r, 'py> {
     builder: ValueBuilder,
     /// The open containers, from the outermost.
     open: Vec<(Bound<'py, PyAny>, Place<'py>)>,
-    deepest: usize,
+    /// How many more may be opened.
+    levels: usize,
     /// How much more text there may be.
     room: usize,
     /// The digits that have been converted, for this value and those read with it.
     digits: usize,
+    /// Whether code will see it, so that tuples and integer keys stay what they are.
+    is_for_code: bool,
+    default: Option<&'r Py<PyAny>>,
+    /// Whether what is not data is an error only once a run reads it.
+    is_patient: bool,
     /// If given, an object that is not data becomes a handle.
     classes: Option<&'r Classes>,
-    /// If given, the name of the variable that is read, in which what is not data is an error only once a run reads it.
+    /// The variable that is read, for messages.
     variable: Option<&'r str>,
     handles: Option<&'r Handles>,
 }
@@ -55,13 +72,15 @@ pub struct Reader<'r, 'py> {
 impl<'r, 'py> Reader<'r, 'py> {
     /// `levels` is how many containers are around a variable's value: one in a table, and two in a request.
     pub fn new(levels: usize) -> Self {
-        let (builder, deepest) = (ValueBuilder::new(), NESTING + levels);
         Self {
-            builder,
+            builder: ValueBuilder::new(),
             open: Vec::new(),
-            deepest,
+            levels: NESTING + levels,
             room: usize::MAX,
             digits: 0,
+            is_for_code: false,
+            default: None,
+            is_patient: false,
             classes: None,
             variable: None,
             handles: None,
@@ -70,19 +89,27 @@ impl<'r, 'py> Reader<'r, 'py> {
 
     /// For what is already `depth` containers down in a variable.
     pub fn below(depth: usize) -> Self {
-        Self { deepest: NESTING.saturating_sub(depth), ..Self::new(0) }
+        Self { levels: NESTING.saturating_sub(depth), ..Self::new(0) }
     }
 
     pub fn of_variable(name: &'r str) -> Self {
         Self { variable: Some(name), ..Self::new(0) }
     }
 
+    pub fn for_code(self, default: &'r Converter) -> Self {
+        Self { is_for_code: true, default: default.as_deref(), ..self }
+    }
+
+    pub fn patient(self) -> Self {
+        Self { is_patient: true, ..self }
+    }
+
     pub fn within(self, request_bytes: usize) -> Self {
         Self { room: request_bytes, ..self }
     }
 
-    pub fn with_handles(self, classes: Option<&'r Classes>) -> Self {
-        Self { classes, ..self }
+    pub fn with_handles(self, classes: &'r Classes) -> Self {
+        Self { classes: Some(classes), ..self }
     }
 
     pub fn giving_back(self, handles: &'r Handles) -> Self {
@@ -90,49 +117,65 @@ impl<'r, 'py> Reader<'r, 'py> {
     }
 
     pub fn read(self, object: &Bound<'py, PyAny>) -> hognose::Result<Value> {
-        self.read_among(object, &mut 0)
+        self.read_among(&Member { object: object.clone(), declared: None }, &mut 0)
     }
 
     /// As [`Self::read`], for one of several values that share a count of digits.
-    pub fn read_among(mut self, object: &Bound<'py, PyAny>, digits: &mut usize) -> hognose::Result<Value> {
+    pub fn read_among(mut self, member: &Member<'py>, digits: &mut usize) -> hognose::Result<Value> {
         self.digits = *digits;
-        let added = self.add(object).map_err(|error| self.placed(error.message()));
+        let added = self.add(&member.object, member.declared.as_ref()).map_err(|error| self.placed(&error));
         *digits = self.digits;
         added.and_then(|()| self.builder.finish())
     }
 
-    /// An error that gives the way to where the reader is.
-    fn placed(&self, problem: &str) -> Error {
+    pub fn read_table(self, table: &Bound<'py, PyAny>) -> hognose::Result<hognose::Variables> {
+        let py = table.py();
+        let record = shape::as_table(table, self.default).map_err(|raised| raised_by_data(py, raised))?;
+        self.read(record.as_ref().unwrap_or(table))?.try_into()
+    }
+
+    /// Reads what is no container.
+    pub fn read_scalar(mut self, object: &Bound<'py, PyAny>, form: Form<'py>) -> hognose::Result<Value> {
+        self.add_form(object, form, None)?;
+        self.builder.finish()
+    }
+
+    /// The error, with the way to where the reader is.
+    pub fn placed(&self, error: &Error) -> Error {
         let key = |key: &str| format!("[{:?}]", key.chars().take(40).collect::<String>());
-        let places = self.open.iter().map(|(_, place)| match place {
-            Place::Index(at) => format!("[{at}]"),
-            Place::Key(name) => key(&name.to_string_lossy()),
+        let places = self.open.iter().filter_map(|(_, place)| match place {
+            Place::Index(at) => Some(format!("[{at}]")),
+            Place::Key(name) if let Ok(name) = name.cast::<PyString>() => Some(key(&name.to_string_lossy())),
+            Place::Key(number) => Some(number.extract::<i64>().map_or("[...]".into(), |number| format!("[{number}]"))),
+            Place::Converted => None,
         });
         let steps: Vec<_> = self.variable.map(key).into_iter().chain(places).take(9).collect();
+        let problem = error.message();
         match steps.len() {
-            0 => refusal(problem),
-            1..=8 => refusal(format_args!("{problem}, at {}", steps.concat())),
-            _ => refusal(format_args!("{problem}, at {}...", steps[..8].concat())),
+            0 => error.clone(),
+            1..=8 => Error::new(error.kind(), format_args!("{problem}, at {}", steps.concat())),
+            _ => Error::new(error.kind(), format_args!("{problem}, at {}...", steps[..8].concat())),
         }
     }
 
-    /// Meets an object that is not data.
+    /// Meets an object that is not data, or that raised an exception when it was read.
     #[cold]
-    fn refuse(&mut self, object: &Bound<'py, PyAny>, problem: impl ToString) -> hognose::Result<()> {
-        if let Some(handle) = self.handles.and_then(|handles| handles.get(&object.as_ptr().addr())) {
+    fn refuse(&mut self, object: &Bound<'py, PyAny>, error: Error) -> hognose::Result<()> {
+        if error.kind() == ErrorKind::Cancelled {
+            return Err(error);
+        } else if let Some(handle) = self.handles.and_then(|handles| handles.get(&object.as_ptr().addr())) {
             return self.builder.value(handle).map(drop);
-        } else if self.variable.is_none() {
-            return Err(refusal(problem.to_string()));
+        } else if !self.is_patient {
+            return Err(error);
         }
-        let error = self.placed(&problem.to_string());
+        let error = self.placed(&error);
         let name = format!("{} object", type_name(object));
         self.spend(name.len() + error.message().len())?;
         self.builder.value(&Value::unreadable(error, &name, object.clone().unbind())).map(drop)
     }
 
     fn spend(&mut self, bytes: usize) -> hognose::Result<()> {
-        self.room = (self.room.checked_sub(bytes))
-            .ok_or_else(|| refusal("the request is longer than its limit; raise it with Engine(request_bytes=...)"))?;
+        self.room = self.room.checked_sub(bytes).ok_or_else(|| refusal(TOO_LONG))?;
         Ok(())
     }
 
@@ -149,30 +192,59 @@ impl<'r, 'py> Reader<'r, 'py> {
         self.builder.text(&text).map(drop)
     }
 
-    fn add(&mut self, object: &Bound<'py, PyAny>) -> hognose::Result<()> {
-        let is_instance =
-            |(class, _): &&(Py<PyType>, String)| object.is_instance(class.bind(object.py())).unwrap_or(false);
-        if let Some((_, name)) = self.classes.and_then(|classes| classes.iter().find(is_instance)) {
-            self.builder.value(&Value::opaque(name, object.clone().unbind()))?;
-        } else if let Ok(string) = object.cast::<PyString>() {
-            self.add_text(string)?;
-        } else if let Ok(truth) = object.cast::<PyBool>() {
-            self.builder.boolean(truth.is_true())?;
-        } else if object.is_instance_of::<PyInt>() {
-            match object.extract() {
-                Ok(number) => self.builder.integer(number).map(drop)?,
-                Err(_) => self.add_long_integer(object)?,
+    fn add(&mut self, object: &Bound<'py, PyAny>, declared: Option<&Bound<'py, PyType>>) -> hognose::Result<()> {
+        let form = match self.classes.map(|classes| handle_name(object, classes)) {
+            Some(Ok(Some(name))) => {
+                return self.builder.value(&Value::opaque(&name, object.clone().unbind())).map(drop);
             }
-        } else if let Ok(dict) = object.cast_exact::<PyDict>() {
-            self.add_record(object, &Record::Dict(dict))?;
-        } else if let Ok(list) = object.cast::<PyList>() {
-            self.add_items(object, list.iter())?;
-        } else if object.is_none() {
-            self.builder.null()?;
-        } else if let Ok(number) = object.cast::<PyFloat>() {
-            self.builder.float(number.value())?;
-        } else {
-            self.add_other(object)?;
+            Some(Err(raised)) => Err(raised),
+            _ => Form::of(object, declared),
+        };
+        match form {
+            Ok(form) => self.add_form(object, form, declared),
+            Err(raised) => self.refuse(object, raised_by_data(object.py(), raised)),
+        }
+    }
+
+    #[inline(always)]
+    fn add_form(
+        &mut self,
+        object: &Bound<'py, PyAny>,
+        form: Form<'py>,
+        declared: Option<&Bound<'py, PyType>>,
+    ) -> hognose::Result<()> {
+        match form {
+            Form::Null => self.builder.null().map(drop),
+            Form::Bool(truth) => self.builder.boolean(truth).map(drop),
+            Form::Integer(number) => match number.extract() {
+                Ok(small) => self.builder.integer(small).map(drop),
+                Err(_) => self.add_long_integer(&number),
+            },
+            Form::Float(number) => self.builder.float(number).map(drop),
+            Form::Text(text) => self.add_text(&text),
+            Form::Written(kind, text) => self.add_written(kind, &text).or_else(|error| self.refuse(object, error)),
+            Form::Microseconds(count) => self.builder.duration(count).map(drop),
+            container => self.add_container(object, container, declared),
+        }
+    }
+
+    fn add_written(&mut self, kind: Written, text: &str) -> hognose::Result<()> {
+        self.spend(text.len())?;
+        self.count_digits(if text.len() > 64 { text.len() } else { 0 })?;
+        match kind {
+            Written::Decimal => self.builder.decimal(text),
+            Written::Date => self.builder.date(text),
+            Written::Time => self.builder.time(text),
+            Written::DateTime { is_folded: false } => self.builder.datetime(text),
+            Written::DateTime { is_folded: true } => self.builder.folded_datetime(text),
+        }
+        .map(drop)
+    }
+
+    fn count_digits(&mut self, count: usize) -> hognose::Result<()> {
+        self.digits += count * (1 + count / 1000);
+        if self.digits > MOST_DIGITS {
+            return Err(refusal(format_args!("the long numbers are past the fixed limit of {MOST_DIGITS} digits")));
         }
         Ok(())
     }
@@ -181,115 +253,160 @@ impl<'r, 'py> Reader<'r, 'py> {
         let digits = object.py().get_type::<PyInt>().call_method1("__repr__", (object,));
         let digits = digits.and_then(|digits| digits.extract::<String>()).unwrap_or_default();
         self.spend(digits.len())?;
-        self.digits += digits.len() * (1 + digits.len() / 1000);
-        if self.digits > MOST_DIGITS {
-            return Err(refusal(format_args!("the long integers are past the fixed limit of {MOST_DIGITS} digits")));
-        }
-        self.builder.digits(&digits).map(drop).or_else(|error| self.refuse(object, error.message()))
+        self.count_digits(digits.len())?;
+        self.builder.digits(&digits).map(drop).or_else(|error| self.refuse(object, error))
     }
 
-    fn add_other(&mut self, object: &Bound<'py, PyAny>) -> hognose::Result<()> {
-        if let Ok(tuple) = object.cast::<PyTuple>() {
-            return self.add_items(object, tuple.iter());
-        } else if let Ok(table) = object.cast::<Variables>() {
-            return self.builder.value(table.get().0.as_value()).map(drop);
+    /// Goes into an object, or into what it is converted to.
+    #[inline(never)]
+    fn add_container(
+        &mut self,
+        object: &Bound<'py, PyAny>,
+        form: Form<'py>,
+        declared: Option<&Bound<'py, PyType>>,
+    ) -> hognose::Result<()> {
+        if self.open.iter().any(|(outer, _)| outer.is(object)) {
+            return self.refuse(object, refusal("the data is cyclic: it holds itself"));
         }
-        // A plan keeps its hands on the host's own objects.
-        let is_for_plan = self.classes.is_some();
-        if let Some(record) = Record::of(object).filter(|record| !is_for_plan || matches!(record, Record::Mapping(_))) {
-            self.add_record(object, &record)
-        } else if let Some(number) = shape::unboxed(object) {
-            self.add(&number)
-        } else if is_for_plan {
-            // No class that is registered has such a name, so this handle has no members.
-            let name = format!("{} object", type_name(object));
-            self.builder.value(&Value::opaque(&name, object.clone().unbind())).map(drop)
-        } else {
-            self.add_scalar(object).or_else(|error| self.refuse(object, error.message()))
+        let is_conversion = matches!(form, Form::Convertible(_) | Form::Unknown);
+        if self.levels == 0 && !is_conversion || self.open.len() > 2 * NESTING + 4 {
+            return self.refuse(object, refusal(format_args!("the data is nested more than {NESTING} deep")));
+        }
+        let converted = match form {
+            Form::List(list) => {
+                self.builder.open_list()?;
+                return self.add_items(object, list.iter(), declared);
+            }
+            Form::Tuple(tuple, names) => {
+                let names: Vec<String> =
+                    names.iter().flatten().map(|name| name.extract().unwrap_or_default()).collect();
+                let names: Vec<_> = names.iter().map(String::as_str).collect();
+                if self.is_for_code { self.builder.open_tuple(&names) } else { self.builder.open_list() }?;
+                return self.add_items(object, tuple.iter(), declared);
+            }
+            Form::Record(record) => return self.add_record(object, &record, declared),
+            Form::Convertible(convert) => finalizing::call(&convert, (object,), None).map(Some),
+            _ if let Ok(table) = object.cast::<Variables>() => {
+                return self.builder.value(table.get().0.as_value()).map(drop);
+            }
+            _ if self.handles.is_some_and(|handles| handles.contains_key(&object.as_ptr().addr())) => Ok(None),
+            _ => shape::converted(object, self.default),
+        };
+        match converted {
+            Ok(Some(converted)) => self.add_at(object, Place::Converted, &converted, declared),
+            Ok(None) => {
+                let remedy =
+                    if self.is_for_code { "convert it, or give the engine a default=" } else { "give what JSON has" };
+                self.refuse(
+                    object,
+                    refusal(format_args!("a value of type {} is not data; {remedy}", type_name(object))),
+                )
+            }
+            Err(raised) => self.refuse(object, raised_by_data(object.py(), raised)),
         }
     }
 
-    fn add_scalar(&mut self, object: &Bound<'py, PyAny>) -> hognose::Result<()> {
-        let iso = || object.call_method0("isoformat").and_then(|iso| iso.extract::<String>()).map_err(refusal);
-        if object.is_instance_of::<PyDateTime>() {
-            self.builder.datetime(&iso()?)?;
-        } else if object.is_instance_of::<PyDate>() {
-            self.builder.date(&iso()?)?;
-        } else if object.is_instance_of::<PyTime>() {
-            self.builder.time(&iso()?)?;
-        } else if object.is_instance_of::<PyDelta>() {
-            let field = |name| object.getattr(name).and_then(|it| it.extract::<i64>()).map(i128::from).map_err(refusal);
-            self.builder
-                .duration((field("days")? * 86_400 + field("seconds")?) * 1_000_000 + field("microseconds")?)?;
-        } else if let Some(number) = shape::decimal(object) {
-            self.builder.float(number)?;
-        } else {
-            let name = type_name(object);
-            return Err(refusal(format_args!(
-                "a value of type {name} is not data; give None, bool, int, float, str, list or dict"
-            )));
-        }
-        Ok(())
-    }
-
-    /// What keeps the reader from going into `container`.
-    fn obstacle(&self, container: &Bound<'py, PyAny>) -> Option<String> {
-        if self.open.iter().any(|(outer, _)| outer.is(container)) {
-            return Some("the data is cyclic: it holds itself".into());
-        }
-        (self.open.len() == self.deepest).then(|| format!("the data is nested more than {NESTING} deep"))
-    }
-
+    #[inline(always)]
     fn add_at(
         &mut self,
         container: &Bound<'py, PyAny>,
         place: Place<'py>,
         value: &Bound<'py, PyAny>,
+        declared: Option<&Bound<'py, PyType>>,
     ) -> hognose::Result<()> {
         self.open.push((container.clone(), place));
-        self.add(value)?;
+        self.add(value, declared)?;
         self.open.pop();
         Ok(())
     }
 
+    /// Fills and closes the list or tuple that has just been opened.
     fn add_items(
         &mut self,
         container: &Bound<'py, PyAny>,
         items: impl Iterator<Item = Bound<'py, PyAny>>,
+        declared: Option<&Bound<'py, PyType>>,
     ) -> hognose::Result<()> {
-        if let Some(problem) = self.obstacle(container) {
-            return self.refuse(container, problem);
-        }
-        self.builder.open_list()?;
+        self.levels -= 1;
         for (at, item) in items.enumerate() {
-            self.add_at(container, Place::Index(at), &item)?;
+            self.add_at(container, Place::Index(at), &item, declared)?;
         }
+        self.levels += 1;
         self.builder.close().map(drop)
     }
 
-    fn add_record(&mut self, container: &Bound<'py, PyAny>, record: &Record<'_, 'py>) -> hognose::Result<()> {
-        if let Some(problem) = self.obstacle(container) {
-            return self.refuse(container, problem);
+    /// Refuses a key that is neither a text nor, where that may be, an integer.
+    fn check_key(&self, key: &Bound<'py, PyAny>) -> hognose::Result<()> {
+        match Form::of(key, None).map_err(|raised| raised_by_data(key.py(), raised))? {
+            Form::Text(_) => Ok(()),
+            Form::Bool(_) if self.is_for_code => Ok(()),
+            Form::Integer(number) if self.is_for_code && is_short(&number) => Ok(()),
+            _ => Err(refusal(format_args!(
+                "a key must be a str{}, not {}",
+                if self.is_for_code { " or an int" } else { "" },
+                type_name(key)
+            ))),
         }
-        let entries = match record.entries() {
-            Ok(entries) => entries,
-            Err(raised) => return self.refuse(container, raised),
+    }
+
+    fn add_record(
+        &mut self,
+        container: &Bound<'py, PyAny>,
+        record: &Record<'py>,
+        declared: Option<&Bound<'py, PyType>>,
+    ) -> hognose::Result<()> {
+        let py = container.py();
+        // Reading a value can run Python code, which could change the record, so this is a copy.
+        let entries: Vec<_> = match record {
+            Record::Dict(dict) => dict.iter().map(|(key, value)| (key, Some(value))).collect(),
+            _ => match record.keys() {
+                Ok(keys) => keys.into_iter().map(|key| (key, None)).collect(),
+                Err(raised) => return self.refuse(container, raised_by_data(py, raised)),
+            },
         };
-        if let Some((key, _)) = entries.iter().find(|(key, _)| !key.is_instance_of::<PyString>()) {
-            return self.refuse(container, wrong_key(key).message());
+        let mut unusual_keys = entries.iter().filter(|(key, _)| !key.is_exact_instance_of::<PyString>());
+        if let Err(error) = unusual_keys.try_for_each(|(key, _)| self.check_key(key)) {
+            return self.refuse(container, error);
         }
         self.builder.open_object()?;
+        self.levels -= 1;
         for (key, value) in entries {
-            let key = key.cast_into::<PyString>().map_err(refusal)?;
-            self.add_text(&key)?;
-            self.add_at(container, Place::Key(key), &value)?;
+            let member = match value {
+                Some(object) => Ok(Some(Member { object, declared: declared.cloned() })),
+                None => record.get(&key, declared),
+            };
+            let Some(member) = member.transpose() else { continue };
+            let form = Form::of(&key, None).map_err(|raised| raised_by_data(py, raised))?;
+            self.add_form(&key, form, None)?;
+            self.open.push((container.clone(), Place::Key(key)));
+            match member {
+                Ok(Member { object, declared }) => self.add(&object, declared.as_ref())?,
+                Err(raised) => self.refuse(&raised.value(py).clone().into_any(), raised_by_data(py, raised))?,
+            }
+            self.open.pop();
         }
+        self.levels += 1;
         self.builder.close().map(drop)
     }
 }
 
-pub fn wrong_key(key: &Bound<'_, PyAny>) -> Error {
-    refusal(format_args!("a key must be a str, not {}", type_name(key)))
+/// Whether an integer surely has no more than the 4,300 digits that data may have.
+pub fn is_short(number: &Bound<'_, PyAny>) -> bool {
+    const BITS: usize = 14_284;
+    let bits = || number.py().get_type::<PyInt>().call_method1("bit_length", (number,))?.extract::<usize>();
+    number.extract::<i64>().is_ok() || bits().is_ok_and(|bits| bits <= BITS)
+}
+
+/// The name of the handle that stands for an object in a plan, unless the plan reads it as data.
+fn handle_name(object: &Bound<'_, PyAny>, classes: &Classes) -> PyResult<Option<String>> {
+    for (class, name) in classes {
+        if IS_INSTANCE.call(object.py(), (object, class))?.is_truthy()? {
+            return Ok(Some(name.clone()));
+        }
+    }
+    let is_data = object.is_exact_instance_of::<Variables>() || shape::is_data_in_plans(object)?;
+    // No class that is registered has such a name, so this handle has no members.
+    Ok((!is_data).then(|| format!("{} object", type_name(object))))
 }
 
 fn type_name(object: &Bound<'_, PyAny>) -> String {

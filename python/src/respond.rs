@@ -5,14 +5,14 @@ use std::sync::Arc;
 use hognose::{Dialect, Limits, Options, Request, Response, Value};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyDict, PyList, PyTuple};
 
 use crate::convert;
 use crate::echo::{Copier, ENTRY_BYTES, merged};
 use crate::lazy::Lazy;
-use crate::reader::Reader;
-use crate::running;
-use crate::shape::Record;
+use crate::reader::{Converter, Reader, TOO_LONG, refusal};
+use crate::running::{self, OrRaise, raised_by_data};
+use crate::shape::{Form, Record};
 use crate::variables::{self, Variables};
 
 /// The most that SmartTavern's functions spend on a copy of the table for each text. Past it, the texts share one copy.
@@ -39,30 +39,40 @@ struct Table<'py> {
 }
 
 impl<'py> Table<'py> {
-    /// `None` if the table must be converted whole, which also says what is wrong with it.
-    fn new(given: &Bound<'py, PyAny>, count: usize, manner: Manner, limits: &Limits) -> Option<Self> {
+    /// `None` if the table must be converted whole.
+    fn new(
+        given: &Bound<'py, PyAny>,
+        default: &Converter,
+        count: usize,
+        manner: Manner,
+        limits: &Limits,
+    ) -> hognose::Result<Option<Self>> {
         let py = given.py();
-        let mut initial = match given.cast_exact::<Variables>() {
-            Ok(table) if manner.shares => convert::object(py, table.get().0.as_value()).ok()?.cast_into().ok()?,
-            Ok(_) => return None,
-            Err(_) => Record::of(given)?.to_dict(py).ok()?,
-        };
-        let mut shares = manner.shares;
-        if !shares {
-            let mut copier = Copier::default();
-            initial = copier.table(initial).filter(|_| copier.characters <= limits.request_bytes)?;
-            let further_bytes = copier.bytes.saturating_mul(2 * count.saturating_sub(1));
-            shares = manner.is_partial && further_bytes > MOST_BATCH_BYTES.min(limits.memory_bytes);
-            if !shares && further_bytes > limits.memory_bytes {
-                return None;
+        let given = match given.cast_exact::<Variables>() {
+            Ok(table) if manner.shares => {
+                &convert::object(py, table.get().0.as_value()).map_err(|raised| raised_by_data(py, raised))?
             }
+            _ => given,
+        };
+        let Some(lookup) = Lazy::new(given, default)? else { return Ok(None) };
+        let mut copier = Copier::new(py, Some(default));
+        let initial = copier.table(&lookup.record(py).map_err(|raised| raised_by_data(py, raised))?, !manner.shares)?;
+        if copier.characters > limits.request_bytes {
+            return Err(refusal(TOO_LONG));
         }
-        Some(Self { lookup: Lazy::new(&initial), initial, shares, room: limits.memory_bytes })
+        let further_bytes = copier.bytes.saturating_mul(2 * count.saturating_sub(1));
+        let shares = manner.shares || manner.is_partial && further_bytes > MOST_BATCH_BYTES.min(limits.memory_bytes);
+        Ok((shares || further_bytes <= limits.memory_bytes).then_some(Self {
+            lookup,
+            initial,
+            shares,
+            room: limits.memory_bytes,
+        }))
     }
 
     fn copy(&self) -> PyResult<Bound<'py, PyDict>> {
-        let shallow = self.initial.copy()?;
-        Ok(if self.shares { shallow } else { Copier::default().table(shallow.clone()).unwrap_or(shallow) })
+        let py = self.initial.py();
+        Copier::new(py, None).table(&Record::Dict(self.initial.clone()), !self.shares).or_raise(py)
     }
 
     fn after(&self, written: &Value, deleted: &[String]) -> PyResult<Bound<'py, PyDict>> {
@@ -149,11 +159,11 @@ fn output<'py>(
     rendered: &Value,
     asked: Option<(&Bound<'py, PyDict>, &Value)>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let typed = asked.and_then(|(request, read)| {
-        Some((Copier::default().copy(&request.get_item(field).ok()??, 0)?, read.get(field)?))
-    });
-    match typed {
-        Some((original, before)) => merged(&original, &before, rendered),
+    let typed = asked.and_then(|(request, read)| Some((request.get_item(field).ok()??, read.get(field)?)));
+    match typed.filter(|(original, _)| !original.is_instance_of::<PyTuple>()) {
+        Some((original, before)) => {
+            merged(&Copier::new(py, Some(&None)).copy(&original, 0).or_raise(py)?, &before, rendered)
+        }
         None => convert::object(py, rendered),
     }
 }
@@ -162,17 +172,19 @@ fn output<'py>(
 pub fn run<'py>(
     py: Python<'py>,
     given: Option<&Bound<'py, PyAny>>,
+    default: &Converter,
     options: Options,
     work: impl Fn(&hognose::Variables, &Options) -> Response + Sync,
 ) -> PyResult<Bound<'py, PyAny>> {
     let no_limits = Limits::new().request_bytes(usize::MAX);
-    match given.and_then(|given| Table::new(given, 1, Manner::default(), &no_limits)) {
+    let table = given.map(|given| Table::new(given, default, 1, Manner::default(), &no_limits));
+    match table.transpose().or_raise(py)?.flatten() {
         Some(table) => {
             let options = options.lookup(Arc::<Lazy>::clone(&table.lookup));
             table.answer(&running::response(py, || work(&variables::NONE, &options))?, None)
         }
         None => {
-            let variables = variables::table(given)?;
+            let variables = variables::table(given, default)?;
             whole(py, || work(&variables, &options))
         }
     }
@@ -186,11 +198,11 @@ pub fn whole<'py>(py: Python<'py>, work: impl Fn() -> Response + Sync) -> PyResu
 /// The response to a request of any kind.
 pub fn request<'py>(
     engine: &hognose::Engine,
+    default: &Converter,
     request: &Bound<'py, PyAny>,
     manner: Manner,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, limits) = (request.py(), engine.limits());
-    let read = |request: &Bound<'py, PyAny>| Reader::new(2).within(limits.request_bytes).read(request);
+    let py = request.py();
     let mut options = Options::new();
     if manner.is_partial {
         options = options.partial(true);
@@ -198,38 +210,67 @@ pub fn request<'py>(
     if let Some(dialect) = manner.dialect {
         options = options.dialect(dialect);
     }
-    if let Some((rest, table)) = taken_apart(request, manner, &limits)
-        && let Ok(value) = read(&rest)
-    {
-        let lookup = Arc::<Lazy>::clone(&table.lookup);
-        let parsed = Request::from_value(&value).options(options.lookup(lookup));
-        return table.answer(&running::response(py, || engine.respond(&parsed))?, Some((&rest, &value)));
+    let (rest, given) = match taken_apart(request) {
+        Ok(parts) => parts,
+        Err(error) => return refused(engine, error, request),
+    };
+    let value = match Reader::new(2).within(engine.limits().request_bytes).read(&rest) {
+        Ok(value) => value,
+        Err(error) => return refused(engine, error, request),
+    };
+    let parsed = Request::from_value(&value);
+    let has = |name| value.get(name).filter(|field| !field.is_null());
+    let count = has("texts").and_then(|texts| Some(texts.items()?.len())).unwrap_or(1);
+    let no_variables = PyDict::new(py).into_any();
+    // A prompt reads some variables before any macro does, and a chat file brings its own.
+    let table = match has("preset") {
+        None => Table::new(given.as_ref().unwrap_or(&no_variables), default, count, manner, &engine.limits()),
+        Some(_) => Ok(None),
+    };
+    let parsed = match (table, &given) {
+        (Ok(Some(table)), _) => {
+            let parsed = parsed.options(options.lookup(Arc::<Lazy>::clone(&table.lookup)));
+            let response = running::response(py, || engine.respond(&parsed))?;
+            return table.answer(&response, rest.cast_exact().ok().map(|rest| (rest, &value)));
+        }
+        (Ok(None), None) => Ok(parsed),
+        (Ok(None), Some(given)) if let Ok(table) = given.cast_exact::<Variables>() => {
+            Ok(parsed.variables(&table.get().0))
+        }
+        (Ok(None), Some(given)) => {
+            let reader = Reader::new(1).for_code(default).patient().within(engine.limits().request_bytes);
+            reader.read_table(given).map(|table| parsed.variables(&table))
+        }
+        (Err(error), _) => Err(error),
+    };
+    match parsed.map(|parsed| parsed.options(options)) {
+        Ok(parsed) => whole(py, || engine.respond(&parsed)),
+        Err(error) => refused(engine, error, request),
     }
-    let value = read(request);
-    let parsed = value.as_ref().map_or_else(|error| error.clone().into(), Request::from_value).options(options);
-    let response = whole(py, || engine.respond(&parsed))?;
-    if let (Err(_), Ok(id)) = (value, request.get_item("id")) {
+}
+
+/// The response to a request that cannot be read.
+fn refused<'py>(
+    engine: &hognose::Engine,
+    error: hognose::Error,
+    request: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let failure = Request::from(running::unless_interrupted(error)?);
+    let response = whole(request.py(), || engine.respond(&failure))?;
+    if let Some(id) = request.cast::<PyDict>().ok().map(|request| request.get_item("id")).transpose()?.flatten() {
         response.set_item("id", id)?;
     }
     Ok(response)
 }
 
 /// A request without its variables, and those.
-fn taken_apart<'py>(
-    request: &Bound<'py, PyAny>,
-    manner: Manner,
-    limits: &Limits,
-) -> Option<(Bound<'py, PyDict>, Table<'py>)> {
+fn taken_apart<'py>(request: &Bound<'py, PyAny>) -> hognose::Result<(Bound<'py, PyAny>, Option<Bound<'py, PyAny>>)> {
     let py = request.py();
-    let rest = request.cast_exact::<PyDict>().ok()?.copy().ok()?;
-    let field = |name| rest.get_item(name).ok().flatten().filter(|value| !value.is_none());
-    // A prompt reads some variables before any macro does, and a chat file brings its own.
-    if field(intern!(py, "preset")).is_some() {
-        return None;
-    }
-    let count = field(intern!(py, "texts")).and_then(|texts| texts.len().ok()).unwrap_or(1);
-    let given = field(intern!(py, "variables")).unwrap_or_else(|| PyDict::new(py).into_any());
-    let table = Table::new(&given, count, manner, limits)?;
-    rest.set_item(intern!(py, "variables"), py.None()).ok()?;
-    Some((rest, table))
+    let Form::Record(record) = Form::of(request, None).map_err(|raised| raised_by_data(py, raised))? else {
+        return Ok((request.clone(), None));
+    };
+    let rest = Copier::new(py, None).table(&record, false)?;
+    let name = intern!(py, "variables");
+    let given = rest.get_item(name).and_then(|given| rest.set_item(name, py.None()).map(|()| given));
+    Ok((rest.into_any(), given.map_err(|raised| raised_by_data(py, raised))?.filter(|given| !given.is_none())))
 }

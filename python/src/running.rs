@@ -11,14 +11,70 @@ use hognose::{Cancel, Error, ErrorKind};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
+use crate::finalizing::Imported;
+
+static MAKE: Imported = Imported::new("hognose._errors", "make");
+static DESCRIBE: Imported = Imported::new("hognose._errors", "describe");
+
+/// How many of a run's exceptions are kept, of which one may turn out to be the cause of its error.
+const KEPT_CAUSES: usize = 16;
 /// Each look needs the GIL, which another thread may hold for milliseconds.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 thread_local! {
     /// When signals were last looked for. `None` while this thread holds the GIL.
     static LOOKED: Cell<Option<Instant>> = const { Cell::new(None) };
-    /// What a signal's handler or the host's code last raised, in this run.
-    static RAISED: RefCell<Option<(PyErr, bool)>> = const { RefCell::new(None) };
+    /// Whether `RAISED` holds anything, which is quicker to ask.
+    static HAS_RAISED: Cell<bool> = const { Cell::new(false) };
+    static RAISED: RefCell<Raised> = const { RefCell::new(Raised { interrupt: None, causes: Vec::new() }) };
+}
+
+/// What the caller's code has raised under this run.
+#[derive(Default)]
+struct Raised {
+    /// One that is no `Exception`, or that a signal's handler raised. It ends the run, and is raised again as it is.
+    interrupt: Option<PyErr>,
+    /// The others, each with the message that stands for it in an error.
+    causes: Vec<(String, PyErr)>,
+}
+
+fn take_raised() -> Raised {
+    if HAS_RAISED.replace(false) { RAISED.take() } else { Raised::default() }
+}
+
+fn note_interrupt(interrupt: PyErr) -> Error {
+    HAS_RAISED.set(true);
+    let earlier = RAISED.with_borrow_mut(|raised| raised.interrupt.replace(interrupt));
+    drop(earlier);
+    Error::new(ErrorKind::Cancelled, "the run was interrupted")
+}
+
+/// The error that stands for an exception. `worded` makes it from the name, the message, and whether it is hognose's.
+fn noted(py: Python<'_>, raised: PyErr, worded: impl FnOnce(&str, &str, bool) -> Error) -> Error {
+    if !raised.is_instance_of::<PyException>(py) {
+        return note_interrupt(raised);
+    }
+    let described = DESCRIBE.call(py, (raised.value(py),)).and_then(|words| words.extract::<(String, String, bool)>());
+    let error = match described {
+        Ok((name, message, is_ours)) => worded(&name, &message, is_ours),
+        Err(interrupt) if !interrupt.is_instance_of::<PyException>(py) => return note_interrupt(interrupt),
+        Err(_) => worded(&raised.get_type(py).name().map(|name| name.to_string()).unwrap_or_default(), "", false),
+    };
+    HAS_RAISED.set(true);
+    let oldest = RAISED.with_borrow_mut(|Raised { causes, .. }| {
+        causes.push((error.message().into(), raised));
+        (causes.len() > KEPT_CAUSES).then(|| causes.remove(0))
+    });
+    drop(oldest);
+    error
+}
+
+/// The error for an exception that the caller's data raised when it was read.
+#[cold]
+pub fn raised_by_data(py: Python<'_>, raised: PyErr) -> Error {
+    noted(py, raised, |name, message, _| {
+        Error::new(ErrorKind::Request, format_args!("reading the data raised {name}: {message}"))
+    })
 }
 
 /// Runs Python code from inside a run. That code may start runs of its own.
@@ -41,88 +97,89 @@ fn is_due() -> bool {
         return false;
     }
     LOOKED.set(Some(Instant::now()));
-    attached(|py| py.check_signals().map_err(|raised| RAISED.set(Some((raised, true))))).is_err()
+    attached(|py| py.check_signals().map_err(note_interrupt)).is_err()
 }
 
 pub fn watch() -> Cancel {
     Cancel::when(is_due)
 }
 
-/// Does `work` without the GIL. It fails if it was interrupted.
-pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
-    detached_with_cause(py, work).map(|(outcome, _)| outcome)
-}
-
-/// It also gives the exception that the host's code last raised.
-fn detached_with_cause<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<(T, Option<PyErr>)> {
-    let (looked, outer) = (LOOKED.replace(Some(Instant::now())), RAISED.take());
+fn without_the_gil<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> T {
+    let looked = LOOKED.replace(Some(Instant::now()));
     let outcome = py.detach(work);
     LOOKED.set(looked);
-    match RAISED.replace(outer) {
-        Some((interrupt, true)) => Err(interrupt),
-        raised => Ok((outcome, raised.map(|(cause, _)| cause))),
-    }
+    outcome
+}
+
+/// Ends a run that gives `outcome` whatever became of it. It fails if it was interrupted.
+#[inline]
+pub fn unless_interrupted<T>(outcome: T) -> PyResult<T> {
+    if HAS_RAISED.get() { take_raised().interrupt.map_or(Ok(outcome), Err) } else { Ok(outcome) }
+}
+
+/// Does `work` without the GIL. It fails if it was interrupted.
+pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    unless_interrupted(without_the_gil(py, work))
 }
 
 /// As [`detached`], for work whose error is to be raised.
 pub fn try_detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> hognose::Result<T> + Send) -> PyResult<T> {
-    let (outcome, cause) = detached_with_cause(py, work)?;
-    outcome.map_err(|error| exception(py, &error)).inspect_err(|raised| raised.set_cause(py, cause))
+    without_the_gil(py, work).or_raise(py).and_then(unless_interrupted)
 }
 
-fn was_ended(error: &Error) -> bool {
-    error.kind() == ErrorKind::Cancelled
+/// Whether a first try was ended only for holding the GIL.
+fn is_to_start_again(error: &Error) -> bool {
+    error.kind() == ErrorKind::Cancelled && RAISED.with_borrow(|raised| raised.interrupt.is_none())
 }
 
 /// What `work` makes. Its error is raised.
 #[inline]
 pub fn output<T: Send>(py: Python<'_>, work: impl Fn() -> hognose::Result<T> + Sync) -> PyResult<T> {
     match work() {
-        Err(error) if was_ended(&error) => try_detached(py, &work),
-        outcome => outcome.or_raise(py),
+        Ok(output) => unless_interrupted(output),
+        Err(error) if is_to_start_again(&error) => try_detached(py, &work),
+        Err(error) => Err(exception(py, &error)),
     }
 }
 
 pub fn response(py: Python<'_>, work: impl Fn() -> hognose::Response + Sync) -> PyResult<hognose::Response> {
     let first = work();
-    if first.error().is_some_and(was_ended) { detached(py, &work) } else { Ok(first) }
+    if first.error().is_some_and(is_to_start_again) { detached(py, &work) } else { unless_interrupted(first) }
 }
 
 /// Calls the host's code. An exception becomes an error of the same name, or else a `HostError`.
 pub fn call_back<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> hognose::Result<T> {
-    use ErrorKind::{Attribute, Index, Key, Limit, Name, Overflow, Timeout, Type, Value, ZeroDivision};
-    attached(|py| {
-        work(py).map_err(|raised| {
-            let (value, is_interrupt) = (raised.value(py), !raised.is_instance_of::<PyException>(py));
-            let read = |name| value.getattr(name).and_then(|text| text.extract::<String>());
-            let is_ours = error_class(py).and_then(|class| value.is_instance(&class)).unwrap_or(false);
-            let own = is_ours.then(|| read("kind").ok().zip(read("message").ok())).flatten();
-            let class = || value.get_type().name().map(|name| name.to_string()).unwrap_or_default();
-            let (name, message) =
-                own.unwrap_or_else(|| (class(), value.str().map(|text| text.to_string()).unwrap_or_default()));
-            let mut kinds = [Attribute, Index, Key, Name, Overflow, Type, Value, ZeroDivision].into_iter();
-            let kind = kinds
-                .find(|kind| kind.name() == name)
-                .or([Limit, Timeout].into_iter().find(|kind| is_ours && kind.name() == name));
-            RAISED.set(Some((raised.clone_ref(py), is_interrupt)));
-            match kind {
-                _ if is_interrupt => Error::new(ErrorKind::Cancelled, name),
-                Some(kind) => Error::new(kind, message),
-                None => Error::new(ErrorKind::Host, format_args!("{name}: {message}")),
-            }
-        })
-    })
+    attached(|py| work(py).map_err(|raised| noted(py, raised, error_of_host)))
 }
 
-fn error_class(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    py.import("hognose._errors")?.getattr("Error")
+fn error_of_host(name: &str, message: &str, is_ours: bool) -> Error {
+    use ErrorKind::{
+        Attribute, Index, InvalidOperation, Key, Limit, Name, Overflow, Timeout, Type, Value, ZeroDivision,
+    };
+    let common = [Attribute, Index, InvalidOperation, Key, Name, Overflow, Type, Value, ZeroDivision];
+    let own = [Limit, Timeout].into_iter().filter(|_| is_ours);
+    match common.into_iter().chain(own).find(|kind| kind.name() == name) {
+        Some(kind) => Error::new(kind, message),
+        None => Error::new(ErrorKind::Host, format_args!("{name}: {message}")),
+    }
 }
 
+/// What to raise for an error: the interrupt that led to it, or else an `Error` whose cause is the caller's own exception.
 #[cold]
 pub fn exception(py: Python<'_>, error: &Error) -> PyErr {
+    let Raised { interrupt, causes } = take_raised();
+    if let Some(interrupt) = interrupt {
+        return interrupt;
+    }
     let details = (error.kind().name(), error.message(), error.line(), error.column(), error.help(), error.field());
-    let made = py.import("hognose._errors").and_then(|module| module.call_method1("make", details));
-    made.map_or_else(|failure| failure, PyErr::from_value)
+    let exception = match MAKE.call(py, details) {
+        Ok(made) => PyErr::from_value(made),
+        Err(interrupt) => return interrupt,
+    };
+    if let Some((_, cause)) = causes.into_iter().rev().find(|(message, _)| error.message().contains(message)) {
+        exception.set_cause(py, Some(cause));
+    }
+    exception
 }
 
 pub trait OrRaise<T> {

@@ -8,7 +8,7 @@ use pyo3::types::PyString;
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::convert;
-use crate::reader::Reader;
+use crate::reader::{Converter, Reader};
 use crate::running::{OrRaise, try_detached};
 
 /// Does `work` on a session without the GIL. It never waits for its turn, because the caller may be the one that has it.
@@ -32,6 +32,8 @@ pub fn in_turn<S: Send, T: Send>(
 pub struct Session {
     pub inner: Mutex<hognose::Session>,
     pub engine: Py<PyAny>,
+    /// The engine's.
+    pub default: Converter,
 }
 
 #[pymethods]
@@ -54,7 +56,7 @@ impl Session {
 
     /// Sets a name to a copy of plain data.
     fn set_global(&self, py: Python<'_>, name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        let value = Reader::new(0).read(value).or_raise(py)?;
+        let value = Reader::new(0).for_code(&self.default).read(value).or_raise(py)?;
         in_turn(py, &self.inner, |session| session.set_global(name, value))
     }
 

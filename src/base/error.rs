@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Attribute,
     /// Python's `IndexError`.
     Index,
+    /// Python's `decimal.InvalidOperation`.
+    InvalidOperation,
     /// Python's `KeyError`.
     Key,
     /// Python's `NameError`.
@@ -64,6 +66,7 @@ impl ErrorKind {
             Self::Sandbox => "SandboxError",
             Self::Attribute => "AttributeError",
             Self::Index => "IndexError",
+            Self::InvalidOperation => "InvalidOperation",
             Self::Key => "KeyError",
             Self::Name => "NameError",
             Self::Os => "OSError",

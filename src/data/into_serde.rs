@@ -17,7 +17,7 @@ impl serde::de::Error for Error {
 }
 
 impl Value {
-    /// Reads this value into any type that serde can. A date or a time reads as its ISO text.
+    /// Reads this value into any type that serde can. A date or a time reads as its ISO text, and a decimal as its text.
     ///
     /// ```
     /// let program = hognose::Engine::new().compile("6 * 7, ['rope', None]")?;

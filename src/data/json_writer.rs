@@ -108,9 +108,13 @@ pub(crate) fn value(out: &mut String, document: &Document, root: Val) {
             value(out, document, entry.value);
         }),
         Val::Delta(id) => value(out, document, document.delta(id).total_seconds().into()),
-        Val::Date(_) | Val::Time(_) | Val::DateTime(_) | Val::Opaque(_) => {
-            string(out, &document.stand_in(root).unwrap_or_default())
-        }
+        Val::Date(_)
+        | Val::Time(_)
+        | Val::DateTime(_)
+        | Val::ZonedTime(_)
+        | Val::ZonedDateTime(_)
+        | Val::Decimal(_)
+        | Val::Opaque(_) => string(out, &document.stand_in(root).unwrap_or_default()),
         _ => scalar(out, root),
     }
 }

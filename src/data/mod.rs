@@ -16,7 +16,7 @@ mod value_builder;
 mod variables;
 
 pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
-pub(crate) use document::{Builder, Document, Opaque};
+pub(crate) use document::{Builder, Document, FieldNames, Opaque};
 pub(crate) use key::{Key, NameFilter};
 pub(crate) use val::{Id, Module, Text, Val};
 pub use value::{Kind, Value};

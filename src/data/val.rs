@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::semantics::time::{Date, DateTime, Time};
+use crate::semantics::time::{Date, DateTime, Offset, Time};
 
 /// Every payload is one 64-bit integer, which lets the compiler pass a value in two registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +26,12 @@ pub(crate) enum Val {
     Date(Date),
     Time(Time),
     DateTime(DateTime),
+    /// A time and a datetime that have an offset.
+    ZonedTime(Id),
+    ZonedDateTime(Id),
+    Zone(Offset),
     Delta(Id),
+    Decimal(Id),
     Match(Id),
     /// These four are a list on the heap: the start, stop and step of a range, or the dict of a view.
     Range(Id),
@@ -68,6 +73,7 @@ impl Val {
         matches!(self, Self::Int(_) | Self::Big(_) | Self::True | Self::False)
     }
 
+    /// An integer or a float, and not a decimal.
     #[inline]
     pub fn is_number(self) -> bool {
         self.is_integer() || matches!(self, Self::Float(_))
@@ -91,8 +97,10 @@ impl Val {
             Self::Tuple(_) => "tuple",
             Self::Dict(_) => "dict",
             Self::Date(_) => "datetime.date",
-            Self::Time(_) => "datetime.time",
-            Self::DateTime(_) => "datetime.datetime",
+            Self::Time(_) | Self::ZonedTime(_) => "datetime.time",
+            Self::DateTime(_) | Self::ZonedDateTime(_) => "datetime.datetime",
+            Self::Zone(_) => "datetime.timezone",
+            Self::Decimal(_) => "decimal.Decimal",
             Self::Delta(_) => "datetime.timedelta",
             Self::Match(_) => "re.Match",
             Self::Function(_) | Self::Method(_) => "function",

@@ -12,7 +12,7 @@ use crate::base::limits::DATA_NESTING;
 
 /// Immutable JSON-like data. It keeps key order, integers of any size, and `1` apart from `1.0`.
 ///
-/// The value of code can also be, or hold, a tuple, a date, a time or a duration. See [`Kind`].
+/// The value of code can also be, or hold, a tuple, a decimal, a date, a time or a duration. See [`Kind`].
 ///
 /// A clone, or a part taken with [`get`](Self::get), shares the whole's memory. It displays as compact JSON.
 ///
@@ -42,6 +42,8 @@ pub enum Kind {
     Integer,
     /// A `float`.
     Float,
+    /// A `decimal.Decimal`, which is its text in JSON.
+    Decimal,
     /// A `str`.
     Text,
     /// A `list`.
@@ -52,9 +54,9 @@ pub enum Kind {
     Object,
     /// A `datetime.date`, which is its ISO text in JSON.
     Date,
-    /// A `datetime.time`, which is its ISO text in JSON.
+    /// A `datetime.time`, with or without an offset, which is its ISO text in JSON.
     Time,
-    /// A `datetime.datetime`, which is its ISO text in JSON.
+    /// A `datetime.datetime`, with or without an offset, which is its ISO text in JSON.
     DateTime,
     /// A `datetime.timedelta`, which is its seconds in JSON.
     Duration,
@@ -84,6 +86,25 @@ impl Value {
         Self::scalar(Val::None)
     }
 
+    /// A decimal, from its text. No digit is rounded away.
+    ///
+    /// ```
+    /// use hognose::{Engine, Value, Variables};
+    ///
+    /// let order: Variables = [("price", Value::decimal("54.20")?)].into_iter().collect();
+    /// let total = Engine::new().compile("vars['price'] * 3")?.value(&order)?;
+    /// assert_eq!(total.as_decimal().as_deref(), Some("162.60"));
+    /// # Ok::<(), hognose::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// A `RequestError`, if the text is no number, or has more than 4,300 digits.
+    pub fn decimal(text: &str) -> Result<Self> {
+        let mut builder = super::ValueBuilder::new();
+        builder.decimal(text)?;
+        builder.finish()
+    }
+
     /// A handle on one of the host's objects. Code can pass it on and compare it, and cannot look inside; a plan can
     /// use the methods and attributes that are registered for `type_name`. In JSON it is the text `<type_name>`.
     ///
@@ -96,8 +117,8 @@ impl Value {
         Self::build(|builder| builder.opaque(Arc::new(handle)))
     }
 
-    /// A [handle](Self::opaque) that stands in a table for what could not be converted. A run that reads it, or reads a
-    /// container that holds it, ends with `error`. Any other run leaves it where it is.
+    /// A [handle](Self::opaque) that stands in a table for what could not be converted. A run that reads it, or that
+    /// prints, compares or gives back a container that holds it, ends with `error`. Any other run leaves it where it is.
     pub fn unreadable(error: Error, type_name: &str, object: impl Any + Send + Sync) -> Self {
         let handle = Opaque { type_name: type_name.into(), object: Box::new(object), refusal: Some(error) };
         Self::build(|builder| builder.opaque(Arc::new(handle)))
@@ -115,12 +136,18 @@ impl Value {
             Val::Tuple(_) => Kind::Tuple,
             Val::Dict(_) => Kind::Object,
             Val::Date(_) => Kind::Date,
-            Val::Time(_) => Kind::Time,
-            Val::DateTime(_) => Kind::DateTime,
+            Val::Time(_) | Val::ZonedTime(_) => Kind::Time,
+            Val::DateTime(_) | Val::ZonedDateTime(_) => Kind::DateTime,
+            Val::Decimal(_) => Kind::Decimal,
             Val::Delta(_) => Kind::Duration,
             Val::Opaque(_) => Kind::Opaque,
             _ => Kind::Null,
         }
+    }
+
+    /// The text of a decimal, as Python's `str` gives it.
+    pub fn as_decimal(&self) -> Option<String> {
+        if let Val::Decimal(id) = self.root { Some(self.document.decimal(id).to_string()) } else { None }
     }
 
     /// The length of a duration.
@@ -169,7 +196,7 @@ impl Value {
         if let Val::Int(n) = self.root { Some(n) } else { None }
     }
 
-    /// The value of a float, or the nearest float to an integer.
+    /// The value of a float, or the nearest float to an integer or a decimal.
     pub fn as_f64(&self) -> Option<f64> {
         self.document.number(self.root)
     }

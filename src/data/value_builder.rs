@@ -3,15 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Builder, Val, Value};
+use super::{Builder, FieldNames, Val, Value};
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::limits::{DATA_NESTING, INTEGER_DIGITS, JSON_STRUCTURE_BYTES, MOST_BYTES};
-use crate::semantics::time::{Date, DateTime, Delta, Time};
+use crate::semantics::decimal::Decimal;
+use crate::semantics::time::{Date, Delta, Moment};
 
 /// A request and its table are each a level above the data.
 const DEPTH: usize = DATA_NESTING + 2;
 
-/// Builds a [`Value`] in the order in which its JSON would be written. In an object, keys and values take turns.
+/// Builds a [`Value`] in the order in which its JSON would be written. In an object, keys and values take turns, and a key
+/// is a text, an integer or a bool.
 ///
 /// Each method fails with a `RequestError` if the value would be past the limits that hold for JSON, or malformed.
 ///
@@ -26,10 +28,16 @@ const DEPTH: usize = DATA_NESTING + 2;
 #[derive(Default)]
 pub struct ValueBuilder {
     builder: Builder,
-    /// The mark of each open container, and whether it is an object.
-    open: Vec<(usize, bool)>,
+    /// The mark of each open container, and what it is.
+    open: Vec<(usize, Container)>,
     /// By how much it must stay under the depth of a request.
     levels_above: usize,
+}
+
+enum Container {
+    List,
+    Tuple(Option<FieldNames>),
+    Object { has_integer_keys: bool },
 }
 
 fn malformed(error: Error) -> Error {
@@ -48,7 +56,7 @@ impl ValueBuilder {
     }
 
     fn expects_key(&self) -> bool {
-        self.open.last().is_some_and(|&(mark, is_object)| is_object && (self.builder.open() - mark).is_multiple_of(2))
+        matches!(self.open.last(), Some((mark, Container::Object { .. })) if (self.builder.open() - mark).is_multiple_of(2))
     }
 
     fn check_room(&self, depth: usize, text: usize) -> Result<()> {
@@ -63,8 +71,11 @@ impl ValueBuilder {
     }
 
     fn push(&mut self, value: Val) -> Result<&mut Self> {
-        if self.expects_key() && !matches!(value, Val::Str(_)) {
-            fail!(Request, "the keys of an object must be text");
+        if !matches!(value, Val::Str(_)) && self.expects_key() {
+            match self.open.last_mut() {
+                Some((_, Container::Object { has_integer_keys })) if value.is_integer() => *has_integer_keys = true,
+                _ => fail!(Request, "the keys of an object must be texts or integers"),
+            }
         }
         self.builder.push(value);
         self.check_room(0, 0).map(|()| self)
@@ -113,14 +124,41 @@ impl ValueBuilder {
         self.push(Val::Date(Date::from_iso(iso).map_err(malformed)?))
     }
 
-    /// Adds a time of day, from its ISO text. It cannot have a zone.
+    /// Adds a time of day, from its ISO text, which may have an offset.
     pub fn time(&mut self, iso: &str) -> Result<&mut Self> {
-        self.push(Val::Time(Time::from_iso(iso).map_err(malformed)?))
+        let moment = Moment::from_time_iso(iso).map_err(malformed)?;
+        let time = if moment.offset.is_some() {
+            Val::ZonedTime(self.builder.moment(moment))
+        } else {
+            Val::Time(moment.local.time())
+        };
+        self.push(time)
     }
 
-    /// Adds a date and time, from its ISO text. It cannot have a zone.
+    /// Adds a date and time, from its ISO text, which may have an offset.
     pub fn datetime(&mut self, iso: &str) -> Result<&mut Self> {
-        self.push(Val::DateTime(DateTime::from_iso(iso).map_err(malformed)?))
+        self.moment(Moment::from_iso(iso).map_err(malformed)?)
+    }
+
+    /// The same with Python's `fold=1`: a local time on the second pass of an hour that the zone repeats.
+    pub fn folded_datetime(&mut self, iso: &str) -> Result<&mut Self> {
+        let moment = Moment::from_iso(iso).map_err(malformed)?;
+        self.moment(Moment { local: moment.local.folded(), ..moment })
+    }
+
+    fn moment(&mut self, moment: Moment) -> Result<&mut Self> {
+        let datetime = if moment.offset.is_some() {
+            Val::ZonedDateTime(self.builder.moment(moment))
+        } else {
+            Val::DateTime(moment.local)
+        };
+        self.push(datetime)
+    }
+
+    /// Adds a decimal, from its text.
+    pub fn decimal(&mut self, text: &str) -> Result<&mut Self> {
+        let decimal = self.builder.decimal(Decimal::parse(text).map_err(malformed)?);
+        self.push(decimal)
     }
 
     /// Adds a duration.
@@ -139,26 +177,39 @@ impl ValueBuilder {
 
     /// Starts a list.
     pub fn open_list(&mut self) -> Result<&mut Self> {
-        self.open(false)
+        self.open(Container::List)
+    }
+
+    /// Starts a tuple. If it is given `fields`, code can also read its items by those names, as those of a named tuple.
+    pub fn open_tuple(&mut self, fields: &[&str]) -> Result<&mut Self> {
+        self.open(Container::Tuple((!fields.is_empty()).then(|| fields.iter().map(|&name| name.into()).collect())))
     }
 
     /// Starts an object.
     pub fn open_object(&mut self) -> Result<&mut Self> {
-        self.open(true)
+        self.open(Container::Object { has_integer_keys: false })
     }
 
-    fn open(&mut self, is_object: bool) -> Result<&mut Self> {
+    fn open(&mut self, container: Container) -> Result<&mut Self> {
         self.check_room(1, 0)?;
-        self.open.push((self.builder.open(), is_object));
+        self.open.push((self.builder.open(), container));
         Ok(self)
     }
 
-    /// Ends the innermost list or object.
+    /// Ends the innermost list, tuple or object.
     pub fn close(&mut self) -> Result<&mut Self> {
         let is_whole = self.expects_key();
-        let container = match self.open.pop_if(|&mut (_, is_object)| is_whole || !is_object) {
-            Some((mark, true)) => self.builder.dict(mark),
-            Some((mark, false)) => self.builder.list(mark),
+        let container = match self.open.pop_if(|(_, open)| is_whole || !matches!(open, Container::Object { .. })) {
+            Some((mark, Container::Object { has_integer_keys: false })) => self.builder.dict(mark),
+            Some((mark, Container::Object { has_integer_keys: true })) => self.builder.dict_with_integer_keys(mark),
+            Some((mark, Container::List)) => self.builder.list(mark),
+            Some((mark, Container::Tuple(fields))) => {
+                let tuple = self.builder.tuple(mark);
+                if let Some(names) = fields {
+                    self.builder.name_fields(tuple, names);
+                }
+                tuple
+            }
             None => fail!(Request, "there is no list to close, and no object whose keys all have values"),
         };
         self.push(container)

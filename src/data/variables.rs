@@ -130,6 +130,9 @@ impl TryFrom<Value> for Variables {
 
     fn try_from(value: Value) -> Result<Self> {
         let Val::Dict(table) = value.root else { fail!(Request, "'variables' must be an object") };
+        if value.document.dict(table).entries.iter().any(|entry| !matches!(entry.key, Val::Str(_))) {
+            fail!(Request, "the name of a variable must be text");
+        }
         Ok(Self { value, table })
     }
 }

@@ -4,10 +4,12 @@ use num_bigint::BigInt;
 use num_traits::Signed;
 
 use super::Runtime;
+use super::compare::OFFSET_HELP;
 use crate::base::error::{Error, Result, error, fail};
 use crate::data::{Id, Val};
+use crate::semantics::decimal::Rounding;
 use crate::semantics::operators::{Binary, Unary};
-use crate::semantics::time::{Delta, Time};
+use crate::semantics::time::{Delta, Moment, Time};
 use crate::semantics::{float, int};
 
 #[cold]
@@ -15,6 +17,9 @@ fn unsupported(op: Binary, a: Val, b: Val) -> Error {
     let error =
         error!(Type, "unsupported operand type(s) for {}: '{}' and '{}'", op.symbol(), a.type_name(), b.type_name());
     match (a, b) {
+        (Val::Str(_), Val::Decimal(_)) | (Val::Decimal(_), Val::Str(_)) => {
+            error.with_help("Decimal(x) makes a decimal of a text, and str(x) a text of a decimal")
+        }
         (Val::Str(_), number) | (number, Val::Str(_)) if number.is_number() => {
             error.with_help("int(x) or float(x) makes a number of a text, and str(x) a text of a number")
         }
@@ -45,6 +50,12 @@ impl Runtime<'_> {
             (Unary::Minus, Val::Int(n)) if n != i64::MIN => Ok(Val::Int(-n)),
             (Unary::Minus, Val::Float(x)) => Ok((-x.get()).into()),
             (Unary::Minus, Val::Delta(id)) => self.new_delta(-self.heap.delta(id).micros()),
+            (Unary::Plus | Unary::Minus, Val::Decimal(id)) => {
+                let decimal = self.heap.decimal(id);
+                self.meter.charge(decimal.price())?;
+                let result = decimal.signed(decimal.is_negative() != (op == Unary::Minus))?;
+                self.heap.add_decimal(result, &mut self.meter)
+            }
             (Unary::Plus, _) if value.is_integer() => self.binary(Binary::Add, Val::Int(0), value),
             (Unary::Minus, _) if value.is_integer() => self.binary(Binary::Subtract, Val::Int(0), value),
             (Unary::Invert, _) if value.is_integer() => self.binary(Binary::Subtract, Val::Int(-1), value),
@@ -88,9 +99,27 @@ impl Runtime<'_> {
             (Binary::Modulo, Val::Str(layout), _) => Some(self.percent_format(layout, b)?),
             (_, Val::Str(_) | Val::List(_) | Val::Tuple(_) | Val::Dict(_), _)
             | (_, _, Val::Str(_) | Val::List(_) | Val::Tuple(_)) => self.of_containers(op, a, b)?,
+            (_, Val::Decimal(_), _) | (_, _, Val::Decimal(_)) => self.of_decimals(op, a, b)?,
             _ => self.of_times(op, a, b)?,
         };
-        result.ok_or_else(|| unsupported(op, a, b))
+        match result {
+            Some(result) => Ok(result),
+            None => Err(unsupported(op, self.heap.readable(a)?, self.heap.readable(b)?)),
+        }
+    }
+
+    #[inline(never)]
+    fn of_decimals(&mut self, op: Binary, a: Val, b: Val) -> Result<Option<Val>> {
+        let Self { heap, meter, .. } = self;
+        let Some((left, right)) = heap.as_decimal(a, meter)?.zip(heap.as_decimal(b, meter)?) else { return Ok(None) };
+        let result = left.binary(op, &right, meter)?;
+        result.map(|result| heap.add_decimal(result, meter)).transpose()
+    }
+
+    /// A decimal as an integer.
+    pub fn whole_decimal(&mut self, id: Id, rounding: Rounding) -> Result<Val> {
+        let whole = self.heap.decimal(id).to_integer(rounding, &mut self.meter)?;
+        self.heap.add_integer(whole, &mut self.meter)
     }
 
     fn of_floats(&mut self, op: Binary, a: Val, b: Val) -> Result<Option<Val>> {
@@ -154,6 +183,21 @@ impl Runtime<'_> {
             (Binary::Add | Binary::Subtract, Val::DateTime(moment), Val::Delta(gap))
             | (Binary::Add, Val::Delta(gap), Val::DateTime(moment)) => {
                 Val::DateTime(moment.plus_micros(i128::from(sign) * self.heap.delta(gap).micros())?)
+            }
+            (Binary::Subtract, Val::ZonedDateTime(a), Val::ZonedDateTime(b)) => {
+                self.new_delta(self.heap.zoned(a).instant() - self.heap.zoned(b).instant())?
+            }
+            (Binary::Subtract, Val::ZonedDateTime(_), Val::DateTime(_))
+            | (Binary::Subtract, Val::DateTime(_), Val::ZonedDateTime(_)) => {
+                return Err(
+                    error!(Type, "can't subtract offset-naive and offset-aware datetimes").with_help(OFFSET_HELP)
+                );
+            }
+            (Binary::Add | Binary::Subtract, Val::ZonedDateTime(moment), Val::Delta(gap))
+            | (Binary::Add, Val::Delta(gap), Val::ZonedDateTime(moment)) => {
+                let moment = self.heap.zoned(moment);
+                let local = moment.local.plus_micros(i128::from(sign) * self.heap.delta(gap).micros())?;
+                self.heap.add_datetime(Moment { local, ..moment }, &mut self.meter)?
             }
             (_, Val::Delta(gap), other) | (Binary::Multiply, other, Val::Delta(gap)) => {
                 return self.of_delta(op, gap, other);

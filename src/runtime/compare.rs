@@ -2,13 +2,32 @@
 
 use std::cmp::Ordering;
 
+use num_bigint::BigInt;
+
 use super::Heap;
-use crate::base::error::{Result, fail};
+use crate::base::error::{Error, Result, error, fail};
 use crate::base::limits::{DATA_NESTING, data_too_deep};
 use crate::base::meter::Meter;
 use crate::data::{Id, Text, Val, hash_of, hash_text};
+use crate::semantics::decimal::Likeness;
 use crate::semantics::operators::Comparison;
 use crate::semantics::{int, search};
+
+pub(super) const OFFSET_HELP: &str = "with the extended whitelist, datetime.datetime.now(datetime.UTC) has an offset, and x.astimezone() gives one to a local time";
+
+#[cold]
+fn unordered(op: Comparison, a: Val, b: Val) -> Error {
+    if a.type_name() == b.type_name()
+        && matches!(a, Val::Time(_) | Val::ZonedTime(_) | Val::DateTime(_) | Val::ZonedDateTime(_))
+    {
+        return error!(Type, "can't compare offset-naive and offset-aware times").with_help(OFFSET_HELP);
+    }
+    error!(Type, "'{}' not supported between instances of '{}' and '{}'", op.symbol(), a.type_name(), b.type_name())
+}
+
+fn hash_of_integer(number: &BigInt) -> u64 {
+    i64::try_from(number).map_or_else(|_| hash_of(number), |small| hash_of(Some(small)))
+}
 
 /// The depth of the items of a container at `depth`.
 pub(super) fn deeper(depth: usize) -> Result<usize> {
@@ -35,6 +54,7 @@ impl Heap<'_> {
             Val::List(id) | Val::Tuple(id) => !self.list(id).is_empty(),
             Val::Dict(id) => !self.dict(id).entries.is_empty(),
             Val::Delta(id) => self.delta(id).micros() != 0,
+            Val::Decimal(id) => !self.decimal(id).is_zero(),
             Val::Range(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_) => self.lazy_length(value) != Ok(Some(0)),
             _ => true,
         }
@@ -157,7 +177,7 @@ impl Heap<'_> {
             }
             (Val::Dict(a), Val::Dict(b)) => self.equal_dicts(a, b, deeper(depth)?, meter),
             (Val::Method(a), Val::Method(b)) => Ok(self.method(a) == self.method(b)),
-            (Val::Opaque(_), Val::Opaque(_)) => Ok(self.identical(a, b)),
+            (Val::Opaque(_), _) | (_, Val::Opaque(_)) => Ok(self.identical(self.readable(a)?, self.readable(b)?)),
             (Val::Range(a), Val::Range(b)) => Ok(self.range(a) == self.range(b)),
             (Val::Keys(_) | Val::Items(_), Val::Keys(_) | Val::Items(_)) => Ok(self.lazy_length(a)?
                 == self.lazy_length(b)?
@@ -204,11 +224,11 @@ impl Heap<'_> {
                 self.order_views(a, b, deeper(depth)?, meter)
             }
             _ => match self.order_scalars(a, b, meter)? {
-                Some(order) => Ok(order),
-                None => {
-                    let (op, a, b) = (op.symbol(), a.type_name(), b.type_name());
-                    fail!(Type, "'{op}' not supported between instances of '{a}' and '{b}'")
+                Some(None) if matches!(a, Val::Decimal(_)) || matches!(b, Val::Decimal(_)) => {
+                    fail!(InvalidOperation, "a NaN has no order among decimals")
                 }
+                Some(order) => Ok(order),
+                None => Err(unordered(op, self.readable(a)?, self.readable(b)?)),
             },
         }
     }
@@ -225,9 +245,19 @@ impl Heap<'_> {
             (Val::Time(a), Val::Time(b)) => Some(a.micros().cmp(&b.micros())),
             (Val::DateTime(a), Val::DateTime(b)) => Some(a.micros().cmp(&b.micros())),
             (Val::Delta(a), Val::Delta(b)) => Some(self.delta(a).cmp(&self.delta(b))),
+            (Val::ZonedTime(a), Val::ZonedTime(b)) | (Val::ZonedDateTime(a), Val::ZonedDateTime(b)) => {
+                Some(self.zoned(a).instant().cmp(&self.zoned(b).instant()))
+            }
+            (Val::Decimal(_), _) | (_, Val::Decimal(_)) => return self.order_decimals(a, b, meter),
             _ if a.is_number() && b.is_number() => self.order_exactly(a, b, meter)?,
             _ => return Ok(None),
         }))
+    }
+
+    #[inline(never)]
+    fn order_decimals(&self, a: Val, b: Val, meter: &mut Meter) -> Result<Option<Option<Ordering>>> {
+        let both = self.as_decimal(a, meter)?.zip(self.as_decimal(b, meter)?);
+        both.map(|(a, b)| a.order(&b)).transpose()
     }
 
     #[cold]
@@ -280,9 +310,12 @@ impl Heap<'_> {
             Val::Big(id) => meter.charge(int::words(self.big(id)) / 4).map(|()| hash_of(self.big(id)))?,
             Val::Float(x) if x.get().fract() == 0.0 => {
                 meter.charge(4)?;
-                let whole = int::from_float(x.get())?;
-                i64::try_from(&whole).map_or_else(|_| hash_of(&whole), |small| hash_of(Some(small)))
+                hash_of_integer(&int::from_float(x.get())?)
             }
+            Val::Decimal(id) => match self.decimal(id).likeness(meter)? {
+                Likeness::Integer(whole) => hash_of_integer(&whole),
+                Likeness::Float(x) => hash_of(x.to_bits()),
+            },
             Val::Float(x) => hash_of(x.get().to_bits()),
             Val::Tuple(id) => {
                 let depth = deeper(depth)?;
@@ -295,12 +328,14 @@ impl Heap<'_> {
             Val::Date(date) => hash_of(date),
             Val::Time(time) => hash_of(time.micros()),
             Val::DateTime(moment) => hash_of(moment.micros()),
+            Val::ZonedTime(id) | Val::ZonedDateTime(id) => hash_of(self.zoned(id).instant()),
+            Val::Zone(offset) => hash_of(offset),
             Val::Delta(id) => hash_of(self.delta(id)),
             Val::Range(id) => hash_of(self.range(id)),
             Val::Function(id) => hash_of(id),
             // A session moves its objects, so no hash may depend on where one is in the arena.
             Val::Match(id) => hash_of(self.found(id).slots.first_chunk::<2>()),
-            Val::Opaque(id) => hash_of(std::sync::Arc::as_ptr(self.opaque(id))),
+            Val::Opaque(id) => self.readable(key).map(|_| hash_of(std::sync::Arc::as_ptr(self.opaque(id))))?,
             Val::Absent | Val::None | Val::Method(_) | Val::Module(_) | Val::Values(_) => hash_of(()),
         })
     }

@@ -64,7 +64,7 @@ impl fmt::Debug for dyn Lookup {
 pub enum PathStep<'a> {
     /// A key of an object.
     Key(&'a str),
-    /// An index into a list. A negative one counts from the end.
+    /// An index into a list, where a negative one counts from the end, or an integer key of an object.
     Index(i64),
 }
 
@@ -81,6 +81,11 @@ impl<'p> Peek<'p, '_, '_> {
     #[inline]
     pub fn name(&self) -> &'p str {
         self.path.variable().name()
+    }
+
+    /// The whole path, as it was written.
+    pub fn path(&self) -> &'p str {
+        self.path.text()
     }
 
     /// The way from there to the value.
@@ -126,6 +131,23 @@ impl<'p> Peek<'p, '_, '_> {
     #[inline]
     pub fn float(self, number: f64) {
         self.found(number.into());
+    }
+
+    /// Answers with any value that is no container, or ends the run with an error.
+    ///
+    /// A container is left to [`Lookup::variable`], because two reads of it must give the same one.
+    pub fn value(self, value: Result<Value>) {
+        match value {
+            Ok(Value { root, .. }) if root.is_container() => {}
+            Ok(Value { document, root: Val::Str(text) }) => self.text(document.text(text)),
+            Ok(Value { root: root @ (Val::None | Val::True | Val::False | Val::Int(_) | Val::Float(_)), .. }) => {
+                self.found(root)
+            }
+            Ok(Value { document, root }) => {
+                *self.answer = Some(self.heap.import(&document, root, self.meter).map(Some))
+            }
+            Err(error) => *self.answer = Some(Err(error.ending_the_run())),
+        }
     }
 
     /// Answers with a text, whose copy the run pays for.

@@ -26,7 +26,6 @@ pub(crate) use kept::{Kept, NAME_BYTES};
 pub(crate) use patterns::{PatternCache, Search};
 use rand::rngs::{ThreadRng, Xoshiro256PlusPlus};
 use rand::{RngExt, SeedableRng};
-pub(crate) use show::as_moment;
 
 use self::patterns::Patterns;
 use crate::base::error::Result;

@@ -8,6 +8,7 @@ use super::{Heap, Runtime};
 use crate::base::error::{Quoted, Result, error, fail};
 use crate::base::meter::{Meter, Writer};
 use crate::data::{Text, Val, hash_text};
+use crate::semantics::decimal::Rounding;
 use crate::semantics::format::percent::{Layout, Star, take_spec};
 use crate::semantics::format::{self, Spec, take};
 use crate::semantics::int;
@@ -164,6 +165,9 @@ impl Heap<'_> {
                         return format::write_small_integer(out, x.get() as i64, &spec, least_digits);
                     }
                     Val::Float(x) if is_decimal => Cow::Owned(int::from_float(x.get())?),
+                    Val::Decimal(id) if is_decimal => {
+                        Cow::Owned(self.decimal(id).to_integer(Rounding::TowardsZero, out.meter)?)
+                    }
                     _ => self
                         .integer(value)
                         .ok_or_else(|| wrong(if is_decimal { "a real number" } else { "an integer" }))?,
@@ -171,6 +175,9 @@ impl Heap<'_> {
                 format::write_integer(out, &number, &spec, least_digits)
             }
             'e' | 'E' | 'f' | 'F' | 'g' | 'G' => {
+                if let Val::Decimal(id) = value {
+                    out.meter.charge(self.decimal(id).price())?;
+                }
                 format::write_float(out, self.float(value)?.ok_or_else(|| wrong("a real number"))?, &spec)
             }
             _ => fail!(Value, "unsupported format character {kind:?}"),

@@ -7,7 +7,7 @@ use crate::base::meter::Writer;
 use crate::data::{Id, Text, Val};
 use crate::semantics::format::{self, Spec};
 use crate::semantics::operators::Conversion;
-use crate::semantics::time::{Clock, Date, DateTime, Time, strftime};
+use crate::semantics::time::{Clock, Moment, Offset, strftime};
 use crate::semantics::{float, int, text};
 
 /// The containers that are being written, innermost first. One that holds itself is shown as `[...]`.
@@ -36,6 +36,13 @@ impl Heap<'_> {
             Val::Time(time) => out.meter.charge(4).and_then(|()| out.push_str(&time.iso())),
             Val::DateTime(moment) => out.meter.charge(8).and_then(|()| out.push_str(&moment.iso(' '))),
             Val::Delta(id) => write!(out, "{}", self.delta(id).text()),
+            Val::ZonedTime(id) => out.meter.charge(16).and_then(|()| out.push_str(&self.zoned(id).time_iso())),
+            Val::ZonedDateTime(id) => out.meter.charge(16).and_then(|()| out.push_str(&self.zoned(id).iso(' '))),
+            Val::Zone(offset) => out.meter.charge(8).and_then(|()| out.push_str(&offset.name())),
+            Val::Decimal(id) => {
+                out.meter.charge(self.decimal(id).price())?;
+                out.push_str(&self.decimal(id).to_string())
+            }
             _ => self.write_repr(out, value, false, None),
         }
     }
@@ -131,14 +138,33 @@ impl Heap<'_> {
             Val::True => out.push_str("True"),
             Val::Big(id) => int::to_decimal(self.big(id), out.meter).and_then(|digits| out.push_str(&digits)),
             Val::Date(date) => write!(out, "datetime.date({})", date.arguments()),
-            Val::Time(time) => write!(out, "datetime.time({})", time.arguments()),
+            Val::Time(time) => write!(out, "datetime.time({})", time.arguments("")),
             Val::DateTime(moment) => {
-                write!(out, "datetime.datetime({}, {})", moment.date().arguments(), moment.time().arguments())
+                write!(out, "datetime.datetime({}, {})", moment.date().arguments(), moment.time().arguments(""))
+            }
+            Val::ZonedTime(id) | Val::ZonedDateTime(id) => {
+                let Moment { local, offset } = self.zoned(id);
+                let zone = format!(", tzinfo={}", offset.unwrap_or(Offset::UTC).repr());
+                match value {
+                    Val::ZonedTime(_) => write!(out, "datetime.time({})", local.time().arguments(&zone)),
+                    _ => write!(
+                        out,
+                        "datetime.datetime({}, {}{zone})",
+                        local.date().arguments(),
+                        local.time().arguments("")
+                    ),
+                }
+            }
+            Val::Zone(offset) => write!(out, "{}", offset.repr()),
+            Val::Decimal(_) => {
+                out.push_str("Decimal('")?;
+                self.write_other(out, value)?;
+                out.push_str("')")
             }
             Val::Delta(id) => write!(out, "datetime.timedelta({})", self.delta(id).arguments()),
             Val::Match(id) => self.write_match(out, id, ascii),
             Val::Module(module) => write!(out, "<module '{}'>", module.name()),
-            Val::Opaque(id) => write!(out, "<{}>", self.opaque(id).type_name),
+            Val::Opaque(id) => self.readable(value).and_then(|_| write!(out, "<{}>", self.opaque(id).type_name)),
             Val::Range(id) => match [0, 1, 2].map(|at| self.list(id)[at].as_small().unwrap_or(1)) {
                 [start, stop, 1] => write!(out, "range({start}, {stop})"),
                 [start, stop, step] => write!(out, "range({start}, {stop}, {step})"),
@@ -169,20 +195,11 @@ impl Heap<'_> {
             Val::Str(held) => format::write_text(out, self.text(held), &Spec::parse(spec)?),
             Val::Float(x) => format::write_float(out, x.get(), &Spec::parse(spec)?),
             Val::Big(id) => format::write_integer(out, self.big(id), &Spec::parse(spec)?, 0),
+            Val::Decimal(id) => format::write_decimal(out, self.decimal(id), spec),
             _ if let Some(n) = value.as_small() => format::write_small_integer(out, n, &Spec::parse(spec)?, 0),
-            _ if let Some(moment) = as_moment(value) => strftime(out, moment, spec, clock),
+            _ if let Some(moment) = self.as_moment(value) => strftime(out, moment, spec, clock),
             _ => fail!(Type, "unsupported format string passed to {}.__format__", value.type_name()),
         }
-    }
-}
-
-/// A date or a time, made whole as `strftime` sees it.
-pub(crate) fn as_moment(value: Val) -> Option<DateTime> {
-    match value {
-        Val::Date(date) => Some(date.at(Time::MIDNIGHT)),
-        Val::Time(time) => Some(Date::DEFAULT.at(time)),
-        Val::DateTime(moment) => Some(moment),
-        _ => None,
     }
 }
 

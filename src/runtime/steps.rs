@@ -11,16 +11,22 @@ impl Runtime<'_> {
     pub fn step(&mut self, owner: Val, step: Val) -> Result<Val> {
         match owner {
             Val::Dict(dict) => match self.heap.look_up(dict, step, &mut self.meter)? {
-                Some(value) => Ok(value),
+                Some(value) => self.heap.readable(value),
                 None => Err(self.missing_key(dict, step)?),
             },
+            Val::Tuple(tuple)
+                if let Val::Str(name) = step
+                    && let Some(item) = self.heap.field(tuple, self.heap.text(name)) =>
+            {
+                self.heap.readable(item)
+            }
             Val::List(_) | Val::Tuple(_) if !step.is_integer() => {
                 fail!(Type, "{} indices must be integers, not {}", owner.type_name(), step.type_name())
             }
             Val::List(list) | Val::Tuple(list) => {
                 let items = self.heap.list(list);
                 match step.as_small().and_then(|index| position(index, items.len())) {
-                    Some(at) => Ok(items[at]),
+                    Some(at) => self.heap.readable(items[at]),
                     None => fail!(Index, "{} index out of range, for a length of {}", owner.type_name(), items.len()),
                 }
             }

@@ -4,6 +4,7 @@ use super::{Heap, Runtime};
 use crate::base::error::{Result, error};
 use crate::base::meter::Meter;
 use crate::data::{Entry, Id, Val};
+use crate::semantics::decimal::Likeness;
 
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) struct Range {
@@ -56,6 +57,15 @@ impl Heap<'_> {
         match (container, item) {
             (Val::Range(id), Val::Float(x)) => {
                 Ok(x.get().fract() == 0.0 && self.range(id).position(x.get().clamp(-1e30, 1e30) as i128).is_some())
+            }
+            (Val::Range(id), Val::Decimal(decimal)) => {
+                let decimal = self.decimal(decimal);
+                // A signalling NaN fails as it does in any comparison.
+                if decimal.order(decimal)?.is_none() {
+                    return Ok(false);
+                }
+                let Likeness::Integer(whole) = decimal.likeness(meter)? else { return Ok(false) };
+                Ok(i64::try_from(whole).is_ok_and(|whole| self.range(id).position(whole.into()).is_some()))
             }
             (Val::Range(id), _) => {
                 Ok(item.as_small().is_some_and(|number| self.range(id).position(number.into()).is_some()))

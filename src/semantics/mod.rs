@@ -1,5 +1,6 @@
 //! Python's rules, on plain Rust types. Nothing here knows of the VM.
 
+pub(crate) mod decimal;
 pub(crate) mod float;
 pub(crate) mod format;
 pub(crate) mod int;

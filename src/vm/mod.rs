@@ -358,7 +358,9 @@ fn step(
         }
         Instruction::Unpack(count) => {
             let items = runtime.unpack(stack.pop(), count as usize)?;
-            runtime.heap.list(items).iter().rev().for_each(|&item| stack.push(item));
+            for &item in runtime.heap.list(items).iter().rev() {
+                stack.push(runtime.heap.readable(item)?);
+            }
         }
 
         Instruction::Freeze => stack.top = Val::Str(runtime.str_of(stack.top)?),

@@ -334,9 +334,6 @@ def extended_iso():
     for _ in range(R.choice([0, 0, 1, 1, 2])):
         at = R.randint(0, len(text))
         text = text[:at] + R.choice(["", "", *"0159-:.,WT é\0"]) + text[at + R.randint(0, 1) :]
-    with contextlib.suppress(ValueError):
-        if getattr(getattr(model.dt, kind).fromisoformat(text), "tzinfo", None):  # Dates and times have no zone.
-            return extended_iso()
     return {"code": f"[datetime.{kind}.fromisoformat({text!r})]"}
 
 

@@ -35,6 +35,7 @@ mod small_stack;
 #[cfg(feature = "session")]
 mod standard;
 mod unmetered;
+mod values;
 mod vocabulary;
 
 use hognose::{Value, Variables};

@@ -125,6 +125,9 @@ pub(super) fn call_host(
     let (HostFunction { name, price, handler }, before) =
         (runtime.terms().vocabulary().function(id), runtime.meter.memory_used());
     runtime.meter.charge_unhurried(*price)?;
+    for &value in values {
+        runtime.store.check_readable(value, &runtime.heap, &mut runtime.meter)?;
+    }
     let given = Some(receiver).filter(|&receiver| receiver != Val::Absent).into_iter().chain(values.iter().copied());
     let copies: Result<Vec<_>> = given
         .map(|value| runtime.meter.allocate(COPY_BYTES).and_then(|()| Ok(runtime.export_held(value)?.0)))

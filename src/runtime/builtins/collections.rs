@@ -30,6 +30,7 @@ pub(super) fn str(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 
 #[inline]
 pub(super) fn key_of(runtime: &mut Runtime, key: Val, item: Val) -> Result<Val> {
+    let item = runtime.heap.readable(item)?;
     if matches!(key, Val::Absent | Val::None) { Ok(item) } else { call(runtime, key, &[item], &[]) }
 }
 
@@ -58,7 +59,7 @@ fn extreme(runtime: &mut Runtime, args: &Args, name: &str, beats: Comparison) ->
         };
         best = Val::Int(if beats == Comparison::Less { so_far.min(n) } else { so_far.max(n) });
     }
-    Ok(best)
+    runtime.heap.readable(best)
 }
 
 /// Goes on from the first two that are not both small integers.

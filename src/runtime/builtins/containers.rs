@@ -17,7 +17,7 @@ pub(super) fn holds(runtime: &mut Runtime, iterable: Val, truth: bool) -> Result
     let list = runtime.items(iterable)?;
     for &item in runtime.heap.list(list) {
         runtime.meter.charge(1)?;
-        if runtime.heap.is_true(item) == truth {
+        if runtime.heap.is_true(runtime.heap.readable(item)?) == truth {
             return Ok(true);
         }
     }
@@ -45,7 +45,8 @@ fn receiver(args: &Args) -> Result<Id> {
 }
 
 pub(super) fn get(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    Ok(runtime.heap.look_up(receiver(args)?, args[0], &mut runtime.meter)?.unwrap_or(args[1].or(Val::None)))
+    let found = runtime.heap.look_up(receiver(args)?, args[0], &mut runtime.meter)?;
+    runtime.heap.readable(found.unwrap_or(args[1].or(Val::None)))
 }
 
 pub(super) fn view(runtime: &mut Runtime, args: &Args, kind: fn(Id) -> Val) -> Result<Val> {
@@ -67,6 +68,7 @@ pub(super) fn pop(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let Some(at) = position(index, len) else {
         fail!(Index, "{}", if len == 0 { "pop from empty list" } else { "pop index out of range" })
     };
+    runtime.heap.readable(runtime.heap.list(list)[at])?;
     runtime.meter.charge_bulk((len - at) * size_of::<Val>())?;
     runtime.note_change(args.receiver)?;
     runtime.heap.list_mut(list, &mut runtime.meter).map(|items| items.remove(at))

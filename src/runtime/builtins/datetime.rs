@@ -6,9 +6,9 @@ use num_bigint::BigInt;
 use super::{Args, integer, text};
 use crate::base::error::{Result, fail};
 use crate::data::Val;
-use crate::runtime::{Runtime, as_moment};
+use crate::runtime::Runtime;
 use crate::semantics::int;
-use crate::semantics::time::{self, Date, DateTime, Delta, Time};
+use crate::semantics::time::{self, Date, Delta, Moment, Offset, Time};
 
 /// The arguments at `places`, as the C integers that Python reads them as. One that was left out is 0.
 fn fields<const N: usize>(args: &Args, places: [usize; N]) -> Result<[i64; N]> {
@@ -19,11 +19,11 @@ fn fields<const N: usize>(args: &Args, places: [usize; N]) -> Result<[i64; N]> {
     Ok(fields)
 }
 
-fn without_zone(value: Val, zone: Val) -> Result<Val> {
-    if zone.or(Val::None) == Val::None {
-        Ok(value)
-    } else {
-        fail!(Type, "tzinfo must be None: dates and times have no zone")
+fn offset_argument(zone: Val) -> Result<Option<Offset>> {
+    match zone {
+        Val::Absent | Val::None => Ok(None),
+        Val::Zone(offset) => Ok(Some(offset)),
+        _ => fail!(Type, "a zone must be None or a timezone, such as datetime.UTC, not {}", zone.type_name()),
     }
 }
 
@@ -32,13 +32,64 @@ pub(super) fn new_date(_: &mut Runtime, args: &Args) -> Result<Val> {
     Date::new(year, month, day).map(Val::Date)
 }
 
-pub(super) fn new_time(_: &mut Runtime, args: &Args) -> Result<Val> {
-    without_zone(Val::Time(Time::new(fields(args, [0, 1, 2, 3, 5])?)?), args[4])
+pub(super) fn new_time(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    let time = Time::new(fields(args, [0, 1, 2, 3, 5])?)?;
+    runtime.heap.add_time(Moment::of_time(time, offset_argument(args[4])?), &mut runtime.meter)
 }
 
-pub(super) fn new_datetime(_: &mut Runtime, args: &Args) -> Result<Val> {
+pub(super) fn new_datetime(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let [year, month, day, time @ ..] = fields(args, [0, 1, 2, 3, 4, 5, 6, 8])?;
-    without_zone(Val::DateTime(Date::new(year, month, day)?.at(Time::new(time)?)), args[7])
+    let local = Date::new(year, month, day)?.at(Time::new(time)?);
+    runtime.heap.add_datetime(Moment { local, offset: offset_argument(args[7])? }, &mut runtime.meter)
+}
+
+pub(super) fn new_zone(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    let Val::Delta(id) = args[0] else { fail!(Type, "timezone() takes a timedelta, not {}", args[0].type_name()) };
+    Offset::new(runtime.heap.delta(id).micros()).map(Val::Zone)
+}
+
+pub(super) fn now(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    if args[0] != Val::Absent && !runtime.terms().vocabulary().is_extended {
+        fail!(Type, "now(tz) is in the extended whitelist, which the host has not turned on");
+    }
+    let now = runtime.now()?;
+    match offset_argument(args[0])? {
+        Some(offset) => runtime.heap.add_datetime(Moment::from(now.utc).at_offset(offset)?, &mut runtime.meter),
+        None => runtime.meter.charge(8).map(|()| Val::DateTime(runtime.terms().clock().local(now))),
+    }
+}
+
+pub(super) fn astimezone(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    runtime.meter.charge(32)?;
+    let clock = runtime.terms().clock();
+    let placed = clock.placed(moment(runtime, args));
+    let offset = offset_argument(args[0])?.unwrap_or_else(|| clock.offset_of(placed));
+    runtime.heap.add_datetime(placed.at_offset(offset)?, &mut runtime.meter)
+}
+
+pub(super) fn timestamp(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    runtime.meter.charge(32)?;
+    let moment = moment(runtime, args);
+    if moment.offset.is_some() {
+        return Ok(moment.since_epoch().total_seconds().into());
+    }
+    // CPython rounds twice here.
+    let [.., micros] = moment.local.time().fields();
+    Ok((runtime.terms().clock().timestamp(moment) as f64 + micros as f64 / 1e6).into())
+}
+
+pub(super) fn utcoffset(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    moment(runtime, args).offset.map_or(Ok(Val::None), |offset| runtime.new_delta(offset.micros()))
+}
+
+pub(super) fn time_from_iso(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    let moment = Moment::from_time_iso(iso_text(runtime, args)?)?;
+    runtime.heap.add_time(moment, &mut runtime.meter)
+}
+
+pub(super) fn datetime_from_iso(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    let moment = Moment::from_iso(iso_text(runtime, args)?)?;
+    runtime.heap.add_datetime(moment, &mut runtime.meter)
 }
 
 /// As CPython does, it adds the whole microseconds of each argument exactly, and rounds what is left of them all once.
@@ -80,7 +131,11 @@ pub(super) fn iso_text<'r>(runtime: &'r mut Runtime, args: &Args) -> Result<&'r 
 
 pub(super) fn strptime(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (written, layout) = (text(args[0], "the date")?, text(args[1], "the format")?);
-    time::strptime(runtime.heap.text(written), runtime.heap.text(layout), &mut runtime.meter).map(Val::DateTime)
+    let moment = time::strptime(runtime.heap.text(written), runtime.heap.text(layout), &mut runtime.meter)?;
+    if moment.offset.is_some() && !runtime.terms().vocabulary().is_extended {
+        fail!(Value, "%z in strptime is in the extended whitelist, which the host has not turned on");
+    }
+    runtime.heap.add_datetime(moment, &mut runtime.meter)
 }
 
 pub(super) fn fromtimestamp(runtime: &mut Runtime, args: &Args) -> Result<Val> {
@@ -90,27 +145,28 @@ pub(super) fn fromtimestamp(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 }
 
 /// The receiver, which the table only lets be a date or a time.
-pub(super) fn moment(args: &Args) -> DateTime {
-    as_moment(args.receiver).unwrap_or(Date::DEFAULT.at(Time::MIDNIGHT))
+pub(super) fn moment(runtime: &Runtime, args: &Args) -> Moment {
+    runtime.heap.as_moment(args.receiver).unwrap_or(Moment::of_time(Time::MIDNIGHT, None))
 }
 
-pub(super) fn date_field<const FIELD: usize>(_: &mut Runtime, args: &Args) -> Result<Val> {
-    let date = moment(args).date().calendar();
+pub(super) fn date_field<const FIELD: usize>(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    let date = moment(runtime, args).local.date().calendar();
     Ok(Val::Int([date.year().into(), date.month().into(), date.day().into()][FIELD]))
 }
 
-pub(super) fn weekday<const MONDAY: i64>(_: &mut Runtime, args: &Args) -> Result<Val> {
-    Ok(Val::Int(moment(args).date().weekday() + MONDAY))
+pub(super) fn weekday<const MONDAY: i64>(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    Ok(Val::Int(moment(runtime, args).local.date().weekday() + MONDAY))
 }
 
-pub(super) fn time_field<const FIELD: usize>(_: &mut Runtime, args: &Args) -> Result<Val> {
-    Ok(Val::Int(moment(args).time().fields()[FIELD]))
+pub(super) fn time_field<const FIELD: usize>(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    Ok(Val::Int(moment(runtime, args).local.time().fields()[FIELD]))
 }
 
 pub(super) fn strftime(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let layout = text(args[0], "the format")?;
     let clock = runtime.terms().clock();
-    runtime.build_text(|heap, out| time::strftime(out, moment(args), heap.text(layout), &clock)).map(Val::Str)
+    let moment = moment(runtime, args);
+    runtime.build_text(|heap, out| time::strftime(out, moment, heap.text(layout), &clock)).map(Val::Str)
 }
 
 fn timespec<'r>(runtime: &'r Runtime, given: Val) -> Result<&'r str> {
@@ -119,8 +175,9 @@ fn timespec<'r>(runtime: &'r Runtime, given: Val) -> Result<&'r str> {
 
 pub(super) fn time_isoformat(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     runtime.meter.charge(4)?;
-    let written = moment(args).time().iso_with(timespec(runtime, args[0])?)?;
-    runtime.new_text(&written)
+    let moment = moment(runtime, args);
+    let written = moment.local.time().iso_with(timespec(runtime, args[0])?)?;
+    with_offset(runtime, &written, moment)
 }
 
 pub(super) fn datetime_isoformat(runtime: &mut Runtime, args: &Args) -> Result<Val> {
@@ -129,8 +186,13 @@ pub(super) fn datetime_isoformat(runtime: &mut Runtime, args: &Args) -> Result<V
         fail!(Type, "sep must be one character")
     };
     runtime.meter.charge(4)?;
-    let written = moment(args).iso_with(separator, timespec(runtime, args[1])?)?;
-    runtime.new_text(&written)
+    let moment = moment(runtime, args);
+    let written = moment.local.iso_with(separator, timespec(runtime, args[1])?)?;
+    with_offset(runtime, &written, moment)
+}
+
+fn with_offset(runtime: &mut Runtime, written: &str, moment: Moment) -> Result<Val> {
+    runtime.write_text(|out| out.push_str(written).and_then(|()| out.push_if_any(&moment.suffix(":"))))
 }
 
 fn delta(runtime: &Runtime, args: &Args) -> Result<Delta> {

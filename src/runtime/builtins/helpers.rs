@@ -140,7 +140,7 @@ pub(crate) fn time_by_argument(runtime: &mut Runtime, moment: Option<DateTime>, 
         (Some(moment), Val::Absent) => time_text(runtime, moment, TIME_LAYOUT),
         (Some(moment), Val::Str(layout)) => {
             let clock = runtime.terms().clock();
-            runtime.build_text(|heap, out| strftime(out, moment, heap.text(layout), &clock)).map(Val::Str)
+            runtime.build_text(|heap, out| strftime(out, moment.into(), heap.text(layout), &clock)).map(Val::Str)
         }
         _ => Ok(Val::EMPTY_TEXT),
     }
@@ -148,7 +148,7 @@ pub(crate) fn time_by_argument(runtime: &mut Runtime, moment: Option<DateTime>, 
 
 pub(crate) fn time_text(runtime: &mut Runtime, moment: DateTime, layout: &str) -> Result<Val> {
     let clock = runtime.terms().clock();
-    runtime.write_text(|out| strftime(out, moment, layout, &clock))
+    runtime.write_text(|out| strftime(out, moment.into(), layout, &clock))
 }
 
 /// `hours` counts as 0 unless it is a whole number. `None` if the result is off the calendar.
@@ -180,7 +180,7 @@ fn moment_of(runtime: &mut Runtime, value: Val) -> Result<Option<DateTime>> {
     let Some(text) = unless_failed(runtime.str_of(value))? else { return Ok(None) };
     for layout in [DATETIME_LAYOUT, DATE_LAYOUT, TIME_LAYOUT] {
         if let Some(moment) = unless_failed(strptime(runtime.heap.text(text), layout, &mut runtime.meter))? {
-            return Ok(Some(moment));
+            return Ok(Some(moment.local));
         }
     }
     Ok(None)

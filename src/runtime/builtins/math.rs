@@ -74,9 +74,11 @@ pub(super) fn pow(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 
 pub(super) fn divmod(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let (left, right) = (args[0], args[1]);
-    if !(left.is_number() && right.is_number() || matches!((left, right), (Val::Delta(_), Val::Delta(_)))) {
+    let is_numeric = |value: Val| value.is_number() || matches!(value, Val::Decimal(_));
+    if !(is_numeric(left) && is_numeric(right) || matches!((left, right), (Val::Delta(_), Val::Delta(_)))) {
         fail!(Type, "unsupported operand type(s) for divmod(): '{}' and '{}'", left.type_name(), right.type_name());
     }
-    let pair = [runtime.binary(Binary::FloorDivide, left, right)?, runtime.binary(Binary::Modulo, left, right)?];
+    let remainder = runtime.binary(Binary::Modulo, left, right)?;
+    let pair = [runtime.binary(Binary::FloorDivide, left, right)?, remainder];
     runtime.new_tuple(&pair)
 }

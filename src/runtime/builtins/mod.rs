@@ -52,8 +52,9 @@ const TUPLE: Owners = 1 << 15;
 const RANGE: Owners = 1 << 16;
 const EXTENDED_GLOBAL: Owners = 1 << 17;
 const TIME_CLASS: Owners = 1 << 18;
+const ZONE_CLASS: Owners = 1 << 19;
 /// What plans are compiled to. No source can name these.
-const PLAN: Owners = 1 << 19;
+const PLAN: Owners = 1 << 20;
 const OWNER_COUNT: usize = PLAN.ilog2() as usize + 1;
 /// Not an owner. It marks a member of a module or a class that only the extended whitelist has.
 const IF_EXTENDED: Owners = PLAN << 1;
@@ -100,6 +101,7 @@ fn owner_of(value: Val) -> Owners {
             (DATETIME_MODULE, "datetime") => DATETIME_CLASS,
             (DATETIME_MODULE, "date") => DATE_CLASS,
             (DATETIME_MODULE, "time") => TIME_CLASS,
+            (_, "timezone") => ZONE_CLASS,
             _ => 0,
         },
         _ => instance_owner(value),
@@ -111,8 +113,8 @@ fn owner_of(value: Val) -> Owners {
 fn instance_owner(value: Val) -> Owners {
     match value {
         Val::Date(_) => DATE,
-        Val::Time(_) => TIME,
-        Val::DateTime(_) => DATETIME,
+        Val::Time(_) | Val::ZonedTime(_) => TIME,
+        Val::DateTime(_) | Val::ZonedDateTime(_) => DATETIME,
         Val::Delta(_) => DELTA,
         Val::Match(_) => MATCH,
         Val::Str(_) => TEXT,

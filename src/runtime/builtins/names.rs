@@ -59,9 +59,10 @@ pub(crate) fn key_or_attribute(runtime: &mut Runtime, owner: Val, name: Path) ->
     let (hash, name) = (name.variable().hash, name.text());
     match (owner, any_attribute(name, runtime.terms().vocabulary())) {
         (Val::Dict(dict), _) => match runtime.heap.value_at_key(dict, hash, name.as_bytes()) {
-            Some(value) => Ok(value),
+            Some(value) => runtime.heap.readable(value),
             None => fail!(Name, "the dict has no key {}", Quoted(name)),
         },
+        (Val::Tuple(tuple), _) if let Some(item) = runtime.heap.field(tuple, name) => runtime.heap.readable(item),
         (_, Some(entry)) => attribute(runtime, owner, entry),
         (_, None) => fail!(Attribute, "'{}' object has no attribute {}", owner.type_name(), Quoted(name)),
     }

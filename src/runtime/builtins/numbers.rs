@@ -6,6 +6,7 @@ use super::{Args, integer};
 use crate::base::error::{Quoted, Result, error, fail};
 use crate::data::Val;
 use crate::runtime::Runtime;
+use crate::semantics::decimal::{Decimal, Rounding};
 use crate::semantics::operators::Unary;
 use crate::semantics::{self, numerals};
 
@@ -17,6 +18,7 @@ pub(super) fn abs(runtime: &mut Runtime, args: &Args) -> Result<Val> {
         Val::True | Val::False => false,
         Val::Big(id) => runtime.heap.big(id).is_negative(),
         Val::Delta(id) => runtime.heap.delta(id).micros() < 0,
+        Val::Decimal(id) => runtime.heap.decimal(id).is_negative(),
         other => fail!(Type, "bad operand type for abs(): '{}'", other.type_name()),
     };
     runtime.unary(if is_negative { Unary::Minus } else { Unary::Plus }, args[0])
@@ -46,6 +48,7 @@ fn int_of_any(runtime: &mut Runtime, args: &Args) -> Result<Val> {
         (Val::Str(text), Val::Absent) => (text, 10),
         (Val::Absent, Val::Absent) => return Ok(Val::Int(0)),
         (Val::Float(x), Val::Absent) => return runtime.truncate(x.get()),
+        (Val::Decimal(id), Val::Absent) => return runtime.whole_decimal(id, Rounding::TowardsZero),
         (value, Val::Absent) if value.is_integer() => return runtime.unary(Unary::Plus, value),
         (value, Val::Absent) => {
             fail!(Type, "int() argument must be a string or a real number, not '{}'", value.type_name())
@@ -77,19 +80,26 @@ pub(super) fn float_of(runtime: &mut Runtime, value: Val) -> Result<f64> {
 }
 
 #[inline]
-pub(super) fn real_argument(runtime: &Runtime, value: Val) -> Result<f64> {
+pub(super) fn real_argument(runtime: &mut Runtime, value: Val) -> Result<f64> {
+    if let Val::Decimal(id) = value {
+        runtime.meter.charge(2 * runtime.heap.decimal(id).price())?;
+    }
     runtime.heap.float(value)?.ok_or_else(|| error!(Type, "must be real number, not {}", value.type_name()))
 }
 
 pub(super) fn round(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    if !args[0].is_number() {
+    if !args[0].is_number() && !matches!(args[0], Val::Decimal(_)) {
         fail!(Type, "type {} doesn't define __round__ method", args[0].type_name());
     }
     if let Val::Absent | Val::None = args[1] {
-        return whole(runtime, args[0], f64::round_ties_even);
+        return whole(runtime, args[0], Rounding::Nearest);
     }
     match (args[0], clamped(runtime, args[1])?) {
         (Val::Float(x), places) => semantics::float::round(x.get(), places, &mut runtime.meter).map(Val::from),
+        (Val::Decimal(id), places) => {
+            runtime.meter.charge(2 * runtime.heap.decimal(id).price())?;
+            runtime.heap.add_decimal(runtime.heap.decimal(id).round(places)?, &mut runtime.meter)
+        }
         (number, 0..) => runtime.unary(Unary::Plus, number),
         (Val::Int(n), places) if let Some(rounded) = semantics::int::round_small_to_tens(n, places.unsigned_abs()) => {
             Ok(Val::Int(rounded))
@@ -111,11 +121,37 @@ pub(super) fn real(runtime: &mut Runtime, value: Val, function: fn(f64) -> f64) 
     if result.is_nan() && !x.is_nan() { fail!(Value, "math domain error") } else { Ok(result.into()) }
 }
 
-/// A number as an integer, rounded by `function`.
+/// A number as an integer.
 #[inline]
-pub(super) fn whole(runtime: &mut Runtime, value: Val, function: fn(f64) -> f64) -> Result<Val> {
+pub(super) fn whole(runtime: &mut Runtime, value: Val, rounding: Rounding) -> Result<Val> {
     if value.is_integer() {
         return runtime.unary(Unary::Plus, value);
+    } else if let Val::Decimal(id) = value {
+        return runtime.whole_decimal(id, rounding);
     }
-    runtime.truncate(function(real_argument(runtime, value)?))
+    let x = real_argument(runtime, value)?;
+    runtime.truncate(match rounding {
+        Rounding::Nearest => x.round_ties_even(),
+        Rounding::TowardsZero => x,
+        Rounding::Floor => x.floor(),
+        Rounding::Ceiling => x.ceil(),
+    })
+}
+
+pub(super) fn decimal(runtime: &mut Runtime, args: &Args) -> Result<Val> {
+    let Runtime { heap, meter, .. } = runtime;
+    let decimal = match args[0].or(Val::Int(0)) {
+        Val::Str(text) => {
+            meter.charge(16 + text.len())?;
+            meter.borrow(3 * text.len())?;
+            Decimal::parse(heap.text(text))?
+        }
+        Val::Float(x) => Decimal::exactly(x.get())?,
+        other => match heap.as_decimal(other, meter)? {
+            Some(decimal) => decimal.into_owned(),
+            None => fail!(Type, "conversion from {} to Decimal is not supported", other.type_name()),
+        },
+    };
+    meter.charge(decimal.price())?;
+    heap.add_decimal(decimal, meter)
 }

@@ -53,7 +53,7 @@ fn item(runtime: &mut Runtime, sequence: Val, at: usize) -> Result<Val> {
         Val::Range(id) => Some(runtime.heap.range(id).item(at)),
         _ => fail!(Type, "'{}' object is not subscriptable", sequence.type_name()),
     };
-    found.ok_or_else(|| error!(Key, "{at}"))
+    runtime.heap.readable(found.ok_or_else(|| error!(Key, "{at}"))?)
 }
 
 pub(super) fn choice(runtime: &mut Runtime, args: &Args) -> Result<Val> {

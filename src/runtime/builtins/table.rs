@@ -5,14 +5,15 @@ use super::{Args, Builtin, Owners, Signature};
 use super::{
     DATE, DATE_CLASS, DATETIME, DATETIME_CLASS, DATETIME_MODULE, DELTA, GLOBAL, MATCH, MATH, RANDOM, RE, TIME,
 };
-use super::{DICT, EXTENDED_GLOBAL, IF_EXTENDED, LIST, RANGE, TEXT, TIME_CLASS, TUPLE};
+use super::{DICT, EXTENDED_GLOBAL, IF_EXTENDED, LIST, RANGE, TEXT, TIME_CLASS, TUPLE, ZONE_CLASS};
 #[cfg(feature = "plan")]
 use super::{PLAN, plan};
 use super::{collections, containers, datetime, helpers, math, numbers, random, re, sorting, texts};
 use crate::base::error::Result;
 use crate::data::Val;
 use crate::runtime::Runtime;
-use crate::semantics::time::{Date, DateTime, Time};
+use crate::semantics::decimal::Rounding;
+use crate::semantics::time::{Date, Offset};
 
 type Run = fn(&mut Runtime, &Args) -> Result<Val>;
 
@@ -79,13 +80,13 @@ pub(super) static TABLE: &[Builtin] = &[
     function(MATH, "sin", "x /", |runtime, args| numbers::real(runtime, args[0], f64::sin)),
     function(MATH, "cos", "x /", |runtime, args| numbers::real(runtime, args[0], f64::cos)),
     function(MATH, "tan", "x /", |runtime, args| numbers::real(runtime, args[0], f64::tan)),
-    function(MATH, "floor", "x /", |runtime, args| numbers::whole(runtime, args[0], f64::floor)),
-    function(MATH, "ceil", "x /", |runtime, args| numbers::whole(runtime, args[0], f64::ceil)),
+    function(MATH, "floor", "x /", |runtime, args| numbers::whole(runtime, args[0], Rounding::Floor)),
+    function(MATH, "ceil", "x /", |runtime, args| numbers::whole(runtime, args[0], Rounding::Ceiling)),
 
     function(DATETIME_MODULE, "datetime", "year month day hour? minute? second? microsecond? tzinfo? * fold?", datetime::new_datetime),
     function(DATETIME_MODULE, "date", "year month day", datetime::new_date),
     function(DATETIME_MODULE, "time", "hour? minute? second? microsecond? tzinfo? * fold?", datetime::new_time),
-    function(DATETIME_CLASS, "now", "", |runtime, _| Ok(Val::DateTime(runtime.now()?.local))),
+    function(DATETIME_CLASS, "now", "tz?", datetime::now),
     function(DATETIME_CLASS, "utcnow", "", |runtime, _| Ok(Val::DateTime(runtime.now()?.utc))),
     function(DATETIME_CLASS, "strptime", "date_string format /", datetime::strptime),
     function(DATE_CLASS, "today", "", |runtime, _| Ok(Val::Date(runtime.now()?.local.date()))),
@@ -104,8 +105,8 @@ pub(super) static TABLE: &[Builtin] = &[
     function(DATE, "isoformat", "", |runtime, args| runtime.str_of(args.receiver).map(Val::Str)),
     function(TIME, "isoformat", "timespec?", datetime::time_isoformat),
     function(DATETIME, "isoformat", "sep? timespec?", datetime::datetime_isoformat),
-    function(DATETIME, "date", "", |_, args| Ok(Val::Date(datetime::moment(args).date()))),
-    function(DATETIME, "time", "", |_, args| Ok(Val::Time(datetime::moment(args).time()))),
+    function(DATETIME, "date", "", |runtime, args| Ok(Val::Date(datetime::moment(runtime, args).local.date()))),
+    function(DATETIME, "time", "", |runtime, args| Ok(Val::Time(datetime::moment(runtime, args).local.time()))),
     property(DELTA, "days", datetime::delta_field::<0>),
     property(DELTA, "seconds", datetime::delta_field::<1>),
     property(DELTA, "microseconds", datetime::delta_field::<2>),
@@ -116,6 +117,7 @@ pub(super) static TABLE: &[Builtin] = &[
     function(EXTENDED_GLOBAL, "list", "iterable? /", |runtime, args| runtime.listed(args[0].or(Val::EMPTY_TEXT)).map(Val::List)),
     function(EXTENDED_GLOBAL, "range", "start stop? step? /", containers::range),
     function(EXTENDED_GLOBAL, "divmod", "x y /", math::divmod),
+    function(EXTENDED_GLOBAL, "Decimal", "value?", numbers::decimal),
     property(MATH | IF_EXTENDED, "pi", |_, _| Ok(std::f64::consts::PI.into())),
     property(MATH | IF_EXTENDED, "e", |_, _| Ok(std::f64::consts::E.into())),
     function(MATH | IF_EXTENDED, "log", "x base? /", math::log),
@@ -124,8 +126,15 @@ pub(super) static TABLE: &[Builtin] = &[
     function(MATH | IF_EXTENDED, "pow", "x y /", math::pow),
     function(DATETIME_MODULE | IF_EXTENDED, "timedelta", "days? seconds? microseconds? milliseconds? minutes? hours? weeks?", datetime::new_delta),
     function(DATE_CLASS | IF_EXTENDED, "fromisoformat", "text /", |runtime, args| Date::from_iso(datetime::iso_text(runtime, args)?).map(Val::Date)),
-    function(TIME_CLASS | IF_EXTENDED, "fromisoformat", "text /", |runtime, args| Time::from_iso(datetime::iso_text(runtime, args)?).map(Val::Time)),
-    function(DATETIME_CLASS | IF_EXTENDED, "fromisoformat", "text /", |runtime, args| DateTime::from_iso(datetime::iso_text(runtime, args)?).map(Val::DateTime)),
+    function(TIME_CLASS | IF_EXTENDED, "fromisoformat", "text /", datetime::time_from_iso),
+    function(DATETIME_CLASS | IF_EXTENDED, "fromisoformat", "text /", datetime::datetime_from_iso),
+    property(DATETIME_MODULE | IF_EXTENDED, "UTC", |_, _| Ok(Val::Zone(Offset::UTC))),
+    function(DATETIME_MODULE | IF_EXTENDED, "timezone", "offset", datetime::new_zone),
+    property(ZONE_CLASS | IF_EXTENDED, "utc", |_, _| Ok(Val::Zone(Offset::UTC))),
+    function(DATETIME | IF_EXTENDED, "astimezone", "tz?", datetime::astimezone),
+    function(DATETIME | IF_EXTENDED, "timestamp", "", datetime::timestamp),
+    function(TIME | DATETIME | IF_EXTENDED, "utcoffset", "", datetime::utcoffset),
+    property(TIME | DATETIME | IF_EXTENDED, "tzinfo", |runtime, args| Ok(datetime::moment(runtime, args).offset.map_or(Val::None, Val::Zone))),
     function(TEXT, "upper", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::UPPER)),
     function(TEXT, "lower", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::LOWER)),
     function(TEXT, "title", "", |runtime, args| helpers::mapped(runtime, args.receiver, helpers::TITLE)),

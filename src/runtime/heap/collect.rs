@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Arena;
 use super::objects::{BLOCK_BYTES, Match, Objects};
-use crate::data::{Dict, Id, Text, Val};
+use crate::data::{Dict, FieldNames, Id, Text, Val};
 use crate::semantics::int;
 
 struct Mover<'m> {
@@ -33,6 +33,9 @@ impl Mover<'_> {
         | Val::Dict(id)
         | Val::Big(id)
         | Val::Delta(id)
+        | Val::Decimal(id)
+        | Val::ZonedTime(id)
+        | Val::ZonedDateTime(id)
         | Val::Match(id)
         | Val::Method(id)
         | Val::Opaque(id)) = value
@@ -51,6 +54,11 @@ impl Mover<'_> {
                 add(&mut to.bigs, std::mem::take(&mut from.bigs[at]))
             }
             Val::Delta(_) => add(&mut to.deltas, from.deltas[at]),
+            Val::Decimal(_) => {
+                *bytes += from.decimals[at].bytes();
+                add(&mut to.decimals, std::mem::take(&mut from.decimals[at]))
+            }
+            Val::ZonedTime(_) | Val::ZonedDateTime(_) => add(&mut to.moments, from.moments[at]),
             Val::Match(_) => {
                 let Match { subject, slots, names } = &mut from.matches[at];
                 *bytes += size_of::<u32>() * slots.capacity()
@@ -61,6 +69,12 @@ impl Mover<'_> {
             Val::Opaque(_) => add(&mut to.opaques, from.opaques[at].clone()),
             _ => add(&mut to.lists, std::mem::take(&mut from.lists[at])),
         };
+        if let Val::Tuple(_) = old
+            && let Some(names) = from.fields.remove(id)
+        {
+            *bytes += 2 * size_of::<(Id, FieldNames)>();
+            to.fields.insert(new, names);
+        }
         (*id, *bytes) = (new, *bytes + size);
         self.moved.insert(old, new);
         self.pending.push(*value);
@@ -102,6 +116,7 @@ impl Arena {
             let own = match value {
                 Val::Str(text) => text.range().len(),
                 Val::Big(id) => 8 * int::words(&self.objects.bigs[id.index()]),
+                Val::Decimal(id) => self.objects.decimals[id.index()].bytes(),
                 Val::List(id) | Val::Tuple(id) | Val::Range(id) | Val::Keys(id) | Val::Values(id) | Val::Items(id) => {
                     let items = &self.objects.lists[id.index()];
                     room = room.checked_sub(items.len())?;

@@ -82,6 +82,9 @@ impl<'s, 'a> Survey<'s, 'a> {
     #[inline(never)]
     fn leaf(&self, value: Val, meter: &mut Meter) -> Result<usize> {
         meter.charge(1)?;
+        if self.is_exact {
+            self.heap.readable(value)?;
+        }
         let done = if self.is_exact { "given back" } else { "stored" };
         let text_bytes = match value {
             Val::None | Val::True | Val::False | Val::Int(_) | Val::Float(_) => 8,
@@ -90,6 +93,12 @@ impl<'s, 'a> Survey<'s, 'a> {
             Val::Big(id) if self.is_final => 2 * int::to_decimal(self.heap.big(id), meter)?.len(),
             Val::Big(id) => (self.heap.big(id).bits() as usize / 3).min(INTEGER_DIGITS),
             Val::Date(_) | Val::Time(_) | Val::DateTime(_) | Val::Delta(_) => meter.charge(16).map(|()| 32)?,
+            Val::ZonedTime(_) | Val::ZonedDateTime(_) => meter.charge(32).map(|()| 80)?,
+            Val::Decimal(id) => {
+                let decimal = self.heap.decimal(id);
+                meter.charge(decimal.price())?;
+                decimal.bytes() + decimal.text_bytes()
+            }
             Val::Opaque(id) => 2 * self.heap.opaque(id).type_name.len(),
             Val::Range(_) | Val::Keys(_) | Val::Values(_) | Val::Items(_) => {
                 return Err(error!(Type, "only data can be {done}, not a {}", value.type_name())
@@ -151,7 +160,9 @@ impl Heap<'_> {
                 to.dict_of_distinct(mark, entries.iter().map(|entry| entry.hash))
             }
             Val::Delta(id) => to.delta(self.delta(id)),
-            Val::Str(_) | Val::Big(_) | Val::Opaque(_) => self.export_leaf(value, to),
+            Val::ZonedTime(id) => Val::ZonedTime(to.moment(self.zoned(id))),
+            Val::ZonedDateTime(id) => Val::ZonedDateTime(to.moment(self.zoned(id))),
+            Val::Str(_) | Val::Big(_) | Val::Decimal(_) | Val::Opaque(_) => self.export_leaf(value, to),
             _ => value,
         }
     }
@@ -184,7 +195,8 @@ impl Heap<'_> {
         }
         let mut json = String::new();
         json_writer::value(&mut json, &to.document, key);
-        to.push_entry(&json, value);
+        let spelling = to.document.stand_in(key).unwrap_or(json);
+        to.push_entry(&spelling, value);
     }
 
     #[inline(never)]
@@ -197,6 +209,10 @@ impl Heap<'_> {
             Val::Date(date) => to.text(&date.iso()),
             Val::Time(time) => to.text(&time.iso()),
             Val::DateTime(moment) => to.text(&moment.iso('T')),
+            Val::ZonedTime(id) => to.text(&self.zoned(id).time_iso()),
+            Val::ZonedDateTime(id) => to.text(&self.zoned(id).iso('T')),
+            // As a text, a stored price would no longer add up in the next run.
+            Val::Decimal(id) => to.decimal(self.decimal(id).clone()),
             Val::Delta(id) => self.delta(id).total_seconds().into(),
             _ => value,
         }

@@ -13,13 +13,20 @@ impl Heap<'_> {
             Val::Big(id) => self.add_integer(document.big(id).clone(), meter),
             Val::Opaque(id) => self.add_opaque(document.opaque(id).clone(), meter),
             Val::Delta(id) => self.add_delta(document.delta(id), meter),
+            Val::Decimal(id) => self.add_decimal(document.decimal(id).clone(), meter),
+            Val::ZonedTime(id) => self.add_time(document.moment(id), meter),
+            Val::ZonedDateTime(id) => self.add_datetime(document.moment(id), meter),
             Val::List(id) | Val::Tuple(id) => {
                 meter.allocate_items::<Val>(document.list(id).len())?;
                 let mut items = Vec::with_capacity(document.list(id).len());
                 for &item in document.list(id) {
                     items.push(self.import(document, item, meter)?);
                 }
-                self.add_list(items, meter).map(if let Val::List(_) = value { Val::List } else { Val::Tuple })
+                let copy = self.add_list(items, meter)?;
+                if let Some(names) = document.field_names(id) {
+                    self.name_fields(copy, names, meter)?;
+                }
+                Ok(if let Val::List(_) = value { Val::List(copy) } else { Val::Tuple(copy) })
             }
             Val::Dict(id) => {
                 let dict = self.add_dict(meter)?;

@@ -7,6 +7,7 @@
 #[cfg(feature = "session")]
 mod collect;
 mod export;
+mod hosts_types;
 mod import;
 mod objects;
 mod text;

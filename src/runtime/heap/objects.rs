@@ -9,10 +9,11 @@ use num_bigint::BigInt;
 use super::Heap;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
-use crate::data::{Dict, DictRef, Id, Opaque, Text, Val};
+use crate::data::{Dict, DictRef, FieldNames, Id, Opaque, Text, Val};
 use crate::regex::Names;
+use crate::semantics::decimal::Decimal;
 use crate::semantics::int;
-use crate::semantics::time::Delta;
+use crate::semantics::time::{Delta, Moment};
 
 /// What the allocator keeps beside each block.
 pub(super) const BLOCK_BYTES: usize = 16;
@@ -32,6 +33,10 @@ pub(super) struct Objects {
     pub dicts: Vec<Dict>,
     pub bigs: Vec<BigInt>,
     pub deltas: Vec<Delta>,
+    pub decimals: Vec<Decimal>,
+    pub moments: Vec<Moment>,
+    /// The fields of each named tuple.
+    pub fields: HashMap<Id, FieldNames>,
     pub matches: Vec<Match>,
     pub methods: Vec<(Val, Id)>,
     pub opaques: Vec<Arc<Opaque>>,
@@ -65,8 +70,21 @@ impl Spares {
 impl Heap<'_> {
     #[inline(never)]
     pub(super) fn clear_objects(&mut self) {
-        let Objects { lists, dicts, bigs, deltas, matches, methods, opaques, copied_lists, copied_dicts, spares } =
-            &mut self.arena.objects;
+        let Objects {
+            lists,
+            dicts,
+            bigs,
+            deltas,
+            decimals,
+            moments,
+            fields,
+            matches,
+            methods,
+            opaques,
+            copied_lists,
+            copied_dicts,
+            spares,
+        } = &mut self.arena.objects;
         // From the last, so that a run that is repeated gets each buffer for the same use.
         while let Some(list) = lists.pop() {
             Spares::keep(&mut spares.lists, list);
@@ -82,6 +100,9 @@ impl Heap<'_> {
         }
         bigs.clear();
         deltas.clear();
+        decimals.clear();
+        moments.clear();
+        fields.clear();
         methods.clear();
         opaques.clear();
         copied_lists.clear();
@@ -90,7 +111,7 @@ impl Heap<'_> {
     }
 
     #[inline(always)]
-    fn add<T>(&mut self, pool: fn(&mut Objects) -> &mut Vec<T>, object: T, meter: &mut Meter) -> Result<Id> {
+    pub(super) fn add<T>(&mut self, pool: fn(&mut Objects) -> &mut Vec<T>, object: T, meter: &mut Meter) -> Result<Id> {
         meter.charge(1)?;
         meter.allocate(size_of::<T>() + BLOCK_BYTES)?;
         self.arena.has_objects = true;
@@ -238,6 +259,7 @@ impl Heap<'_> {
         match value {
             Val::Float(x) => Ok(Some(x.get())),
             Val::Big(id) => int::to_float(self.big(id)).map(Some),
+            Val::Decimal(id) => self.decimal(id).to_float().map(Some),
             _ => Ok(value.as_small().map(|small| small as f64)),
         }
     }

@@ -79,7 +79,13 @@ fn copy_contents(
             (Some(copy), _) => copy,
             (_, Val::Dict(id)) => Val::Dict(heap.copy_dict(id, meter)?),
             (_, Val::List(id)) => Val::List(heap.copy_list(id, meter)?),
-            (_, Val::Tuple(id)) => Val::Tuple(heap.copy_list(id, meter)?),
+            (_, Val::Tuple(id)) => {
+                let copy = heap.copy_list(id, meter)?;
+                if let Some(names) = heap.field_names(id).cloned() {
+                    heap.name_fields(copy, &names, meter)?;
+                }
+                Val::Tuple(copy)
+            }
             _ => continue,
         };
         if known.is_none() {

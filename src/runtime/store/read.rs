@@ -4,7 +4,7 @@ use super::{Scope, Store, Supply};
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::data::path::{Path, PathId, Step, position};
-use crate::data::{DictRef, Entry, Key, Val};
+use crate::data::{DictRef, Entry, Key, Val, hash_of};
 use crate::runtime::heap::Heap;
 
 /// The entry for `key` in a dict of the run's, and its position.
@@ -30,6 +30,19 @@ pub(super) fn child(parent: Val, path: Path, step: &Step, heap: &Heap) -> Option
         (Val::List(id) | Val::Tuple(id), &Step::Index(index)) => {
             let items = heap.list(id);
             position(index, items.len()).map(|at| items[at])
+        }
+        _ => rare_child(parent, path, step, heap),
+    }
+}
+
+/// A field of a named tuple, or the value at an integer key.
+#[cold]
+fn rare_child(parent: Val, path: Path, step: &Step, heap: &Heap) -> Option<Val> {
+    match (parent, step) {
+        (Val::Tuple(id), &Step::Key { name, hash }) => heap.field(id, path.key(name, hash).name()),
+        (Val::Dict(id), &Step::Index(index)) => {
+            let found = heap.dict(id).find(hash_of(Some(index)), |key| key.as_small() == Some(index));
+            found.map(|(_, entry)| entry.value)
         }
         _ => None,
     }
@@ -92,7 +105,7 @@ impl Store<'_> {
     #[inline(always)]
     pub fn find(&mut self, path: Path, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
         let found = self.find_unread(path, heap, meter)?;
-        self.reading(found, heap, meter)
+        found.map(|value| heap.readable(value)).transpose()
     }
 
     /// As [`Self::find`], for a caller who will not look into what it finds.
@@ -115,19 +128,16 @@ impl Store<'_> {
         for step in path.steps() {
             match child(value, path, step, heap) {
                 Some(inner) => value = inner,
-                None if matches!(value, Val::Opaque(_)) => return self.reading(Some(value), heap, meter).map(|_| None),
-                None => return Ok(None),
+                None => return heap.readable(value).map(|_| None),
             }
         }
         Ok(Some(value))
     }
 
-    #[inline(always)]
-    fn reading(&self, found: Option<Val>, heap: &Heap, meter: &mut Meter) -> Result<Option<Val>> {
-        match found {
-            Some(value) if self.state.has_unreadables => self.check_readable(value, heap, meter).map(|()| found),
-            _ => Ok(found),
-        }
+    /// Fails if `value` holds what the host could not convert.
+    #[inline]
+    pub fn check_readable(&self, value: Val, heap: &Heap, meter: &mut Meter) -> Result<()> {
+        if self.state.has_unreadables { heap.check_readable(value, meter) } else { Ok(()) }
     }
 
     /// The variable of exactly this name.
@@ -156,7 +166,7 @@ impl Store<'_> {
             (Scope::Global, _) => self.global(name, heap, meter),
         }?;
         self.note_read(scope, name, found, heap);
-        self.reading(found, heap, meter)
+        found.map(|value| heap.readable(value)).transpose()
     }
 
     /// The local variable of exactly this name as the run was given it, whatever it has written since.
@@ -166,7 +176,7 @@ impl Store<'_> {
         }
         let found = self.initial(name, heap, meter)?;
         self.note_initial_read(name, heap);
-        self.reading(found, heap, meter)
+        found.map(|value| heap.readable(value)).transpose()
     }
 
     #[inline(always)]

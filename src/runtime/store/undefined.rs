@@ -1,6 +1,4 @@
-//! Reads that fail: of a path that leads nowhere, and of what the host could not convert.
-
-use foldhash::HashSet;
+//! The error for a path that leads nowhere.
 
 use super::read::child;
 use super::{Scope, Store};
@@ -101,28 +99,5 @@ impl Store<'_> {
             value = heap.value_at_key(dict, hash_text(key), key.as_bytes()).unwrap_or(Val::None);
         }
         Ok(Some(nearest))
-    }
-
-    /// Fails if `value` holds what the host could not convert.
-    #[cold]
-    pub(super) fn check_readable(&self, value: Val, heap: &Heap, meter: &mut Meter) -> Result<()> {
-        meter.temporarily(|meter| {
-            let (mut pending, mut seen) = (vec![value], HashSet::default());
-            while let Some(value) = pending.pop() {
-                if let Val::Opaque(id) = value
-                    && let Some(refusal) = &heap.opaque(id).refusal
-                {
-                    return Err(refusal.clone().ending_the_run());
-                }
-                for inner in heap.values(value) {
-                    meter.charge(1)?;
-                    if (inner.is_container() || matches!(inner, Val::Opaque(_))) && seen.insert(inner) {
-                        meter.allocate_items::<Val>(3)?;
-                        pending.push(inner);
-                    }
-                }
-            }
-            Ok(())
-        })
     }
 }

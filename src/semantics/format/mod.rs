@@ -2,9 +2,11 @@
 //!
 //! `%` formatting describes its conversions with the same [`Spec`].
 
+mod decimal;
 mod number;
 pub(crate) mod percent;
 
+pub(crate) use decimal::write_decimal;
 pub(crate) use number::{write_float, write_integer, write_small_integer};
 
 use super::text::{self, decimal_value};

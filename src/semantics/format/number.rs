@@ -13,18 +13,20 @@ const MOST_DIGITS: usize = 1100;
 
 /// A number's text in the pieces that padding and grouping come between.
 #[derive(Default)]
-struct Pieces<'a> {
-    negative: bool,
-    prefix: &'a str,
+pub(super) struct Pieces<'a> {
+    pub negative: bool,
+    pub prefix: &'a str,
     /// The whole part, which is grouped, and the fewest digits that it is to have.
-    digits: &'a str,
-    least_digits: usize,
-    has_point: bool,
+    pub digits: &'a str,
+    pub least_digits: usize,
+    pub has_point: bool,
     /// The zeros that the fraction starts with, the rest of it, and the zeros that it ends with.
-    leading_zeros: usize,
-    fraction: &'a str,
-    trailing_zeros: usize,
-    suffix: &'a str,
+    pub leading_zeros: usize,
+    pub fraction: &'a str,
+    pub trailing_zeros: usize,
+    pub suffix: &'a str,
+    /// Whether a fill of zeros stays out of the grouping.
+    pub has_plain_fill: bool,
 }
 
 /// As [`write_integer`], and without a big integer for the codes that are common.
@@ -249,7 +251,7 @@ impl Pieces<'_> {
 }
 
 #[inline(always)]
-fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Result<()> {
+pub(super) fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Result<()> {
     let sign = if number.negative { Some('-') } else { spec.sign.filter(|&sign| sign != '-') };
     if spec.width > 0 || spec.grouping.is_some() || number.least_digits > 0 {
         return write_padded(out, sign, number, spec);
@@ -268,7 +270,7 @@ fn write_padded(out: &mut Writer, sign: Option<char>, number: &Pieces, spec: &Sp
     let group = if matches!(spec.kind, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 };
     let separator = spec.grouping.filter(|_| !number.digits.is_empty());
     let mut count = number.digits.len().max(number.least_digits);
-    if separator.is_some() && align == '=' && spec.fill() == '0' {
+    if separator.is_some() && align == '=' && spec.fill() == '0' && !number.has_plain_fill {
         // Leading zeros are grouped too, and never start with a separator.
         let room = spec.width.saturating_sub(others);
         count = count.max(room - room.saturating_sub(1) / (group + 1));

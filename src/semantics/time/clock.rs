@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use chrono::{FixedOffset, Local, TimeZone};
 
-use super::{Date, DateTime, SECOND, Time};
+use super::{Date, DateTime, Moment, Offset, SECOND};
 use crate::base::error::{Error, Quoted, Result, error, fail};
 
 /// The clock that code and macros see. A request reads it once, so all of the request sees one instant.
@@ -37,18 +37,41 @@ impl Clock {
         Ok(Now { local: DateTime::from_calendar(now.naive_local())?, utc: DateTime::from_calendar(now.naive_utc())? })
     }
 
-    /// The Unix time of a local one. One that the zone skips or repeats has the offset from before the change.
-    pub(super) fn timestamp(self, moment: DateTime) -> i64 {
-        let local = (moment.micros() - Date::UNIX_EPOCH.at(Time::MIDNIGHT).micros()).div_euclid(SECOND);
-        let naive = |seconds| chrono::DateTime::from_timestamp(seconds, 0).unwrap_or_default().naive_utc();
-        let offset = match self.0 {
-            Some(now) => *now.offset(),
-            None => Local
-                .offset_from_local_datetime(&naive(local))
-                .earliest()
-                .unwrap_or_else(|| Local.offset_from_utc_datetime(&naive(local - 86_400))),
-        };
-        local - i64::from(offset.local_minus_utc())
+    /// The zone's offset at a Unix time.
+    fn offset_at(self, seconds: i64) -> i32 {
+        let utc = chrono::DateTime::from_timestamp(seconds, 0).unwrap_or_default().naive_utc();
+        self.0.map_or_else(|| Local.offset_from_utc_datetime(&utc), |now| *now.offset()).local_minus_utc()
+    }
+
+    /// A moment that has no offset is taken to be local. One that the zone skips or repeats has the offset from before
+    /// the change, unless it is folded.
+    pub(crate) fn placed(self, moment: Moment) -> Moment {
+        const REACH: i64 = 86_400;
+        if moment.offset.is_some() {
+            return moment;
+        }
+        let local = whole_seconds(moment);
+        let before = self.offset_at(local - REACH);
+        let after = self.offset_at(local + REACH);
+        let [preferred, other] = if moment.local.time().is_folded() { [after, before] } else { [before, after] };
+        let holds = |offset: i32| self.offset_at(local - i64::from(offset)) == offset;
+        let offset = if preferred == other || holds(preferred) || !holds(other) { preferred } else { other };
+        Moment { offset: Some(Offset::of_seconds(offset)), ..moment }
+    }
+
+    /// The Unix time of a moment, without its fraction.
+    pub(crate) fn timestamp(self, moment: Moment) -> i64 {
+        whole_seconds(self.placed(moment))
+    }
+
+    /// The zone's offset at a moment.
+    pub(crate) fn offset_of(self, moment: Moment) -> Offset {
+        Offset::of_seconds(self.offset_at(self.timestamp(moment)))
+    }
+
+    /// `datetime.now()`, which is folded where it would otherwise mean an hour ago.
+    pub(crate) fn local(self, now: Now) -> DateTime {
+        if self.placed(now.local.into()).instant() == now.utc.micros() { now.local } else { now.local.folded() }
     }
 
     /// The local date at a Unix time.
@@ -73,6 +96,10 @@ impl Clock {
         };
         Date::from_calendar(local).map_err(|_| error!(Overflow, "date value out of range"))
     }
+}
+
+fn whole_seconds(moment: Moment) -> i64 {
+    moment.since_epoch().micros().div_euclid(SECOND.into()) as i64
 }
 
 /// A clock stopped at an RFC 3339 instant, whose offset is the local zone.

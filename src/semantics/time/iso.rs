@@ -2,8 +2,8 @@
 
 use chrono::{NaiveDate, Weekday};
 
-use super::{Date, DateTime, Time};
-use crate::base::error::{Error, Quoted, Result, error, fail};
+use super::{Date, Moment, Offset, SECOND, Time};
+use crate::base::error::{Error, Quoted, Result, error};
 
 fn malformed(text: &str) -> Error {
     error!(Value, "Invalid isoformat string: {}", Quoted(text))
@@ -36,14 +36,14 @@ fn date(text: &[u8], len: usize) -> Option<Result<Date>> {
     NaiveDate::from_isoywd_opt(year as i32, week as u32, weekday).filter(|_| year > 0).map(Date::from_calendar)
 }
 
-/// The hour, minute, second and microsecond that `text` is.
-fn clock_fields(text: &[u8]) -> Option<[i64; 4]> {
+/// The hour, minute, second and microsecond that `text` is. Before an offset, something else may follow them.
+fn clock_fields(text: &[u8], is_before_offset: bool) -> Option<[i64; 4]> {
     let (rest, mut fields, has_colons) = (&mut &*text, [0; 4], text.get(2) == Some(&b':'));
     for field in &mut fields[..3] {
         *field = digits(rest, 2)?;
         match **rest {
             [] | [0] => return Some(fields),
-            [_] => return None,
+            [_] => return is_before_offset.then_some(fields),
             _ => {}
         }
         if eat(rest, b'.') || eat(rest, b',') {
@@ -54,17 +54,29 @@ fn clock_fields(text: &[u8]) -> Option<[i64; 4]> {
     }
     let count = rest.len().min(6);
     fields[3] = digits(rest, count)? * 10_i64.pow(6 - count as u32);
-    rest.iter().find(|byte| !byte.is_ascii_digit()).is_none_or(|&byte| byte == 0).then_some(fields)
+    rest.iter().find(|byte| !byte.is_ascii_digit()).is_none_or(|&byte| byte == 0 || is_before_offset).then_some(fields)
 }
 
-fn time(part: &[u8], whole: &str) -> Result<Time> {
-    let zone = part.iter().position(|byte| b"Z+-".contains(byte));
-    let [hour, minute, second, micro] =
-        clock_fields(&part[..zone.unwrap_or(part.len())]).ok_or_else(|| malformed(whole))?;
-    if zone.is_some() {
-        fail!(Value, "{} has an offset, and dates and times have no zone here", Quoted(whole));
+/// The microseconds of an offset, from its `Z` or its sign on.
+fn offset_micros(text: &[u8]) -> Option<i64> {
+    let (&sign, size) = text.split_first()?;
+    if sign == b'Z' {
+        return matches!(size, [] | [0, ..]).then_some(0);
     }
-    Time::new([hour, minute, second, micro, 0])
+    let [hour, minute, second, micro] = clock_fields(size, false)?;
+    let seconds = hour * 3600 + minute * 60 + second;
+    let micros = if seconds == 0 { 0 } else { seconds * SECOND + micro };
+    Some(if sign == b'-' { -micros } else { micros })
+}
+
+fn time(part: &[u8], whole: &str) -> Result<(Time, Option<Offset>)> {
+    let (clock, zone) = part.split_at(part.iter().position(|byte| b"Z+-".contains(byte)).unwrap_or(part.len()));
+    let [hour, minute, second, micro] = clock_fields(clock, !zone.is_empty()).ok_or_else(|| malformed(whole))?;
+    let offset = match zone {
+        [] => None,
+        _ => Some(Offset::new(offset_micros(zone).ok_or_else(|| malformed(whole))?)?),
+    };
+    Ok((Time::new([hour, minute, second, micro, 0])?, offset))
 }
 
 /// How long the date is that a date and time start with. Any character may come between the two, even a digit.
@@ -89,20 +101,20 @@ impl Date {
     }
 }
 
-impl Time {
-    pub fn from_iso(text: &str) -> Result<Self> {
-        time(text.strip_prefix('T').unwrap_or(text).as_bytes(), text)
+impl Moment {
+    pub fn from_time_iso(text: &str) -> Result<Self> {
+        let (time, offset) = time(text.strip_prefix('T').unwrap_or(text).as_bytes(), text)?;
+        Ok(Self::of_time(time, offset))
     }
-}
 
-impl DateTime {
     pub fn from_iso(text: &str) -> Result<Self> {
         let len = date_len(text.as_bytes());
         let (Some(date), Some(rest)) = (date(text.as_bytes(), len), text.get(len..)) else {
             return Err(malformed(text));
         };
         let mut rest = rest.chars();
-        let time = if rest.next().is_some() { time(rest.as_str().as_bytes(), text)? } else { Time::MIDNIGHT };
-        Ok(date?.at(time))
+        let (time, offset) =
+            if rest.next().is_some() { time(rest.as_str().as_bytes(), text)? } else { (Time::MIDNIGHT, None) };
+        Ok(Self { local: date?.at(time), offset })
     }
 }

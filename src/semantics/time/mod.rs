@@ -1,4 +1,4 @@
-//! Naive dates, times and the gaps between them, each packed into one integer. `chrono` keeps the calendar.
+//! Dates, times, offsets and the gaps between them, each packed into one integer. `chrono` keeps the calendar.
 
 mod clock;
 mod delta;
@@ -6,6 +6,7 @@ mod iso;
 pub(crate) mod moment;
 mod strftime;
 mod strptime;
+mod zone;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
 pub use clock::Clock;
@@ -13,6 +14,7 @@ pub(crate) use clock::Now;
 pub(crate) use delta::Delta;
 pub(crate) use strftime::strftime;
 pub(crate) use strptime::strptime;
+pub(crate) use zone::{Moment, Offset};
 
 use super::short_text::ShortText;
 use crate::base::error::{Result, error, fail};
@@ -33,7 +35,7 @@ const MONTHS: [&str; 12] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Date(i64);
 
-/// Microseconds since midnight, above one bit for Python's `fold`, which only `repr` shows.
+/// Microseconds since midnight, above one bit for Python's `fold`, which marks the second pass of a repeated hour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Time(i64);
 
@@ -147,9 +149,13 @@ impl Time {
         Ok(text)
     }
 
-    /// The arguments that would make this time, as `repr` shows them.
-    pub fn arguments(self) -> String {
-        let fold = if self.0 % 2 == 1 { ", fold=1" } else { "" };
+    pub fn is_folded(self) -> bool {
+        self.0 % 2 == 1
+    }
+
+    /// The arguments that would make this time, as `repr` shows them. `zone` goes before the fold.
+    pub fn arguments(self, zone: &str) -> String {
+        let fold = format!("{zone}{}", if self.is_folded() { ", fold=1" } else { "" });
         match self.fields() {
             [hour, minute, 0, 0] => format!("{hour}, {minute}{fold}"),
             [hour, minute, second, 0] => format!("{hour}, {minute}, {second}{fold}"),
@@ -168,6 +174,11 @@ impl DateTime {
 
     pub fn micros(self) -> i64 {
         self.0 / 2
+    }
+
+    /// The same, on the second pass of a repeated hour.
+    pub fn folded(self) -> Self {
+        Self(self.0 | 1)
     }
 
     pub fn date(self) -> Date {

@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use super::{Clock, DateTime, MONTHS, WEEKDAYS};
+use super::{Clock, DateTime, MONTHS, Moment, WEEKDAYS};
 use crate::base::error::Result;
 use crate::base::meter::Writer;
 use crate::semantics::format::take;
@@ -20,15 +20,16 @@ enum Field<'t> {
     Nothing,
 }
 
-/// `clock` has the zone that `%s` takes the moment to be in.
-pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str, clock: &Clock) -> Result<()> {
-    let (mut rest, date) = (layout, moment.date().calendar());
+/// `clock` has the zone that `%s` takes the moment to be in, whatever its own offset, as CPython's does.
+pub(crate) fn strftime(out: &mut Writer, moment: Moment, layout: &str, clock: &Clock) -> Result<()> {
+    let (mut rest, date) = (layout, moment.local.date().calendar());
     while let Some(start) = memchr::memchr(b'%', rest.as_bytes()) {
         out.push_if_any(&rest[..start])?;
         out.meter.charge(4)?;
         let directive = &rest[start..];
         rest = &directive[1..];
-        if let Some(after) = rest.strip_prefix(":z") {
+        if let Some((text, after)) = zone_directive(moment, rest) {
+            out.push_if_any(&text)?;
             rest = after;
             continue;
         }
@@ -40,7 +41,7 @@ pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str, clock: 
         let field = chars
             .next()
             .filter(|&letter| (letter != 'f' || is_bare) && letters.is_none_or(|letters| letters.contains(letter)))
-            .and_then(|letter| field(moment, date, letter));
+            .and_then(|letter| field(moment.local, date, letter));
         rest = chars.as_str();
         let padding = if flag == Some('0') { '0' } else { ' ' };
         match field.unwrap_or(Field::Text(&directive[..directive.len() - rest.len()])) {
@@ -58,12 +59,28 @@ pub(crate) fn strftime(out: &mut Writer, moment: DateTime, layout: &str, clock: 
             }
             Field::Timestamp => {
                 out.meter.charge(32)?;
-                push_padded(out, itoa::Buffer::new().format(clock.timestamp(moment)), least, padding)?;
+                push_padded(
+                    out,
+                    itoa::Buffer::new().format(clock.timestamp(moment.local.plus_micros(0)?.into())),
+                    least,
+                    padding,
+                )?;
             }
             Field::Nothing => {}
         }
     }
     out.push_str(rest)
+}
+
+/// Python fills these in itself, and only where they have no flag or width.
+#[inline]
+fn zone_directive(moment: Moment, rest: &str) -> Option<(String, &str)> {
+    Some(match rest.as_bytes() {
+        [b':', b'z', ..] => (moment.suffix(":"), &rest[2..]),
+        [b'z', ..] => (moment.suffix(""), &rest[1..]),
+        [b'Z', ..] => (moment.offset?.name(), &rest[1..]),
+        _ => return None,
+    })
 }
 
 /// A width of more than three digits is not read as one.

@@ -5,7 +5,7 @@
 
 use chrono::{Datelike, NaiveDate, Weekday};
 
-use super::{Date, DateTime, MONTHS, Time, WEEKDAYS};
+use super::{Date, MONTHS, Moment, Offset, SECOND, Time, WEEKDAYS};
 use crate::base::error::{Quoted, Result, error, fail};
 use crate::base::meter::Meter;
 use crate::semantics::text::{decimal_value, is_space};
@@ -60,8 +60,7 @@ fn parse_layout(layout: &str, pieces: &mut Vec<Piece>, meter: &mut Meter) -> Res
             Some('c') => parse_layout("%a %b %d %H:%M:%S %Y", pieces, meter)?,
             Some('x') => parse_layout("%m/%d/%y", pieces, meter)?,
             Some('X') => parse_layout("%H:%M:%S", pieces, meter)?,
-            Some('z') => fail!(Value, "%z is not supported, because dates and times have no zone"),
-            Some(letter) if shapes(letter).is_empty() && words(letter).is_empty() => {
+            Some(letter) if letter != 'z' && shapes(letter).is_empty() && words(letter).is_empty() => {
                 fail!(Value, "{letter:?} is a bad directive in format {}", Quoted(layout))
             }
             // Python finds this out from the regex that it builds.
@@ -70,6 +69,40 @@ fn parse_layout(layout: &str, pieces: &mut Vec<Piece>, meter: &mut Meter) -> Res
         }
     }
     Ok(())
+}
+
+/// What stands for an offset with one of its two colons, which matches and is then refused.
+const MIXED_COLONS: i64 = i64::MAX;
+
+/// Each offset that `text` starts with, in microseconds, from the shortest.
+fn offsets(text: &str) -> Vec<(i64, &str)> {
+    fn two_digits(text: &str, below: i64) -> Option<(i64, &str)> {
+        let mut chars = text.chars();
+        let value = i64::from(decimal_value(chars.next()?)? * 10 + decimal_value(chars.next()?)?);
+        (value < below).then_some((value, chars.as_str()))
+    }
+    fn sixtieths(text: &str) -> Option<(i64, &str)> {
+        two_digits(text.strip_prefix(':').unwrap_or(text), 60)
+    }
+    let mut found = Vec::from_iter(text.strip_prefix('Z').map(|rest| (0, rest)));
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    let Some((hours, after_hours)) = text.strip_prefix(['+', '-']).and_then(|rest| two_digits(rest, 100)) else {
+        return found;
+    };
+    let Some((minutes, after_minutes)) = sixtieths(after_hours) else { return found };
+    let mut micros = (hours * 60 + minutes) * 60 * SECOND;
+    found.push((sign * micros, after_minutes));
+    let Some((seconds, rest)) = sixtieths(after_minutes) else { return found };
+    let is_mixed = after_hours.starts_with(':') != after_minutes.starts_with(':');
+    let signed = |micros: i64| if is_mixed { MIXED_COLONS } else { sign * micros };
+    micros += seconds * SECOND;
+    found.push((signed(micros), rest));
+    let fraction = rest.strip_prefix('.').unwrap_or_default();
+    for (at, digit) in fraction.bytes().take(6).take_while(u8::is_ascii_digit).enumerate() {
+        micros += i64::from(digit - b'0') * 10_i64.pow(5 - at as u32);
+        found.push((signed(micros), &fraction[at + 1..]));
+    }
+    found
 }
 
 /// Each value that the start of `text` can be read as, with the text after it.
@@ -83,7 +116,8 @@ fn readings(letter: char, text: &str) -> impl Iterator<Item = (i64, &str)> {
         }
         Some((if letter == 'f' { value * 10_i64.pow(6 - shape.len() as u32 / 2) } else { value }, chars.as_str()))
     });
-    numbers.chain(words(letter).iter().zip(0..).filter_map(move |(word, number)| {
+    let offsets = if letter == 'z' { offsets(text) } else { Vec::new() };
+    numbers.chain(offsets.into_iter().rev()).chain(words(letter).iter().zip(0..).filter_map(move |(word, number)| {
         let word = if matches!(letter, 'a' | 'b') { &word[..3] } else { word };
         let (start, rest) = text.split_at_checked(word.len())?;
         start.eq_ignore_ascii_case(word).then_some((number, rest))
@@ -120,7 +154,7 @@ fn read<'a>(
     Ok(Some(text))
 }
 
-pub(crate) fn strptime(text: &str, layout: &str, meter: &mut Meter) -> Result<DateTime> {
+pub(crate) fn strptime(text: &str, layout: &str, meter: &mut Meter) -> Result<Moment> {
     meter.charge(32 + layout.len())?;
     meter.borrow(layout.len() * size_of::<Piece>())?;
     let (mut pieces, mut found) = (Vec::with_capacity(16), Vec::with_capacity(8));
@@ -133,12 +167,15 @@ pub(crate) fn strptime(text: &str, layout: &str, meter: &mut Meter) -> Result<Da
 }
 
 /// Where two directives give one field, the later wins.
-fn assemble(found: &[(char, i64)]) -> Result<DateTime> {
+fn assemble(found: &[(char, i64)]) -> Result<Moment> {
     let (mut month, mut day, mut time) = (1, 1, [0; 5]);
     let (mut year, mut iso_year, mut iso_week, mut weekday, mut week, mut day_of_year) =
         (None, None, None, None, None, None);
+    let mut offset = None;
     for &(letter, value) in found {
         match letter {
+            'z' if value == MIXED_COLONS => fail!(Value, "an offset has both of its colons, or neither"),
+            'z' => offset = Some(Offset::new(value)?),
             'y' => year = Some(value + if value <= 68 { 2000 } else { 1900 }),
             'Y' => year = Some(value),
             'G' => iso_year = Some(value),
@@ -183,5 +220,5 @@ fn assemble(found: &[(char, i64)]) -> Result<DateTime> {
     if needs_leap_year {
         date = Date::new(1900, date.calendar().month().into(), date.calendar().day().into())?;
     }
-    Ok(date.at(Time::new(time)?))
+    Ok(Moment { local: date.at(Time::new(time)?), offset })
 }

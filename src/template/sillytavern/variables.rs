@@ -213,7 +213,10 @@ fn text_of_other(runtime: &mut Runtime, value: Val) -> Result<Text> {
     let mut text = String::new();
     if let Val::Float(x) = value {
         text = number_text(x.get());
+    } else if let Val::Decimal(_) = value {
+        return runtime.str_of(value);
     } else {
+        runtime.store.check_readable(value, &runtime.heap, &mut runtime.meter)?;
         let exported = runtime.export(value)?;
         match exported.as_str() {
             Some(date) => text.push_str(date),

@@ -1,197 +1,16 @@
-//! A tree of JSON-like data in a few flat buffers: quick to build, read and drop.
+//! Making a document.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use num_bigint::BigInt;
 
-use super::dict::{Index, index_last, index_of};
-use super::{Dict, DictRef, Entry, Id, Key, Text, Val};
-use crate::base::error::{Error, Span};
-use crate::semantics::time::Delta;
-
-/// The container that holds a container.
-#[derive(Clone, Copy)]
-enum Holder {
-    None,
-    List(u32),
-    /// The dict, and the position of the entry among all of the document's.
-    Dict(u32, u32),
-}
-
-#[derive(Default)]
-pub(crate) struct Document {
-    pub(crate) text: String,
-    items: Vec<Val>,
-    entries: Vec<Entry>,
-    lists: Vec<(Span, Holder)>,
-    dicts: Vec<(Span, Holder, Index)>,
-    bigs: Vec<BigInt>,
-    opaques: Vec<Arc<Opaque>>,
-    rare: Option<Box<Rare>>,
-}
-
-/// What JSON never has.
-#[derive(Default)]
-struct Rare {
-    deltas: Vec<Delta>,
-    /// The text that stands for each key that is not text, where only text will do.
-    spellings: HashMap<Val, String>,
-    has_unreadables: bool,
-}
-
-/// One of the host's objects.
-pub(crate) struct Opaque {
-    pub type_name: Box<str>,
-    pub object: Box<dyn Any + Send + Sync>,
-    /// Why a run may not read it, if it stands for data that could not be converted.
-    pub refusal: Option<Error>,
-}
-
-impl Document {
-    #[inline]
-    pub fn text(&self, text: Text) -> &str {
-        &self.text[text.range()]
-    }
-
-    /// The text of a dict's key, or of another string. It is empty for any other value.
-    #[inline]
-    pub fn key(&self, key: Val) -> &str {
-        if let Val::Str(text) = key { self.text(text) } else { "" }
-    }
-
-    /// The text of a dict's key. A key that is not a string has its JSON for a text.
-    #[inline]
-    pub fn spelling(&self, key: Val) -> &str {
-        match (key, &self.rare) {
-            (Val::Str(text), _) => self.text(text),
-            (_, rare) => rare.as_ref().and_then(|rare| rare.spellings.get(&key)).map_or("", String::as_str),
-        }
-    }
-
-    /// The text that stands in JSON for a date, a time or a handle.
-    pub fn stand_in(&self, value: Val) -> Option<String> {
-        match value {
-            Val::Date(date) => Some(date.iso().to_string()),
-            Val::Time(time) => Some(time.iso().to_string()),
-            Val::DateTime(moment) => Some(moment.iso('T').to_string()),
-            Val::Opaque(id) => Some(format!("<{}>", self.opaque(id).type_name)),
-            _ => None,
-        }
-    }
-
-    pub fn delta(&self, id: Id) -> Delta {
-        self.rare.as_ref().map(|rare| rare.deltas[id.index()]).unwrap_or_default()
-    }
-
-    #[inline(always)]
-    pub fn has_unreadables(&self) -> bool {
-        self.rare.as_ref().is_some_and(|rare| rare.has_unreadables)
-    }
-
-    /// How deep a value is, and how much text it holds.
-    pub fn extent(&self, value: Val) -> (usize, usize) {
-        let add = |(depth, bytes): (usize, usize), inner| {
-            let (inner_depth, inner_bytes) = self.extent(inner);
-            (depth.max(inner_depth + 1), bytes + inner_bytes)
-        };
-        match value {
-            Val::Str(text) => (0, text.len()),
-            Val::List(id) | Val::Tuple(id) => self.list(id).iter().copied().fold((1, 0), add),
-            Val::Dict(id) => self.dict(id).entries.iter().flat_map(|entry| [entry.key, entry.value]).fold((1, 0), add),
-            _ => (0, 0),
-        }
-    }
-
-    #[inline]
-    pub fn list(&self, id: Id) -> &[Val] {
-        &self.items[self.lists[id.index()].0.range()]
-    }
-
-    #[inline]
-    pub fn dict(&self, id: Id) -> DictRef<'_> {
-        let (span, _, index) = &self.dicts[id.index()];
-        DictRef { entries: &self.entries[span.range()], index }
-    }
-
-    pub fn is_list_of(&self, value: Val, fits: fn(&Val) -> bool) -> bool {
-        matches!(value, Val::List(id) if self.list(id).iter().all(fits))
-    }
-
-    pub fn big(&self, id: Id) -> &BigInt {
-        &self.bigs[id.index()]
-    }
-
-    pub fn opaque(&self, id: Id) -> &Arc<Opaque> {
-        &self.opaques[id.index()]
-    }
-
-    /// A float, or the nearest float to an integer.
-    pub fn number(&self, value: Val) -> Option<f64> {
-        match value {
-            Val::Int(n) => Some(n as f64),
-            Val::Big(id) => num_traits::ToPrimitive::to_f64(self.big(id)),
-            Val::Float(x) => Some(x.get()),
-            _ => None,
-        }
-    }
-
-    /// The entry for `key` in one of this document's dicts, and its position.
-    #[inline(always)]
-    pub fn entry<'d>(&self, dict: DictRef<'d>, key: Key) -> Option<(usize, &'d Entry)> {
-        dict.find(key.hash, |held| key.is(|| self.key_bytes(held)))
-    }
-
-    #[inline(always)]
-    pub fn key_bytes(&self, key: Val) -> Option<&[u8]> {
-        if let Val::Str(text) = key { self.text.as_bytes().get(text.range()) } else { None }
-    }
-
-    /// The key of one of this document's entries.
-    pub fn key_of(&self, entry: &Entry) -> Key<'_> {
-        let name = self.key(entry.key);
-        Key::hashed(name, Span::new(0, name.len()), entry.hash)
-    }
-
-    /// About how much memory it takes.
-    pub fn bytes(&self) -> usize {
-        let numbers: usize = self.bigs.iter().map(|number| number.bits() as usize / 3).sum();
-        self.text.len() + numbers + size_of_val(&self.items[..]) + size_of_val(&self.entries[..])
-    }
-
-    /// The entry of `table` that `container` is in, however deep.
-    pub fn entry_holding(&self, table: Id, container: Val) -> Option<usize> {
-        let mut holder = match container {
-            Val::List(id) | Val::Tuple(id) => self.lists[id.index()].1,
-            Val::Dict(id) => self.dicts[id.index()].1,
-            _ => Holder::None,
-        };
-        loop {
-            holder = match holder {
-                Holder::None => return None,
-                Holder::Dict(dict, entry) if dict as usize == table.index() => {
-                    return Some((entry - self.dicts[dict as usize].0.start) as usize);
-                }
-                Holder::Dict(dict, _) => self.dicts[dict as usize].1,
-                Holder::List(list) => self.lists[list as usize].1,
-            };
-        }
-    }
-
-    #[inline]
-    fn set_holder(&mut self, value: Val, holder: Holder) {
-        match value {
-            Val::List(id) | Val::Tuple(id) => self.lists[id.index()].1 = holder,
-            Val::Dict(id) => self.dicts[id.index()].1 = holder,
-            _ => {}
-        }
-    }
-
-    pub fn get(&self, dict: Id, key: &str) -> Option<Val> {
-        self.entry(self.dict(dict), Key::new(key)).map(|(_, entry)| entry.value)
-    }
-}
+use super::{Document, FieldNames, Holder, Opaque};
+use crate::base::error::Span;
+use crate::data::dict::{Index, index_last, index_of};
+use crate::data::{Dict, DictRef, Entry, Id, Key, Text, Val, hash_of, hash_text, json_writer};
+use crate::semantics::decimal::Decimal;
+use crate::semantics::time::{Delta, Moment};
 
 /// Builds a document from the leaves up. Callers keep its text under 2 GiB.
 #[derive(Default)]
@@ -247,11 +66,33 @@ impl Builder {
         Val::Delta(Id::in_document(deltas.len() - 1))
     }
 
+    pub fn decimal(&mut self, decimal: Decimal) -> Val {
+        let rare = self.document.rare.get_or_insert_default();
+        rare.bytes += decimal.bytes();
+        rare.decimals.push(decimal);
+        Val::Decimal(Id::in_document(rare.decimals.len() - 1))
+    }
+
+    /// Keeps a moment that has an offset.
+    pub fn moment(&mut self, moment: Moment) -> Id {
+        let rare = self.document.rare.get_or_insert_default();
+        rare.bytes += size_of::<Moment>();
+        rare.moments.push(moment);
+        Id::in_document(rare.moments.len() - 1)
+    }
+
+    pub fn name_fields(&mut self, tuple: Val, names: FieldNames) {
+        let Val::Tuple(id) = tuple else { return };
+        let rare = self.document.rare.get_or_insert_default();
+        rare.bytes += names.iter().map(|name| 32 + name.len()).sum::<usize>();
+        rare.fields.insert(id, names);
+    }
+
     /// Pushes an entry whose key need not be text. Its dict must be closed by [`Self::dict_of_distinct`].
     pub fn push_any_entry(&mut self, key: Val, value: Val) {
         if !matches!(key, Val::Str(_)) {
             let mut json = String::new();
-            super::json_writer::value(&mut json, &self.document, key);
+            json_writer::value(&mut json, &self.document, key);
             let spelling = self.document.stand_in(key).unwrap_or(json);
             self.document.rare.get_or_insert_default().spellings.insert(key, spelling);
         }
@@ -279,7 +120,8 @@ impl Builder {
     pub fn structure_bytes(&self) -> usize {
         let Document { items, entries, lists, dicts, bigs, .. } = &self.document;
         let values = size_of_val(&items[..]) + entries.len() * Dict::ENTRY_BYTES + 2 * size_of_val(&self.pending[..]);
-        values + size_of_val(&lists[..]) + size_of_val(&dicts[..]) + 2 * size_of_val(&bigs[..])
+        let rare = self.document.rare.as_ref().map_or(0, |rare| rare.bytes);
+        values + rare + size_of_val(&lists[..]) + size_of_val(&dicts[..]) + 2 * size_of_val(&bigs[..])
     }
 
     /// Opens a container. Push its contents, then give the mark to [`Self::list`] or [`Self::dict`].
@@ -293,7 +135,7 @@ impl Builder {
         self.pending.push(value);
     }
 
-    pub(super) fn pending(&self) -> &[Val] {
+    pub(in crate::data) fn pending(&self) -> &[Val] {
         &self.pending
     }
 
@@ -336,6 +178,35 @@ impl Builder {
         Val::Dict(Id::in_document(document.dicts.len() - 1))
     }
 
+    /// As [`Self::dict`], for keys that are texts, integers or bools.
+    pub fn dict_with_integer_keys(&mut self, mark: usize) -> Val {
+        #[derive(PartialEq, Eq, Hash)]
+        enum Distinct<'d> {
+            Text(&'d str),
+            Small(Option<i64>),
+            Big(&'d BigInt),
+        }
+        let mut places = HashMap::default();
+        let mut entries: Vec<Entry> = Vec::new();
+        for &[key, value] in self.pending[mark..].as_chunks().0 {
+            let (distinct, hash) = match key {
+                Val::Str(text) => (Distinct::Text(self.document.text(text)), hash_text(self.document.text(text))),
+                Val::Big(id) => (Distinct::Big(self.document.big(id)), hash_of(self.document.big(id))),
+                _ => (Distinct::Small(key.as_small()), hash_of(key.as_small())),
+            };
+            let at = *places.entry(distinct).or_insert(entries.len());
+            match entries.get_mut(at) {
+                Some(repeated) => repeated.value = value,
+                None => entries.push(Entry { hash, key, value }),
+            }
+        }
+        self.pending.truncate(mark);
+        for entry in &entries {
+            self.push_any_entry(entry.key, entry.value);
+        }
+        self.dict_of_distinct(mark, entries.iter().map(|entry| entry.hash))
+    }
+
     /// As [`Self::dict`], for keys that are known to differ and whose hashes are known, in the same order.
     #[inline]
     pub fn dict_of_distinct(&mut self, mark: usize, hashes: impl IntoIterator<Item = u64>) -> Val {
@@ -364,12 +235,19 @@ impl Builder {
             Val::Big(id) => self.integer(from.big(id).clone()),
             Val::Opaque(id) => self.opaque(Arc::clone(from.opaque(id))),
             Val::Delta(id) => self.delta(from.delta(id)),
+            Val::Decimal(id) => self.decimal(from.decimal(id).clone()),
+            Val::ZonedTime(id) => Val::ZonedTime(self.moment(from.moment(id))),
+            Val::ZonedDateTime(id) => Val::ZonedDateTime(self.moment(from.moment(id))),
             Val::List(id) | Val::Tuple(id) => {
                 for &item in from.list(id) {
                     let item = self.copy(from, item);
                     self.push(item);
                 }
-                if let Val::List(_) = value { self.list(mark) } else { self.tuple(mark) }
+                let copy = if let Val::List(_) = value { self.list(mark) } else { self.tuple(mark) };
+                if let Some(names) = from.field_names(id) {
+                    self.name_fields(copy, Arc::clone(names));
+                }
+                copy
             }
             Val::Dict(id) => {
                 let entries = from.dict(id).entries;
