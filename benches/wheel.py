@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Times the package on plain dicts, beside simpleeval and minijinja. It needs all three installed, in release builds."""
+"""Times the package on plain dicts, beside simpleeval and minijinja. It needs all three and pydantic, in release builds."""
 
 import random
 import resource
 import timeit
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import minijinja
+import pydantic
 import simpleeval
 
 import hognose
@@ -92,9 +94,39 @@ def plain_dicts() -> None:
             print(f"| {label}, {kind} | {ours:.2f} | " + " | ".join(f"{time:.2f}, {time / ours:.1f}x" for time in peers) + " |")
 
 
+class Customer(pydantic.BaseModel):
+    country: str = "DE"
+    orders: int = 4
+
+
+class Line(pydantic.BaseModel):
+    price: Decimal = Decimal("9.90")
+    count: int = 2
+
+
+class Order(pydantic.BaseModel):
+    total: Decimal = Decimal("54.20")
+    weight: float = 1.5
+    count: int = 3
+    customer: Customer = Customer()
+    lines: list[Line] = [Line()] * 10
+
+
+def models() -> None:
+    order = Order()
+    dumped = order.model_dump()
+    print("\n| A rule (µs) | Over a dict | Over a pydantic model |\n|---|--:|--:|")
+    for source in ["weight < 2 and count > 1", "customer.country == 'DE' and customer.orders > 3", "round(total * 0.15, 2)", "len(lines) > 5"]:
+        rule = hognose.Engine(names=True).compile(source)
+        assert rule.value(order) == rule.value(dumped)
+        plain, modelled = race(lambda rule=rule: rule.value(dumped), lambda rule=rule: rule.value(order))
+        print(f"| `{source}` | {plain:.2f} | {modelled:.2f}, {modelled / plain:.1f}x |")
+
+
 if __name__ == "__main__":
     hognose.configure(share=True)
     many_conditions()
     batch()
     unread_data()
     plain_dicts()
+    models()

@@ -90,14 +90,13 @@ def test_the_callers_own_types_are_read(prefix):
     assert engine.value(prefix + "total", order) == 12.5
     for code in ["customer.password", "order.__class__", "customer.model_dump"]:
         assert failure(engine.value, prefix + code, table).kind in ("NameError", "NotAllowedError")
-    assert "no zone" in failure(engine.value, prefix + "at", {"at": datetime.datetime.now(datetime.timezone.utc)}).message
 
 
 @pytest.mark.parametrize("prefix", ["", LONG])
 def test_only_what_is_read_must_be_data(prefix):
     cyclic = {"n": 1}
     cyclic["left"] = cyclic["right"] = cyclic
-    engine, table = Engine(), {"file": object(), "cyclic": cyclic, "state": {"hp": 4, "bag": [1], "lock": {0}, "by_number": {1: 2}}}
+    engine, table = Engine(), {"file": object(), "cyclic": cyclic, "state": {"hp": 4, "bag": [1], "lock": object(), "by_number": {1.5: 2}}}
     assert engine.value(prefix + "(vars['state.bag'], vars['state.hp'], vars['cyclic.n'], 'file' in vars)", table) == ([1], 4, 1, True)
     for path, cause in [("file", r'object is not data.*at \["file"\]'), ("state", r'at \["state"\]\["(lock|by_number)"\]'), ("cyclic", "cyclic"), ("", "at ")]:
         error = failure(engine.eval, f"{prefix}vars['{path}']", table)

@@ -243,8 +243,8 @@ def test_a_field_that_no_run_reads_is_never_an_error(before):
     assert ENGINE.value(code, table) == 5 and ENGINE.check(code, table, code=True) == []
     assert ENGINE.compile(code).run(table)["result"] == ENGINE.handle({"code": code, "variables": table})["result"] == "5"
     assert ENGINE.render("{{#each row in rows}}{{row.fine}}{{/each}}", table) == "12"
-    reads = ["rows", "str(rows)", "rows[1] == {'fine': 2, 'file': 0}", "bool(rows[len(rows) - 1].file)", "bool(rows[1].get('file'))", "call(rows)"]
-    for read in [*reads, "all(rows[1].values())", "a, b = rows[1].values()", "sum(rows[1].values())", "0 in rows[1].values()", "big", "odd"]:
+    reads = ["result = rows", "str(rows)", "rows[1] == {'fine': 2, 'file': 0}", "bool(rows[len(rows) - 1].file)", "bool(rows[1].get('file'))", "call(rows)"]
+    for read in [*reads, "all(rows[1].values())", "a, b = rows[1].values()", "sum(rows[1].values())", "0 in rows[1].values()", "big + 1", "len(odd)"]:
         with pytest.raises(Error) as caught:
             ENGINE.value(before + read, table)
         assert caught.value.kind == "RequestError", read

@@ -42,7 +42,7 @@ def test_values_are_converted_exactly():
     ordered = collections.OrderedDict(a=1, b=2)
     ordered.move_to_end("a")
     table = {"n": -(10**30), "f": [1.0, float("inf")], "t": (True, None), "o": ordered, "s": "🙂\ud83d"}
-    expected = "{'n': -1000000000000000000000000000000, 'f': [1.0, inf], 't': [True, None], 'o': {'b': 2, 'a': 1}, 's': '🙂\ufffd'}"
+    expected = "{'n': -1000000000000000000000000000000, 'f': [1.0, inf], 't': (True, None), 'o': {'b': 2, 'a': 1}, 's': '🙂\ufffd'}"
     assert Engine().eval("getvar('')", table) == str(Variables(table).to_dict()) == expected
 
 
@@ -52,10 +52,10 @@ def test_what_is_not_data_gets_a_clear_error():
     for _ in range(99):
         deep = [deep]
     assert Variables({"a": deep})["a"] == deep
-    for value, cause in [(cyclic, "cyclic"), ([deep], "more than 100 deep"), ([{1}], r'type set .* at .*\["a"\]\[0\]'), ({1: 2}, "key"), (10**5000, "4300")]:
+    for value, cause in [(cyclic, "cyclic"), ([deep], "more than 100 deep"), ([b''], r'type bytes .* at .*\["a"\]\[0\]'), ({1.5: 2}, "key"), (10**5000, "4300")]:
         with pytest.raises(Error, match=cause):
             Variables({"a": value})
-        assert hognose.eval_expr("1", {"a": value})["error"].startswith("RequestError")
+        assert hognose.eval_expr("vars['a']", {"a": value})["error"].startswith("RequestError")
     assert "request_bytes" in Engine(request_bytes=1000).handle({"code": "1", "variables": {"a": ["x" * 100] * 100}})["error"]
 
 

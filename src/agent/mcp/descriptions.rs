@@ -18,7 +18,7 @@ Without importing: math.sqrt sin cos tan floor ceil; random.randint choice rando
 datetime.datetime date time, with now, strptime, strftime, isoformat and subtraction.
 ";
 const PLAIN: &str = "Strings, lists and dicts have no methods: use re, legacy_upper(s) and legacy_lower(s).";
-const EXTENDED: &str = "Also: any all list range; str.upper lower strip lstrip rstrip split join replace startswith endswith \
+const EXTENDED: &str = "Also: any all list range Decimal; datetime.timedelta UTC, astimezone, timestamp; str.upper lower strip lstrip rstrip split join replace startswith endswith \
 find count title capitalize zfill isdigit; dict.get keys values items; list.append extend pop index count.";
 
 const RENDER: &str = "Fills a template from variables. {{name}} prints a variable, and {{order.total}}, {{choices[0]}} or \
