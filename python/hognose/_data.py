@@ -44,7 +44,7 @@ def shape_of(kind: Any) -> Shape:
     if issubclass(kind, (str, int, float)):
         return Shape("builtin", None, True)
     if issubclass(kind, tuple) and isinstance(getattr(kind, "_fields", None), tuple):
-        return Shape("named tuple", kind._fields, True)  # type: ignore[attr-defined]
+        return Shape("named tuple", kind._fields, True)
     if issubclass(kind, (list, tuple)):
         return Shape("container", list if issubclass(kind, list) else tuple, True)
     if dataclasses.is_dataclass(kind):
@@ -88,7 +88,8 @@ def _from_numpy(array: Any) -> Any:
 
 
 def _sort_key(item: Any) -> Any:
-    shape = shape_of(type(item))
+    kind: Any = type(item)
+    shape = shape_of(kind)
     return shape.how(item) if shape.kind == "scalar" else item
 
 

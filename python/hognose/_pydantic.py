@@ -34,7 +34,7 @@ def can_dump(kind: type) -> bool:
 
 def is_excluded(field: dataclasses.Field[Any]) -> bool:
     """Whether a field of a plain dataclass carries pydantic's `Field(exclude=True)`."""
-    notes = (field.default, *getattr(field.type, "__metadata__", ()))
+    notes: tuple[Any, ...] = (field.default, *getattr(field.type, "__metadata__", ()))
     return any(type(note).__name__ == "FieldInfo" and note.exclude is True for note in notes)
 
 

@@ -2,9 +2,9 @@
 
 import collections
 import copy
-import inspect
 import dataclasses
 import gc
+import inspect
 import pickle
 import signal
 import threading

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::compiled::{Form, HostNames, may_hold_macros};
+use super::compiled::{Form, may_hold_macros};
+use super::host::HostNames;
 use super::python::Snippet;
 use super::{Compiled, HostMacros, Source};
 use crate::base::cache::{SourceCache, Vacancy};

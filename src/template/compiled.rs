@@ -2,20 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{HostMacros, Source, check_size, sillytavern, standard};
+use super::{HostNames, Source, check_size, sillytavern, standard};
 use crate::base::cache::FromSource;
 use crate::base::error::Result;
 use crate::base::meter::{Meter, Price};
 use crate::compiler::bytecode::Code;
 use crate::runtime::options::Dialect;
-use crate::runtime::vocabulary::Vocabulary;
-
-/// What a template may name beside its dialect's own macros.
-#[derive(Clone, Copy)]
-pub(crate) struct HostNames<'h> {
-    pub macros: &'h HostMacros,
-    pub vocabulary: &'h Vocabulary,
-}
 
 /// Its spans point into a source that is kept beside it.
 pub(super) enum Form {

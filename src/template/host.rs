@@ -10,10 +10,18 @@ use crate::base::meter::Meter;
 use crate::data::{Val, Value, Variables};
 use crate::runtime::Runtime;
 use crate::runtime::options::Policy;
+use crate::runtime::vocabulary::Vocabulary;
 use crate::semantics::text::is_identifier;
 
 /// Longer text is prose, and not worth the lowercasing.
 pub(super) const LONGEST_NAME: usize = 1024;
+
+/// What a template may name beside its dialect's own macros.
+#[derive(Clone, Copy)]
+pub(crate) struct HostNames<'h> {
+    pub macros: &'h HostMacros,
+    pub vocabulary: &'h Vocabulary,
+}
 
 type Handler = dyn Fn(&mut MacroCall<'_>) -> Result<String> + Send + Sync;
 

@@ -21,9 +21,10 @@ use std::sync::Arc;
 
 pub(crate) use cache::TemplateCache;
 use compiled::Form;
-pub(crate) use compiled::{Compiled, HostNames, may_hold_macros};
+pub(crate) use compiled::{Compiled, may_hold_macros};
 pub(crate) use diagnostics::Diagnostics;
 pub(crate) use host::HostMacros;
+pub(crate) use host::HostNames;
 pub use host::MacroCall;
 use scene::{Mode, Scene};
 pub(crate) use sillytavern::{GREETING, example_blocks, push_as_pattern};

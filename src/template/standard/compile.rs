@@ -13,7 +13,7 @@ use crate::compiler::compile::emitter::{Emitter, Jumps, add_to};
 use crate::compiler::syntax::normalised;
 use crate::data::path::Paths;
 use crate::semantics::text::strip;
-use crate::template::compiled::HostNames;
+use crate::template::host::HostNames;
 use crate::template::macros::Operation;
 use crate::template::macros::table::{self, Action, Row};
 use crate::template::{MACRO_PRICE, Source};
