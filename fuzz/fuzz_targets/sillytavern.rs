@@ -16,7 +16,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let request = Request::text(text).variables(&VARIABLES).options(Options::new().dialect(Dialect::SillyTavern));
     check(&ENGINE.respond(&request.clone().chat(&CHAT)), text);
     // As a card's text, it runs twice, beside data.
-    if let Ok(card) = Card::from_value(&Value::from_serialize(&BTreeMap::from([("name", "C"), ("description", text)])).unwrap()) {
+    if let Ok(card) =
+        Card::from_value(&Value::from_serialize(&BTreeMap::from([("name", "C"), ("description", text)])).unwrap())
+    {
         build_prompt(&CHAT.clone().card(&card));
         build_prompt(&CHAT.clone().card(&card).set("history_macros", true).unwrap());
     }
