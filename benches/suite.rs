@@ -51,7 +51,7 @@ impl Workload {
     /// An engine with the default limits, and the workload's whitelist and dialect.
     pub fn engine(&self) -> Engine {
         let Some(entry) = self.everyday else { return Engine::new() };
-        let mut builder = Engine::builder().extended(entry["extended"] == true);
+        let mut builder = Engine::builder().extended(entry["extended"] == true).names(entry["names"] == true);
         if entry["dialect"] == "sillytavern" {
             builder = builder.dialect(Dialect::SillyTavern);
         }

@@ -89,10 +89,10 @@ pub use agent::plan;
 pub use base::error::{Error, ErrorKind, Result};
 pub use base::limits::{Cancel, Door, Limits};
 pub use check::{Finding, Report, Rule, Severity};
-pub use data::{Kind, Value, ValueBuilder, Variables};
+pub use data::{Field, Kind, Value, ValueBuilder, Variables};
 #[cfg(feature = "session")]
 pub use engine::api::Session;
-pub use engine::api::{Checker, Engine, EngineBuilder, Program, Request, Response, Template, Usage};
+pub use engine::api::{Checker, Engine, EngineBuilder, Program, Request, Response, Row, Template, Usage};
 #[cfg(feature = "gateway")]
 pub use engine::gateway;
 pub use runtime::lookup::{Lookup, PathStep, Peek};

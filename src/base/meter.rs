@@ -65,6 +65,13 @@ impl<'a> Meter<'a> {
         }
     }
 
+    /// Gives it all of its limits again.
+    #[cfg(feature = "arrow")]
+    #[inline]
+    pub fn restart(&mut self) {
+        *self = Self::cancellable(self.limits, self.cancel);
+    }
+
     #[inline]
     pub fn charge(&mut self, instructions: usize) -> Result<()> {
         match self.fuel.checked_sub(instructions as u64) {
@@ -294,18 +301,17 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     #[inline(always)]
     pub fn push_str(&mut self, piece: &str) -> Result<()> {
+        #[cold]
+        fn push_long(text: &mut String, meter: &mut Meter, piece: &str) -> Result<()> {
+            meter.allocate(piece.len())?;
+            text.reserve(piece.len());
+            meter.in_stretches(piece.len(), |stretch| text.push_str(&piece[whole_characters(piece, stretch)]))
+        }
         if !self.meter.try_allocate(piece.len()) {
-            return self.push_long(piece);
+            return push_long(self.text, self.meter, piece);
         }
         self.text.push_str(piece);
         Ok(())
-    }
-
-    #[cold]
-    fn push_long(&mut self, piece: &str) -> Result<()> {
-        self.meter.allocate(piece.len())?;
-        self.text.reserve(piece.len());
-        self.meter.in_stretches(piece.len(), |stretch| self.text.push_str(&piece[whole_characters(piece, stretch)]))
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use num_bigint::BigInt;
 
 use crate::base::error::{Result, Span};
 use crate::data::Val;
-use crate::data::path::{Path, PathId, Paths};
+use crate::data::path::{Path, Paths, Site};
 use crate::runtime::Runtime;
 use crate::semantics::format::Spec;
 use crate::semantics::format::percent::Layout;
@@ -126,7 +126,7 @@ pub(crate) enum Instruction {
     /// Calls the value that is below its arguments.
     Call(u32),
 
-    /// Prints the source that it is placed at. From here to `Pay`, they are only in templates.
+    /// Prints the source that it is placed at. From here to `Perform`, they are only in templates.
     EmitText,
     /// Prints the top value.
     Emit,
@@ -146,6 +146,8 @@ pub(crate) enum Instruction {
     NextRound(u32),
     /// Pays for the instructions of one round.
     Pay(u32),
+    /// Has the template's dialect do one of its own steps, which takes this many values, and may give one.
+    Perform(u8, Gives, u32),
 
     /// Ends the run with the top value.
     Return,
@@ -154,6 +156,12 @@ pub(crate) enum Instruction {
 }
 
 const _: () = assert!(size_of::<Instruction>() == 8);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Gives {
+    Nothing,
+    Value,
+}
 
 impl Instruction {
     #[inline]
@@ -219,11 +227,11 @@ pub(crate) struct Code {
     pub source: Arc<str>,
     pub instructions: Vec<Placed>,
     pub constants: Vec<Val>,
-    /// The text of the string constants. A run starts by copying it to the heap, so its strings outlive the code.
+    /// The text of the string constants. A run whose strings may outlive the code starts by copying it to the heap.
     pub text: String,
     pub bigs: Vec<BigInt>,
     pub paths: Paths,
-    pub path_ids: Vec<PathId>,
+    pub sites: Vec<Site>,
     pub calls: Vec<CallSite>,
     pub macros: Vec<MacroSite>,
     /// Each literal format spec, and where the source has it: a date reads that text in its own way.
@@ -242,7 +250,7 @@ pub(crate) struct Code {
 impl Code {
     #[inline(always)]
     pub fn path(&self, at: u32) -> Path<'_> {
-        self.paths.get(&self.path_ids[at as usize])
+        self.paths.get(&self.sites[at as usize].id)
     }
 
     /// How an instruction changes the height of the stack, where it does not jump.
@@ -263,6 +271,7 @@ impl Code {
             EmitText | EmitVariable(_) | EmitName(_) | EmitIfDefined(_) => 0,
             Capture | OpenLoop(_) | NextRound(_) | Pay(_) => 0,
             EmitMacro(site) => -(self.macros[site as usize].count as isize),
+            Perform(count, gives, _) => isize::from(gives == Gives::Value) - isize::from(count),
             Among(_, count) | CallAttribute(_, count) => -(count as isize),
             CallMethod(count) => -1 - count as isize,
             FillLayout(layout) => -(self.layouts[layout as usize].conversions as isize),
@@ -276,8 +285,7 @@ impl Code {
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
-        let constants =
-            (self.constants.capacity() + self.locals.capacity() + 2 * self.path_ids.capacity()) * size_of::<Val>();
+        let constants = (self.constants.capacity() + self.locals.capacity()) * size_of::<Val>();
         let calls: usize = self.calls.iter().map(|site| 2 * size_of::<CallSite>() + 48 * site.keywords.len()).sum();
         let instructions = self.instructions.capacity() * size_of::<Placed>();
         let formats =
@@ -286,7 +294,8 @@ impl Code {
             + self.bigs.iter().map(|big| big.bits() as usize / 8).sum::<usize>()
             + self.text.capacity()
             + self.bigs.len() * 64
-            + self.paths.bytes();
+            + self.paths.bytes()
+            + self.sites.capacity() * size_of::<Site>();
         let macros = self.macros.capacity() * 2 * size_of::<MacroSite>();
         size_of::<Self>() + constants + calls + macros + formats + instructions + text
     }

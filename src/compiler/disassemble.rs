@@ -2,25 +2,26 @@
 
 use std::fmt::Write;
 
-use crate::base::error::{Quoted, Span, error, locate_all};
+use crate::base::error::{Quoted, error, locate_all};
 use crate::compiler::bytecode::{Code, Instruction, Placed};
 use crate::data::{Id, Val};
 use crate::runtime::builtins::name_of;
 use crate::semantics::float;
 use crate::semantics::text::prefix;
 
-pub(crate) fn disassemble(code: &Code) -> String {
+/// `whole` is the source that its spans point into.
+pub(crate) fn disassemble(code: &Code, whole: &str) -> String {
     let mut places: Vec<_> = code.instructions.iter().map(|placed| error!(Syntax, "").at(placed.span)).collect();
-    locate_all(&mut places, &code.source);
+    locate_all(&mut places, whole);
     let mut listing = String::new();
     for (at, (&Placed { instruction, span }, place)) in code.instructions.iter().zip(&places).enumerate() {
-        let source = &code.source[span.range()];
+        let source = &whole[span.range()];
         let debug = format!("{instruction:?}");
         let name = debug.split('(').next().unwrap_or_default();
         let place = format!("{}:{}", place.line().unwrap_or(1), place.column().unwrap_or(1));
         let shown = prefix(source, 60).split(char::is_control).next().unwrap_or_default();
         let cut = if shown.len() < source.len() { " ..." } else { "" };
-        let line = format!("{at:>4}  {name:<15}{:<24} {place:<7}{shown}{cut}", operands(code, instruction, span));
+        let line = format!("{at:>4}  {name:<15}{:<24} {place:<7}{shown}{cut}", operands(code, instruction, source));
         let _ = writeln!(listing, "{}", line.trim_end());
     }
     listing
@@ -36,7 +37,7 @@ fn constant(value: Val) -> String {
     }
 }
 
-fn operands(code: &Code, instruction: Instruction, span: Span) -> String {
+fn operands(code: &Code, instruction: Instruction, source: &str) -> String {
     use Instruction::*;
     match instruction {
         Int(n) | AddInt(n) | SubtractInt(n) | MultiplyInt(n) => n.to_string(),
@@ -54,7 +55,7 @@ fn operands(code: &Code, instruction: Instruction, span: Span) -> String {
         FindName(at) | EmitVariable(at) | EmitName(at) | EmitIfDefined(at) | OpenLoop(at) => {
             Quoted(code.path(at).text()).to_string()
         }
-        EmitText => Quoted(&code.source[span.range()]).to_string(),
+        EmitText => Quoted(source).to_string(),
         EmitMacro(site) => {
             let site = &code.macros[site as usize];
             format!("{}, {}", Quoted(&code.source[site.name.range()]), site.count)
@@ -62,6 +63,7 @@ fn operands(code: &Code, instruction: Instruction, span: Span) -> String {
         KeepIfFound(target) => format!("to {target}"),
         NextRound(target) => format!("else to {target}"),
         Pay(price) => price.to_string(),
+        Perform(count, _, step) => format!("step {step}, {count}"),
         Unary(op) => op.symbol().into(),
         Binary(op) => op.symbol().into(),
         BinaryInt(op, n) => format!("{} {n}", op.symbol()),

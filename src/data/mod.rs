@@ -3,6 +3,7 @@
 mod conversions;
 mod dict;
 mod document;
+mod field;
 mod from_serde;
 mod into_serde;
 pub(crate) mod json_reader;
@@ -17,8 +18,10 @@ mod variables;
 
 pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
 pub(crate) use document::{Builder, Document, FieldNames, Opaque};
-pub(crate) use key::{Key, NameFilter};
-pub(crate) use val::{Id, Module, Text, Val};
+pub(crate) use field::Content;
+pub use field::Field;
+pub(crate) use key::{Key, NameEnds, NameFilter};
+pub(crate) use val::{Id, Module, Region, Text, Val};
 pub use value::{Kind, Value};
 pub use value_builder::ValueBuilder;
 pub(crate) use variables::Changes;

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
-use crate::data::{Key, hash_text};
+use crate::data::dict::is_exact;
+use crate::data::{DictRef, Document, Key, NameEnds, Val, hash_text};
 use crate::semantics::text::strip;
 
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +40,50 @@ pub(crate) struct PathId {
 
 /// No text has this hash, so a path that is empty, or starts with an index, finds nothing by it.
 const NO_VARIABLE: u64 = 0;
+
+/// A literal path in code, with all that finding its variable takes in one place.
+pub(crate) struct Site {
+    pub id: PathId,
+    ends: NameEnds,
+    /// If the code writes the whole variable, where its name is in the code's text.
+    pub spelling: Option<u32>,
+}
+
+impl Site {
+    /// `id` is in `paths`.
+    #[inline]
+    pub fn new(id: PathId, paths: &Paths) -> Self {
+        let ends =
+            if is_exact(id.hash) { NameEnds::default() } else { NameEnds::of(&paths.text.as_bytes()[id.name.range()]) };
+        Self { id, ends, spelling: None }
+    }
+
+    #[inline(always)]
+    pub fn hash(&self) -> u64 {
+        self.id.hash
+    }
+
+    #[inline(always)]
+    pub fn has_steps(&self) -> bool {
+        self.id.steps.start != self.id.steps.end
+    }
+
+    #[inline(always)]
+    pub fn has_variable(&self) -> bool {
+        self.id.hash != NO_VARIABLE
+    }
+
+    /// Its variable in a table of `document`, if one probe finds that. It is only quicker than a search by name.
+    #[inline(always)]
+    pub fn probe(&self, table: DictRef, document: &Document) -> Option<Val> {
+        let (_, entry) = table.first_with(self.id.hash)?;
+        if is_exact(self.id.hash) {
+            return Some(entry.value);
+        }
+        let held = document.key_bytes(entry.key)?;
+        (held.len() == self.id.name.len() && self.ends.prove(held)).then_some(entry.value)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Path<'a> {

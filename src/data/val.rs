@@ -190,20 +190,28 @@ impl Id {
     }
 }
 
-/// A string: an offset above a length, of 31 bits each, into its arena's text.
-///
-/// It can also be a part of a *shared* text, which the heap refers to and has not copied. Then it is marked as outside
-/// the heap and as shared, and the top of its offset is the number of that text.
+/// A string: an offset above a length, of 31 bits each. The two bits that are left say which [`Region`] it is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Text(u64);
 
-const SHARED: u64 = 1 << 31;
-const LENGTH: u64 = SHARED - 1;
+/// Where the bytes of a string are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Region {
+    Heap,
+    Document,
+    /// The text of the code that is running, which outlives the run.
+    Constants,
+    /// One of the texts that the heap refers to and has not copied. The top of the offset is its number.
+    Numbered,
+}
+
+const IS_LENT: u64 = 1 << 31;
+const LENGTH: u64 = IS_LENT - 1;
 
 impl Text {
-    /// Shared texts are shorter than this, and there are at most so many.
-    pub const SHARED_BYTES: usize = 1 << 21;
-    pub const SHARED_COUNT: usize = (1 << 31) / Self::SHARED_BYTES;
+    /// Numbered texts are shorter than this, and there are at most so many.
+    pub const NUMBERED_BYTES: usize = 1 << 21;
+    pub const NUMBERED_COUNT: usize = (1 << 31) / Self::NUMBERED_BYTES;
 
     #[inline]
     pub fn new(start: usize, len: usize) -> Self {
@@ -215,26 +223,37 @@ impl Text {
         Self(Self::new(start, len).0 | IN_DOCUMENT)
     }
 
+    /// The whole of the constants, whose length is given.
     #[inline]
-    pub fn shared(number: usize, len: usize) -> Self {
-        Self(Self::in_document(number * Self::SHARED_BYTES, len).0 | SHARED)
+    pub fn constants(len: usize) -> Self {
+        Self(len as u64 | IS_LENT)
+    }
+
+    #[inline]
+    pub fn numbered(number: usize, len: usize) -> Self {
+        Self(Self::in_document(number * Self::NUMBERED_BYTES, len).0 | IS_LENT)
+    }
+
+    #[inline(always)]
+    pub fn region(self) -> Region {
+        match (self.0 & IS_LENT != 0, self.0 & IN_DOCUMENT != 0) {
+            (false, false) => Region::Heap,
+            (false, true) => Region::Document,
+            (true, false) => Region::Constants,
+            (true, true) => Region::Numbered,
+        }
     }
 
     #[inline]
     pub fn is_on_heap(self) -> bool {
-        self.0 & IN_DOCUMENT == 0
+        self.0 & (IN_DOCUMENT | IS_LENT) == 0
     }
 
+    /// Which numbered text it is a part of, and which part.
     #[inline]
-    pub fn is_shared(self) -> bool {
-        self.0 & SHARED != 0
-    }
-
-    /// Which shared text it is a part of, and which part.
-    #[inline]
-    pub fn shared_part(self) -> (usize, Range<usize>) {
-        let (number, start) = (self.range().start / Self::SHARED_BYTES, self.range().start % Self::SHARED_BYTES);
-        (number, start..start + self.len())
+    pub fn numbered_part(self) -> (usize, Range<usize>) {
+        let start = self.range().start % Self::NUMBERED_BYTES;
+        (self.range().start / Self::NUMBERED_BYTES, start..start + self.len())
     }
 
     /// The length in bytes.
@@ -252,18 +271,12 @@ impl Text {
     /// Whether `next` starts where this ends, in the same arena.
     #[inline]
     pub fn is_followed_by(self, next: Self) -> bool {
-        (self.0 >> 32) + self.len() as u64 == next.0 >> 32 && self.is_shared() == next.is_shared()
+        (self.0 >> 32) + self.len() as u64 == next.0 >> 32 && (self.0 ^ next.0) & IS_LENT == 0
     }
 
     /// A part of this string, by bytes, without a copy.
     #[inline]
     pub fn slice(self, part: Range<usize>) -> Self {
         Self((self.0 & !LENGTH) + Self::new(part.start, part.len()).0)
-    }
-
-    /// The same string, after the text that holds it has been copied to `offset`.
-    #[inline]
-    pub fn moved_by(self, offset: usize) -> Self {
-        Self(self.0 + ((offset as u64) << 32))
     }
 }

@@ -85,7 +85,7 @@ impl Heap<'_> {
     }
 
     #[inline(always)]
-    fn equal_texts(&self, a: Text, b: Text, meter: &mut Meter) -> Result<bool> {
+    pub fn equal_texts(&self, a: Text, b: Text, meter: &mut Meter) -> Result<bool> {
         #[inline(never)]
         fn equal_bytes(heap: &Heap, a: Text, b: Text, meter: &mut Meter) -> Result<bool> {
             meter.charge_bulk(a.len())?;
@@ -279,7 +279,7 @@ impl Heap<'_> {
     }
 
     #[inline(never)]
-    fn contains(&self, container: Val, item: Val, meter: &mut Meter) -> Result<bool> {
+    pub fn contains(&self, container: Val, item: Val, meter: &mut Meter) -> Result<bool> {
         match (container, item) {
             (Val::Str(whole), Val::Str(part)) => self.contains_text(whole, part, meter),
             (Val::Str(_), _) => fail!(Type, "'in <string>' requires string as left operand, not {}", item.type_name()),

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::data::path::{Path, Step};
-use crate::data::{Val, Value};
+use crate::data::{Val, Value, Variables};
 use crate::runtime::heap::Heap;
 
 /// A table that stays in the host's own form, so that a run pays only for what it reads. See
@@ -52,13 +52,23 @@ pub trait Lookup: Send + Sync {
     }
 }
 
-impl fmt::Debug for dyn Lookup {
+impl Lookup for Variables {
+    fn variable(&self, name: &str) -> Result<Option<Value>> {
+        Ok(self.get(name))
+    }
+
+    fn names(&self) -> Result<Vec<String>> {
+        Ok(self.as_value().entries().into_iter().flatten().map(|(name, _)| name.into()).collect())
+    }
+}
+
+impl fmt::Debug for dyn Lookup + '_ {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Lookup")
     }
 }
 
-/// One step of a path, after the name of its variable.
+/// One step of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PathStep<'a> {
@@ -66,6 +76,15 @@ pub enum PathStep<'a> {
     Key(&'a str),
     /// An index into a list, where a negative one counts from the end, or an integer key of an object.
     Index(i64),
+}
+
+/// The steps of a path that follow its variable.
+#[inline]
+pub(crate) fn steps_of(path: Path<'_>) -> impl Iterator<Item = PathStep<'_>> {
+    path.steps().iter().map(move |&step| match step {
+        Step::Key { name, hash } => PathStep::Key(path.key(name, hash).name()),
+        Step::Index(index) => PathStep::Index(index),
+    })
 }
 
 /// A read of one path, which [`Lookup::peek`] may answer. An answer is not kept, so it should be short.
@@ -91,11 +110,7 @@ impl<'p> Peek<'p, '_, '_> {
     /// The way from there to the value.
     #[inline]
     pub fn steps(&self) -> impl Iterator<Item = PathStep<'p>> + use<'p> {
-        let path = self.path;
-        path.steps().iter().map(move |&step| match step {
-            Step::Key { name, hash } => PathStep::Key(path.key(name, hash).name()),
-            Step::Index(index) => PathStep::Index(index),
-        })
+        steps_of(self.path)
     }
 
     #[inline]

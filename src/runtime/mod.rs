@@ -32,7 +32,7 @@ use crate::base::error::Result;
 use crate::base::meter::{Meter, Writer};
 use crate::data::path::Paths;
 use crate::data::{Text, Val};
-use crate::runtime::heap::{Arena, Heap, KEPT_BYTES, Match};
+use crate::runtime::heap::{Arena, Heap, KEPT_BYTES, Lent, Match};
 use crate::runtime::options::{Policy, Terms};
 use crate::runtime::store::{Inputs, Store};
 use crate::semantics::time::Now;
@@ -76,28 +76,75 @@ pub(crate) struct Runtime<'a> {
     pub store: Store<'a>,
     /// Whether SmartTavern's contract holds, under which an undefined variable is a marker unless a policy is given.
     pub marks_undefined: bool,
+    /// Which row of a table the run is for. Rows that share a seed roll different dice.
+    pub row_number: u64,
     state: &'a mut State,
     pattern_cache: &'a PatternCache,
 }
 
 impl<'a> Runtime<'a> {
-    /// Gives `work` a fresh runtime.
+    /// Gives `work` a fresh runtime. If that panics, the thread's buffers are dropped with whatever they hold.
     #[inline(always)]
-    pub fn scoped<T>(inputs: &Inputs, pattern_cache: &PatternCache, work: impl FnOnce(&mut Runtime) -> T) -> T {
-        // Cleaning up by dropping lets `work` write its result straight to the caller.
-        let mut lease = Lease(SCRATCH.try_with(Cell::take).ok().flatten());
-        let Scratch { arena, store, state } = &mut **lease.0.get_or_insert_with(Scratch::boxed);
-        let lowered_limits = inputs.terms.lowered_limits();
-        let limits = lowered_limits.as_ref().unwrap_or(inputs.terms.host_limits());
+    pub fn scoped<T>(
+        inputs: &Inputs,
+        lent: Lent,
+        pattern_cache: &PatternCache,
+        work: impl FnOnce(&mut Runtime) -> T,
+    ) -> T {
+        let mut scratch = Scratch::take();
+        let Scratch { arena, store, state } = &mut *scratch;
+        let lowered_limits;
+        let limits = match inputs.terms.own_limits() {
+            Some(own) => {
+                lowered_limits = inputs.terms.host_limits().lowered_to(own);
+                &lowered_limits
+            }
+            None => inputs.terms.host_limits(),
+        };
         let mut runtime = Runtime {
             heap: Heap::new(inputs.table.document(), arena),
             meter: Meter::cancellable(limits, inputs.terms.cancel()),
             store: Store::new(inputs, store),
             marks_undefined: false,
+            row_number: 0,
             state,
             pattern_cache,
         };
-        work(&mut runtime)
+        runtime.heap.lent = lent;
+        let made = work(&mut runtime);
+        runtime.clear();
+        scratch.give_back();
+        made
+    }
+
+    /// Forgets all that the run did.
+    #[inline(always)]
+    fn clear(&mut self) {
+        let held_bytes = self.meter.memory_used() + self.store.unmetered_bytes();
+        self.heap.clear();
+        self.store.clear();
+        if self.state.is_used {
+            self.state.clear();
+        }
+        if held_bytes > KEPT_BYTES {
+            self.free();
+        }
+    }
+
+    /// Starts afresh on the next row, whose fields follow the `width` of this one's. The run must have no table of its own.
+    #[cfg(feature = "arrow")]
+    #[inline(always)]
+    pub fn next_row(&mut self, width: usize) {
+        self.clear();
+        self.meter.restart();
+        self.heap.lent.fields = &self.heap.lent.fields[width..];
+        self.row_number += 1;
+    }
+
+    /// The seed of this row, if the run was given one. The first row has that seed itself.
+    fn seed(&self) -> Option<u64> {
+        const ROW_STEP: u64 = 0xd1b5_4a32_d192_ed03;
+        self.terms().seed().map(|seed| seed ^ self.row_number.wrapping_mul(ROW_STEP))
     }
 
     #[inline(always)]
@@ -153,7 +200,7 @@ impl<'a> Runtime<'a> {
 
     pub fn random(&mut self) -> &mut Xoshiro256PlusPlus {
         self.state.is_used = true;
-        let seed = self.terms().seed();
+        let seed = self.seed();
         self.state.random.get_or_insert_with(|| match seed {
             Some(seed) => Xoshiro256PlusPlus::seed_from_u64(seed),
             None => Xoshiro256PlusPlus::from_rng(&mut fresh_randomness()),
@@ -163,8 +210,7 @@ impl<'a> Runtime<'a> {
     /// Randomness that depends on the run's seed and on `salt`, and not on what has been drawn before.
     pub fn stable_random(&mut self, salt: u64) -> Xoshiro256PlusPlus {
         self.state.is_used = true;
-        let seed =
-            self.terms().seed().unwrap_or_else(|| *self.state.seed.get_or_insert_with(|| fresh_randomness().random()));
+        let seed = self.seed().unwrap_or_else(|| *self.state.seed.get_or_insert_with(|| fresh_randomness().random()));
         Xoshiro256PlusPlus::seed_from_u64(Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>() ^ salt)
     }
 
@@ -188,32 +234,6 @@ fn fresh_randomness() -> ThreadRng {
     generator
 }
 
-impl Drop for Runtime<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        let held_bytes = self.meter.memory_used() + self.store.unmetered_bytes();
-        self.heap.clear();
-        self.store.clear();
-        if self.state.is_used {
-            self.state.clear();
-        }
-        if held_bytes > KEPT_BYTES {
-            self.free();
-        }
-    }
-}
-
-/// The thread's buffers while a run has them. A run that a host's macro starts meanwhile gets new ones.
-struct Lease(Option<Box<Scratch>>);
-
-impl Drop for Lease {
-    #[inline(always)]
-    fn drop(&mut self) {
-        // This fails only while the thread is ending.
-        let _ = SCRATCH.try_with(|kept| self.0 = kept.replace(self.0.take()));
-    }
-}
-
 impl State {
     #[inline(never)]
     fn clear(&mut self) {
@@ -223,8 +243,25 @@ impl State {
 }
 
 impl Scratch {
-    #[cold]
-    fn boxed() -> Box<Self> {
-        Box::default()
+    /// The thread's buffers. A run that a host's macro starts meanwhile gets new ones.
+    #[inline(always)]
+    fn take() -> Box<Self> {
+        #[cold]
+        fn new() -> Box<Scratch> {
+            Box::default()
+        }
+        SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_else(new)
+    }
+
+    #[inline(always)]
+    fn give_back(self: Box<Self>) {
+        #[cold]
+        fn free(inner: Box<Scratch>) {
+            drop(inner);
+        }
+        // This fails only while the thread is ending.
+        if let Ok(Some(inner)) = SCRATCH.try_with(|kept| kept.replace(Some(self))) {
+            free(inner);
+        }
     }
 }

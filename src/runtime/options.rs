@@ -310,10 +310,10 @@ impl<'a> Terms<'a> {
         Self { own: options.0.as_deref(), ..self }
     }
 
-    /// The run's limits, where it has lowered the engine's.
+    /// The limits that the run asks for, which count where they are lower than the host's.
     #[inline(always)]
-    pub fn lowered_limits(self) -> Option<Limits> {
-        self.own?.limits.as_ref().map(|own| self.engine.limits.lowered_to(own))
+    pub fn own_limits(self) -> Option<&'a Limits> {
+        self.own?.limits.as_ref()
     }
 
     /// The host's own limits, which bound writing out the variables however far a run lowers its own.

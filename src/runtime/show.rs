@@ -4,7 +4,7 @@ use super::compare::deeper;
 use super::{Heap, Runtime};
 use crate::base::error::{Result, fail};
 use crate::base::meter::Writer;
-use crate::data::{Id, Text, Val};
+use crate::data::{Id, Text, Val, Value};
 use crate::semantics::format::{self, Spec};
 use crate::semantics::operators::Conversion;
 use crate::semantics::time::{Clock, Moment, Offset, strftime};
@@ -286,6 +286,12 @@ impl Runtime<'_> {
         }
         let mut copy = String::new();
         Writer::new(&mut copy, &mut self.meter).push_str(text).map(|()| copy)
+    }
+
+    /// The same, for a caller who wants the value itself.
+    #[inline]
+    pub fn result_value(&mut self, value: Val) -> Result<Value> {
+        self.heap.export_exactly(value.or(Val::None), &mut self.meter)
     }
 
     #[inline(never)]

@@ -27,7 +27,7 @@ impl Runtime<'_> {
     }
 
     /// `vars[path]`.
-    #[inline(always)]
+    #[inline]
     pub fn get(&mut self, path: Path) -> Result<Val> {
         match self.store.peek(path, &self.heap) {
             Some(value) => Ok(value),

@@ -104,7 +104,7 @@ impl TemplateCache {
 
     #[inline(never)]
     fn keep(&self, source: Source, form: Form, price: Price, vacancy: Vacancy) {
-        let snippets = if let Form::SillyTavern(tree) = &form { &tree.snippets[..] } else { &[] };
+        let snippets = if let Form::SillyTavern(bytecode) = &form { &bytecode.snippets[..] } else { &[] };
         let code_bytes: usize = snippets.iter().map(Snippet::most_bytes).sum();
         // A buffer may have twice the room that it was charged for, and starts with room for a few items.
         let bytes = 1024 + source.text().len() + 2 * price.kept_bytes + code_bytes;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::sillytavern::Variant;
 use super::{HostNames, Source, check_size, sillytavern, standard};
 use crate::base::cache::FromSource;
 use crate::base::error::Result;
@@ -14,7 +15,7 @@ pub(super) enum Form {
     Standard(Code),
     /// It is scanned as it is rendered.
     SmartTavern,
-    SillyTavern(sillytavern::Tree),
+    SillyTavern(sillytavern::Bytecode),
 }
 
 impl Form {
@@ -25,7 +26,7 @@ impl Form {
             Dialect::Standard => standard::compile(source, host, meter).map(Self::Standard),
             Dialect::SmartTavern => Ok(Self::SmartTavern),
             Dialect::SillyTavern => {
-                sillytavern::parse(source.text(), host.macros, depth, meter, None).map(Self::SillyTavern)
+                sillytavern::compile(source.text(), Variant::usual(), host, depth, meter).map(Self::SillyTavern)
             }
         }
     }
@@ -33,7 +34,7 @@ impl Form {
     /// Whether it would compile to the same at this depth, and not be nested too deep.
     #[inline(always)]
     pub fn fits_at(&self, depth: usize) -> bool {
-        if let Self::SillyTavern(tree) = self { tree.fits_at(depth) } else { true }
+        if let Self::SillyTavern(bytecode) = self { bytecode.fits_at(depth) } else { true }
     }
 }
 
@@ -70,8 +71,8 @@ impl Compiled {
         meter.charge_bulk(text.len())?;
         let source = Source::Borrowed(text);
         let mut form = Form::new(source, dialect, host, 0, meter).map_err(|error| error.located(text))?;
-        if let Form::SillyTavern(tree) = &mut form {
-            for snippet in &mut tree.snippets {
+        if let Form::SillyTavern(bytecode) = &mut form {
+            for snippet in &mut bytecode.snippets {
                 snippet.compile_now(text, host.vocabulary, meter)?;
             }
         }
@@ -92,9 +93,26 @@ impl Compiled {
         }
     }
 
-    /// The bytecode of the whole template, in the dialect that has one.
+    /// Its bytecode, unless its dialect scans what macros print.
+    #[inline(always)]
     pub fn code(&self) -> Option<&Code> {
+        match &self.form {
+            Form::Standard(code) => Some(code),
+            Form::SmartTavern => None,
+            Form::SillyTavern(bytecode) => Some(&bytecode.code),
+        }
+    }
+
+    /// The bytecode, if that needs nothing but a runtime.
+    #[inline(always)]
+    pub fn standard_code(&self) -> Option<&Code> {
         if let Form::Standard(code) = &self.form { Some(code) } else { None }
+    }
+
+    /// The text that most of the strings which it makes are parts of.
+    #[inline(always)]
+    pub fn constants(&self) -> &str {
+        self.standard_code().map_or(&self.source, |code| &code.text)
     }
 }
 

@@ -27,16 +27,17 @@ pub(crate) use host::HostMacros;
 pub(crate) use host::HostNames;
 pub use host::MacroCall;
 use scene::{Mode, Scene};
+use sillytavern::Variant;
 pub(crate) use sillytavern::{GREETING, example_blocks, push_as_pattern};
 
 use crate::base::error::{Error, Result, error, locate_all};
 use crate::base::limits::{Limit, Limits};
-use crate::base::meter::Writer;
+use crate::base::meter::{Meter, Writer};
 use crate::compiler::cache::CodeCache;
 use crate::runtime::Runtime;
 use crate::runtime::options::Dialect;
 use crate::runtime::store::Distrust;
-use crate::vm;
+use crate::vm::{self, Reader};
 
 /// What expanding a macro costs, beside its own work.
 const MACRO_PRICE: usize = 4;
@@ -87,31 +88,20 @@ impl Context<'_, '_> {
     /// Renders a text to a string of its own.
     #[inline(always)]
     pub fn render(&mut self, source: Source, dialect: Dialect) -> Result<String> {
-        self.in_new_string(source.text(), |context, out| context.render_into(out, source, dialect))
+        let mut out = new_output(source.text(), &self.runtime.meter);
+        let outcome = self.render_into(&mut out, source, dialect);
+        finished_output(out, outcome, &mut self.runtime.meter)
     }
 
+    /// Renders a template to the end of `out`. `slots` are those of its sites, if the run is for a row.
     #[inline(always)]
-    pub fn render_compiled(&mut self, compiled: &Compiled) -> Result<String> {
+    pub fn render_compiled(&mut self, out: &mut String, compiled: &Compiled, slots: &[u32]) -> Result<()> {
         let source = Source::Shared(&compiled.source);
-        self.in_new_string(source.text(), |context, out| {
-            context.placing(source.text(), |context| context.run(out, source, &compiled.form))
-        })
-    }
-
-    #[inline(always)]
-    fn in_new_string(
-        &mut self,
-        source: &str,
-        render: impl FnOnce(&mut Self, &mut String) -> Result<()>,
-    ) -> Result<String> {
-        /// Room for what macros print beyond their own length. Growing the string would cost as much as a macro.
-        const SPARE_BYTES: usize = 192;
-        let mut out = String::with_capacity((source.len() + SPARE_BYTES).min(self.runtime.meter.memory_left()));
-        render(self, &mut out).inspect_err(|_| self.runtime.meter.release(out.len()))?;
-        if out.capacity() / 2 > out.len() + SPARE_BYTES {
-            out.shrink_to_fit();
-        }
-        Ok(out)
+        self.placing(
+            source.text(),
+            #[inline(always)]
+            |context| context.run(out, source, &compiled.form, slots),
+        )
     }
 
     /// Renders a text to the end of `out`.
@@ -120,15 +110,33 @@ impl Context<'_, '_> {
         self.placing(text, |context| {
             context.runtime.meter.charge_bulk(text.len())?;
             if dialect == Dialect::SmartTavern {
-                return context.run(out, source, &Form::SmartTavern);
+                return context.run(out, source, &Form::SmartTavern, &[]);
+            } else if dialect == Dialect::SillyTavern && !variant(&context.scene).is_usual() {
+                return context.render_variant(out, source);
             }
             let Some(obtained) = context.templates.obtain(source, dialect, 0, &mut context.runtime.meter)? else {
                 return Writer::new(out, &mut context.runtime.meter).push_str(text);
             };
-            context.run(out, obtained.source(source), obtained.form())?;
+            context.run(out, obtained.source(source), obtained.form(), &[])?;
             context.templates.give_back(obtained, source, &mut context.runtime.meter);
             Ok(())
         })
+    }
+
+    /// Renders a text whose code depends on where it stands in a whole prompt, and so is not kept.
+    #[inline(never)]
+    fn render_variant(&mut self, out: &mut String, source: Source) -> Result<()> {
+        let meter = &mut self.runtime.meter;
+        if !may_hold_macros(source.text(), Dialect::SillyTavern) {
+            return Writer::new(out, meter).push_str(source.text());
+        }
+        let before = meter.memory_used();
+        let bytecode =
+            sillytavern::compile(source.text(), variant(&self.scene), self.templates.host_names(), 0, meter)?;
+        let bytes = meter.memory_used() - before;
+        self.run(out, source, &Form::SillyTavern(bytecode), &[])?;
+        self.runtime.meter.release(bytes);
+        Ok(())
     }
 
     /// Checks a text's size, has it rendered, and gives its problems their lines and columns.
@@ -144,20 +152,51 @@ impl Context<'_, '_> {
     }
 
     #[inline(always)]
-    fn run(&mut self, out: &mut String, source: Source, form: &Form) -> Result<()> {
+    fn run(&mut self, out: &mut String, source: Source, form: &Form, slots: &[u32]) -> Result<()> {
         self.runtime.marks_undefined = matches!(form, Form::SmartTavern);
         match form {
-            Form::Standard(code) => vm::render(self.runtime, code, out),
+            Form::Standard(code) => vm::render(self.runtime, Reader { code, slots }, out),
             Form::SmartTavern => {
                 self.runtime.store.follow_taint(Distrust::Chat);
                 smarttavern::render(self, out, source.text())
             }
-            Form::SillyTavern(tree) => {
+            Form::SillyTavern(bytecode) => {
                 self.runtime.store.follow_taint(Distrust::Chat);
-                sillytavern::render(self, out, source, tree)
+                sillytavern::render(self, out, source, (bytecode, slots))
             }
         }
     }
+}
+
+#[inline(always)]
+fn variant(scene: &Option<Box<Scene>>) -> Variant<'_> {
+    scene.as_ref().map_or_else(Variant::usual, |scene| Variant::new(scene.mode, &scene.data))
+}
+
+/// Renders a standard template to the end of `out`, which takes no [`Context`].
+#[inline(always)]
+pub(crate) fn render_standard(runtime: &mut Runtime, out: &mut String, reader: Reader) -> Result<()> {
+    check_size(&reader.code.source, runtime.meter.limits)?;
+    vm::render(runtime, reader, out).map_err(|error| error.located(&reader.code.source))
+}
+
+/// Room for what macros print beyond their own length. Growing the string would cost as much as a macro.
+const SPARE_BYTES: usize = 192;
+
+/// A string for what `source` renders to.
+#[inline(always)]
+pub(crate) fn new_output(source: &str, meter: &Meter) -> String {
+    String::with_capacity((source.len() + SPARE_BYTES).min(meter.memory_left()))
+}
+
+/// That string, once the render has had this outcome.
+#[inline(always)]
+pub(crate) fn finished_output(mut out: String, outcome: Result<()>, meter: &mut Meter) -> Result<String> {
+    outcome.inspect_err(|_| meter.release(out.len()))?;
+    if out.capacity() / 2 > out.len() + SPARE_BYTES {
+        out.shrink_to_fit();
+    }
+    Ok(out)
 }
 
 #[inline(always)]

@@ -7,11 +7,18 @@ use crate::runtime::Runtime;
 
 /// Prints `str(value)`, or nothing for `None`.
 #[inline(always)]
-pub(super) fn emit(runtime: &mut Runtime, out: &mut String, value: Val) -> Result<()> {
-    let mut writer = Writer::new(out, &mut runtime.meter);
+pub(super) fn emit((runtime, out): (&mut Runtime, &mut String), value: Val) -> Result<()> {
+    #[inline(never)]
+    fn emit_other(runtime: &mut Runtime, out: &mut String, value: Val) -> Result<()> {
+        match value {
+            Val::Absent | Val::None => Ok(()),
+            Val::Int(n) => Writer::new(out, &mut runtime.meter).push_str(itoa::Buffer::new().format(n)),
+            _ => runtime.heap.write_str(&mut Writer::new(out, &mut runtime.meter), value),
+        }
+    }
     match value {
-        Val::Absent | Val::None => Ok(()),
-        _ => runtime.heap.write_str(&mut writer, value),
+        Val::Str(text) => Writer::new(out, &mut runtime.meter).push_str(runtime.heap.text(text)),
+        _ => emit_other(runtime, out, value),
     }
 }
 

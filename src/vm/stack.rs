@@ -30,6 +30,15 @@ impl Stack<'_> {
         std::mem::replace(&mut self.top, under)
     }
 
+    /// Takes the top `count` values, and leaves nothing in their place.
+    #[inline(always)]
+    pub fn take(&mut self, count: usize) -> &[Val] {
+        self.values[self.height] = self.top;
+        self.height -= count;
+        self.top = self.values[self.height];
+        &self.values[self.height + 1..][..count]
+    }
+
     /// Takes the top `count` values. `top` is then free for the result.
     #[inline(always)]
     pub fn operands(&mut self, count: usize) -> &[Val] {

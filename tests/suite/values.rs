@@ -103,6 +103,7 @@ fn a_session_keeps_them_when_it_moves_its_values() {
     }
     for _ in 0..40 {
         session.run("len([Decimal(1), paid + datetime.timedelta(1), 'x' * 10 ** 6])").unwrap();
-        assert_eq!(session.run(UNUSUAL).unwrap(), READ);
+        // These are names of the session, which take no subscripts.
+        assert_eq!(session.run(&UNUSUAL.replace('[', ".get(").replace(']', ")")).unwrap(), READ);
     }
 }

@@ -8,7 +8,7 @@ use crate::base::error::{Result, Span};
 use crate::base::limits::Limits;
 use crate::base::meter::Meter;
 use crate::compiler::bytecode::{CallSite, Code, Instruction, Placed};
-use crate::data::path::{Paths, is_plain_name};
+use crate::data::path::{PathId, Paths, Site, is_plain_name};
 use crate::data::{Text, Val};
 use crate::runtime::vocabulary::Vocabulary;
 
@@ -168,7 +168,7 @@ impl Emitter {
         }
         self.code.price += Paths::price(path.len());
         let id = self.code.paths.add(path, &mut Meter::new(&Limits::HIGHEST))?;
-        Ok(add_to(&mut self.code.path_ids, id))
+        Ok(self.site(id))
     }
 
     /// The same for a path that is known to be just the name of a variable.
@@ -176,7 +176,25 @@ impl Emitter {
     pub fn name(&mut self, name: &str) -> u32 {
         self.code.price += Paths::price(name.len());
         let id = self.code.paths.add_name(name);
-        add_to(&mut self.code.path_ids, id)
+        self.site(id)
+    }
+
+    #[inline]
+    fn site(&mut self, id: PathId) -> u32 {
+        add_to(&mut self.code.sites, Site::new(id, &self.code.paths))
+    }
+
+    /// Moves the top of the stack to one of the code's paths.
+    pub fn set_variable(&mut self, at: u32, span: Span) {
+        let Code { sites, paths, text, .. } = &mut self.code;
+        let site = &mut sites[at as usize];
+        let path = paths.get(&site.id);
+        if path.has_variable() && !path.has_steps() {
+            let start = text.len() as u32;
+            text.push_str(path.variable().name());
+            site.spelling = Some(start);
+        }
+        self.emit(Instruction::SetVariable(at), span);
     }
 
     /// Adds a local that starts with this value, and gives its slot.

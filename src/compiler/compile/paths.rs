@@ -36,9 +36,9 @@ impl<'c> Compiler<'c> {
     /// Adds a literal path to the code, and gives its index.
     pub(super) fn path(&mut self, path: &str) -> Result<u32> {
         let code = &mut self.out.code;
-        if code.path_ids.is_empty() {
+        if code.sites.is_empty() {
             code.paths.reserve(self.ast.path_bytes + self.ast.text.len());
-            code.path_ids = Vec::with_capacity(self.ast.path_count.clamp(4, 1024));
+            code.sites = Vec::with_capacity(self.ast.path_count.clamp(2, 1024));
         }
         self.out.path(path)
     }
@@ -53,7 +53,7 @@ impl<'c> Compiler<'c> {
     /// Moves the top of the stack to a literal path.
     pub(super) fn write_literal(&mut self, path: &str, span: Span) -> Result<()> {
         let path = self.path(path)?;
-        self.out.emit(Instruction::SetVariable(path), span);
+        self.out.set_variable(path, span);
         Ok(())
     }
 

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::checker::Checker;
-use super::compiled::{Program, Template};
+use super::program::Program;
 use super::request::Request;
 use super::response::Response;
+use super::template::Template;
 use crate::base::error::Result;
 use crate::base::limits::{Cancel, Limits};
 use crate::base::meter::Meter;

@@ -3,19 +3,24 @@
 //! These are facades. Each builds a job, and leaves the work to `exec`.
 
 mod checker;
-mod compiled;
 mod engine;
+mod prepared;
+mod program;
 mod reading;
 mod request;
 mod response;
+mod row;
 #[cfg(feature = "session")]
 mod session;
+mod template;
 mod variables;
 
 pub use checker::Checker;
-pub use compiled::{Program, Template};
 pub use engine::{Engine, EngineBuilder};
+pub use program::Program;
 pub use request::Request;
 pub use response::{Response, Usage};
+pub use row::Row;
 #[cfg(feature = "session")]
 pub use session::Session;
+pub use template::Template;

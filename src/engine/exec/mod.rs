@@ -16,7 +16,9 @@ use crate::base::cache::Cache;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::Limits;
 use crate::compiler::cache::CodeCache;
-use crate::data::Variables;
+use crate::data::{Field, Variables};
+use crate::runtime::heap::Lent;
+use crate::runtime::lookup::Lookup;
 use crate::runtime::options::{Options, Settings, Terms};
 use crate::runtime::store::{Allowance, Inputs, Writes};
 use crate::runtime::{PatternCache, Runtime};
@@ -60,6 +62,8 @@ pub(crate) struct Job<'j> {
     inputs: Inputs<'j>,
     shared: &'j Shared,
     chat: Option<&'j Chat>,
+    lent: Lent<'j>,
+    row_number: u64,
 }
 
 /// All that came of a job.
@@ -79,8 +83,8 @@ pub(crate) struct Outcome {
 impl<'j> Job<'j> {
     #[inline(always)]
     pub fn new(shared: &'j Shared, table: &'j Variables) -> Self {
-        let inputs = Inputs { terms: Terms::of(&shared.settings), table, supply: None };
-        Self { inputs, shared, chat: None }
+        let inputs = Inputs { terms: Terms::of(&shared.settings), table, lookup: None, supply: None };
+        Self { inputs, shared, chat: None, lent: Lent::default(), row_number: 0 }
     }
 
     /// Runs it under other settings than its engine's.
@@ -93,6 +97,23 @@ impl<'j> Job<'j> {
     #[inline(always)]
     pub fn options(mut self, options: &'j Options) -> Self {
         self.inputs.terms = self.inputs.terms.with(options);
+        self.inputs.lookup = self.inputs.terms.lookup();
+        self
+    }
+
+    /// Runs it for one of many rows. Its lookup, if it has one, takes the place of that of the options.
+    #[inline(always)]
+    pub fn row(mut self, number: u64, fields: &'j [Field], lookup: Option<&'j dyn Lookup>) -> Self {
+        self.row_number = number;
+        self.lent.fields = fields;
+        self.inputs.lookup = lookup.or(self.inputs.lookup);
+        self
+    }
+
+    /// Has the run read the code's text where it is. That is only for a run that gives no writes, which could outlive it.
+    #[inline(always)]
+    pub fn lending(mut self, constants: &'j str) -> Self {
+        self.lent.constants = constants;
         self
     }
 
@@ -116,12 +137,25 @@ impl<'j> Job<'j> {
         self.inputs.table
     }
 
+    #[inline(always)]
+    fn with_runtime<T>(self, work: impl FnOnce(&mut Runtime) -> T) -> T {
+        let Self { inputs, shared, lent, row_number, .. } = self;
+        Runtime::scoped(
+            &inputs,
+            lent,
+            &shared.patterns,
+            #[inline(always)]
+            |runtime| {
+                runtime.row_number = row_number;
+                work(runtime)
+            },
+        )
+    }
+
     /// Sets up a run, and tears it down. This alone is for moving values in and out, which a cancel does not stop.
     #[inline(always)]
     pub fn enter<T>(&self, work: impl FnOnce(&mut Run) -> T) -> T {
-        Runtime::scoped(
-            &self.inputs,
-            &self.shared.patterns,
+        self.with_runtime(
             #[inline(always)]
             |runtime| {
                 let context = Context {
@@ -133,6 +167,20 @@ impl<'j> Job<'j> {
                     scene: None,
                 };
                 work(&mut Run { context, allowance: None, passed: None })
+            },
+        )
+    }
+
+    /// As [`Self::output`], for compiled code that needs nothing but a runtime.
+    #[inline(always)]
+    pub fn lean<T>(self, work: impl FnOnce(&mut Runtime) -> Result<T>) -> Result<T> {
+        self.with_runtime(
+            #[inline(always)]
+            |runtime| {
+                runtime.meter.check_cancel()?;
+                let made = work(runtime)?;
+                runtime.store.check(&runtime.heap)?;
+                Ok(made)
             },
         )
     }

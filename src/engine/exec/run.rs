@@ -1,13 +1,14 @@
 //! A job under way, and the steps that every kind of work is made of.
 
 use super::Output;
-use crate::base::error::{Error, ErrorKind, Result, error};
+use crate::base::cache::FromSource;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::compiler::bytecode::Code;
 use crate::data::{Val, Value, json_writer};
 use crate::runtime::Runtime;
 use crate::runtime::options::Dialect;
 use crate::runtime::store::{Allowance, Ending};
-use crate::template::{Compiled, Context, Source};
+use crate::template::{Compiled, Context, Source, finished_output, new_output};
 use crate::vm;
 
 /// What each message or text costs, beside rendering it.
@@ -35,10 +36,9 @@ impl Run<'_, '_> {
 
     #[inline(always)]
     pub fn template(&mut self, compiled: &Compiled) -> Result<String> {
-        match self.context.runtime.terms().own_dialect() {
-            Some(dialect) if dialect != compiled.dialect() => Err(other_dialect(compiled.dialect(), dialect)),
-            _ => self.context.render_compiled(compiled),
-        }
+        let mut out = new_output(compiled.source(), &self.context.runtime.meter);
+        let outcome = self.context.render_compiled(&mut out, compiled, &[]);
+        finished_output(out, outcome, &mut self.context.runtime.meter)
     }
 
     /// Renders one text of a request. If the response may be partial, a text that reaches a limit stays as it is.
@@ -85,25 +85,11 @@ impl Run<'_, '_> {
         self.text(Source::Borrowed(text), dialect)
     }
 
-    /// Runs compiled code, and gives its result as it is.
-    #[inline(always)]
-    pub fn value(&mut self, code: &Code) -> Result<Value> {
-        let outcome = vm::execute(self.context.runtime, code);
-        self.result_value(outcome, &code.source)
-    }
-
-    /// As [`Self::value`], for source.
+    /// Runs source, and gives its result as it is.
     #[inline(always)]
     pub fn value_of_source(&mut self, source: &str) -> Result<Value> {
-        let outcome = self.execute_source(source);
-        self.result_value(outcome, source)
-    }
-
-    #[inline(always)]
-    fn result_value(&mut self, outcome: Result<Val>, source: &str) -> Result<Value> {
-        let value = outcome.map_err(|error| error.located(source))?;
-        let Runtime { heap, meter, .. } = self.context.runtime;
-        heap.export_exactly(value.or(Val::None), meter)
+        let value = self.execute_source(source).map_err(|error| error.located(source))?;
+        self.context.runtime.result_value(value)
     }
 
     /// Runs compiled code, and gives its result as text.
@@ -199,12 +185,6 @@ impl Run<'_, '_> {
             _ => Ok(()),
         }
     }
-}
-
-#[cold]
-fn other_dialect(own: Dialect, asked: Dialect) -> Error {
-    error!(Request, "the template was compiled in the {own} dialect, so it cannot run in {asked}")
-        .with_help("compile it again with Engine::template_in")
 }
 
 #[cold]

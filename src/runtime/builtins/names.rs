@@ -7,7 +7,6 @@ use crate::data::path::Path;
 use crate::runtime::Runtime;
 
 /// What a name such as `order.total` reads.
-#[inline(always)]
 pub(crate) fn read_name(runtime: &mut Runtime, path: Path) -> Result<Val> {
     match runtime.store.peek(path, &runtime.heap) {
         Some(value) => Ok(value),

@@ -19,7 +19,7 @@ pub(crate) use objects::Match;
 use objects::Objects;
 pub(crate) use text::SHORT_BYTES;
 
-use crate::data::Document;
+use crate::data::{Document, Field};
 
 /// A run that used more memory than this gives its buffers back to the allocator. The largest real presets stay under it.
 pub(crate) const KEPT_BYTES: usize = 4 << 20;
@@ -42,25 +42,40 @@ impl Arena {
 
 pub(crate) struct Heap<'a> {
     pub input: &'a Document,
+    pub lent: Lent<'a>,
     arena: &'a mut Arena,
+}
+
+/// What a run reads in place, beside its document. Only a run that hands no part of its heap on is lent anything.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Lent<'a> {
+    /// The text of the code's string constants.
+    pub constants: &'a str,
+    /// The fields of this row, and then those of the rows that follow.
+    pub fields: &'a [Field<'a>],
 }
 
 impl<'a> Heap<'a> {
     #[inline]
     pub fn new(input: &'a Document, arena: &'a mut Arena) -> Self {
-        Self { input, arena }
+        Self { input, lent: Lent::default(), arena }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn clear(&mut self) {
         self.arena.text.clear();
         if !self.arena.shared.is_empty() {
-            self.arena.shared.clear();
-            self.arena.shared_sources = 0;
+            self.clear_shared();
         }
         if self.arena.has_objects {
             self.clear_objects();
         }
+    }
+
+    #[inline(never)]
+    fn clear_shared(&mut self) {
+        self.arena.shared.clear();
+        self.arena.shared_sources = 0;
     }
 
     /// Whether the run has made anything but strings.

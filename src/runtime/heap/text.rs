@@ -5,37 +5,73 @@ use std::sync::Arc;
 use super::Heap;
 use crate::base::error::{Result, Span};
 use crate::base::meter::{Meter, Writer, whole_characters};
-use crate::data::{Entry, Id, Key, Text, Val};
+use crate::data::{Content, Entry, Field, Id, Key, Region, Text, Val};
 use crate::semantics::text::part;
 
 /// A text shorter than this is copied faster than it is shared.
 pub(crate) const SHORT_BYTES: usize = 256;
-const MOST_SHARED: usize = Text::SHARED_COUNT / 2;
+/// The first numbers are those of a row's fields. The rest are split between the host's texts and templates' sources.
+const MOST_SHARED: usize = (Text::NUMBERED_COUNT - Field::MOST) / 2;
 
 #[inline(never)]
-fn shared_part(shared: &[Arc<str>], text: Text) -> &str {
-    let (number, range) = text.shared_part();
-    part(&shared[number], range)
+fn numbered<'t>(fields: &[Field<'t>], shared: &'t [Arc<str>], text: Text) -> &'t str {
+    let (number, range) = text.numbered_part();
+    match number.checked_sub(Field::MOST) {
+        Some(at) => part(&shared[at], range),
+        None if let Content::Text(whole) = fields[number].0 => part(whole, range),
+        None => "",
+    }
 }
 
 impl Heap<'_> {
     #[inline(always)]
-    fn all_text(&self, text: Text) -> &str {
-        if text.is_on_heap() { &self.arena.text } else { &self.input.text }
-    }
-
-    #[inline(always)]
     pub fn text(&self, text: Text) -> &str {
-        if text.is_shared() { shared_part(&self.arena.shared, text) } else { part(self.all_text(text), text.range()) }
+        let whole = match text.region() {
+            Region::Heap => &self.arena.text,
+            Region::Document => &self.input.text,
+            Region::Constants => self.lent.constants,
+            Region::Numbered => return numbered(self.lent.fields, &self.arena.shared, text),
+        };
+        part(whole, text.range())
     }
 
     #[inline(always)]
     pub fn bytes(&self, text: Text) -> &[u8] {
-        if text.is_shared() {
-            let (number, range) = text.shared_part();
-            return &self.arena.shared[number].as_bytes()[range];
+        let whole = match text.region() {
+            Region::Heap => &self.arena.text,
+            Region::Document => &self.input.text,
+            Region::Constants => self.lent.constants,
+            Region::Numbered => return numbered(self.lent.fields, &self.arena.shared, text).as_bytes(),
+        };
+        &whole.as_bytes()[text.range()]
+    }
+
+    /// The value of the row's field in this slot, if the host has put one there that a string can point into.
+    #[inline(always)]
+    pub fn value_in_slot(&self, slot: usize) -> Option<Val> {
+        match self.lent.fields.get(slot)?.0 {
+            Content::Scalar(value) => Some(value),
+            Content::Text(text) if text.len() < Text::NUMBERED_BYTES => {
+                Some(Val::Str(Text::numbered(slot, text.len())))
+            }
+            _ => None,
         }
-        &self.all_text(text).as_bytes()[text.range()]
+    }
+
+    /// `text` as a string, if it is the one that the run was lent.
+    #[inline(always)]
+    pub fn as_constants(&self, text: &str) -> Option<Text> {
+        std::ptr::eq(self.lent.constants, text).then(|| Text::constants(text.len()))
+    }
+
+    /// The same, for code whose text was not lent.
+    #[inline(always)]
+    pub fn add_constants(&mut self, text: &str, meter: &mut Meter) -> Result<Text> {
+        #[inline(never)]
+        fn copy(heap: &mut Heap, text: &str, meter: &mut Meter) -> Result<Text> {
+            heap.add_text(text, meter)
+        }
+        if text.is_empty() { Ok(Text::new(0, 0)) } else { copy(self, text, meter) }
     }
 
     /// The bytes of a dict's key, if it is a string.
@@ -58,7 +94,7 @@ impl Heap<'_> {
     /// A text of the host's as a string. Unless it is short, or very long, it is not copied and costs nothing.
     pub fn share(&mut self, text: &Arc<str>, meter: &mut Meter) -> Result<Text> {
         let count = self.arena.shared.len() - self.arena.shared_sources;
-        if (SHORT_BYTES..Text::SHARED_BYTES).contains(&text.len()) && count < MOST_SHARED {
+        if (SHORT_BYTES..Text::NUMBERED_BYTES).contains(&text.len()) && count < MOST_SHARED {
             return Ok(self.add_shared(text));
         }
         self.add_text(text, meter)
@@ -67,7 +103,7 @@ impl Heap<'_> {
     /// The source of a template as a string, if it can be had without a copy. These are counted apart from the texts of
     /// [`Self::share`], so that what those cost does not depend on which templates were in the cache.
     pub fn share_source(&mut self, source: &Arc<str>) -> Option<Text> {
-        if source.len() >= Text::SHARED_BYTES || self.arena.shared_sources == MOST_SHARED {
+        if source.len() >= Text::NUMBERED_BYTES || self.arena.shared_sources == MOST_SHARED {
             return None;
         }
         self.arena.shared_sources += 1;
@@ -76,7 +112,7 @@ impl Heap<'_> {
 
     fn add_shared(&mut self, text: &Arc<str>) -> Text {
         self.arena.shared.push(Arc::clone(text));
-        Text::shared(self.arena.shared.len() - 1, text.len())
+        Text::numbered(Field::MOST + self.arena.shared.len() - 1, text.len())
     }
 
     /// Where the next text will start. Append to it, then take it with [`Self::text_since`].
@@ -101,17 +137,20 @@ impl Heap<'_> {
         Writer::new(&mut self.arena.text, meter)
     }
 
-    /// Appends a copy of a string of either arena.
+    /// Appends a copy of any string.
     #[inline(always)]
     pub fn append(&mut self, text: Text, meter: &mut Meter) -> Result<()> {
-        if !text.is_on_heap() {
-            let text = if text.is_shared() {
-                shared_part(&self.arena.shared, text)
-            } else {
-                part(&self.input.text, text.range())
-            };
-            return Writer::new(&mut self.arena.text, meter).push_str(text);
-        }
+        let outside = match text.region() {
+            Region::Heap => return self.append_own(text, meter),
+            Region::Document => part(&self.input.text, text.range()),
+            Region::Constants => part(self.lent.constants, text.range()),
+            Region::Numbered => numbered(self.lent.fields, &self.arena.shared, text),
+        };
+        Writer::new(&mut self.arena.text, meter).push_str(outside)
+    }
+
+    #[inline(always)]
+    fn append_own(&mut self, text: Text, meter: &mut Meter) -> Result<()> {
         if !meter.try_allocate(text.len()) {
             return meter.allocate(text.len()).and_then(|()| self.append_paid(text, meter));
         }

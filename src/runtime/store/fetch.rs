@@ -1,12 +1,12 @@
 //! Variables that come onto the heap when they are first read: those of a host's [`Lookup`], and of a [`Supply`].
 
 use super::read::entry;
-use super::{Scope, Store, Supply};
+use super::{Store, Supply};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limits, MOST_BYTES};
 use crate::base::meter::Meter;
 use crate::data::path::Path;
-use crate::data::{Dict, Entry, Key, Val, Value};
+use crate::data::{Dict, Entry, Key, NameFilter, Val, Value};
 use crate::runtime::heap::{Heap, SHORT_BYTES};
 use crate::runtime::lookup::{Lookup, Peek};
 
@@ -35,7 +35,7 @@ impl Store<'_> {
     /// A variable of the host's lookup.
     #[inline]
     pub(super) fn look_up(&mut self, name: Key, heap: &mut Heap, meter: &mut Meter) -> Result<Option<Val>> {
-        let Some(lookup) = self.inputs.terms.lookup() else { return Ok(None) };
+        let Some(lookup) = self.inputs.lookup else { return Ok(None) };
         if let Some((_, known)) = entry(self.state.overlay.fetched.view(), name, heap) {
             return Ok(Some(known.value));
         }
@@ -69,6 +69,8 @@ impl Store<'_> {
         let (document, taken) = (&*variable.document, self.state.fetched_bytes);
         let spare = (MOST_BYTES - meter.limits.memory_bytes.min(MOST_BYTES)).saturating_sub(taken);
         self.state.is_used = true;
+        // The copy can be changed in place, and then the slots of the paths into it are out of date.
+        self.state.detours.add(NameFilter::of(name.hash));
         let value = if document.bytes().saturating_mul(GROWTH) < spare {
             let mut free = Meter::new(&Limits::HIGHEST);
             let value = heap.import(document, variable.root, &mut free)?;
@@ -92,14 +94,10 @@ impl Store<'_> {
         heap: &mut Heap,
         meter: &mut Meter,
     ) -> Option<Result<Option<Val>>> {
-        let (name, overlay, mut answer) = (path.variable(), &self.state.overlay, None);
-        let is_in_overlay = || {
-            overlay.get(Scope::Local, name, heap).is_some()
-                || entry(overlay.fetched.view(), name, heap).is_some()
-                || self.depth_of_item(name, heap).is_some()
-        };
+        let name = path.variable();
+        let mut answer = None;
         let is_given = || !self.given.entries.is_empty() && heap.input.entry(self.given, name).is_some();
-        if self.inputs.supply.is_none() && !(self.state.is_used && is_in_overlay()) && !is_given() {
+        if self.inputs.supply.is_none() && !self.has_own(name, heap) && !is_given() {
             lookup.peek(Peek { path, heap, meter, answer: &mut answer });
         }
         answer
@@ -107,8 +105,7 @@ impl Store<'_> {
 
     /// The names that the table may have beside those of the host's own and of the overlay.
     pub(super) fn other_names(&self, meter: &mut Meter) -> Result<Vec<String>> {
-        let mut names =
-            self.inputs.terms.lookup().map_or(Ok(Vec::new()), Lookup::names).map_err(Error::ending_the_run)?;
+        let mut names = self.inputs.lookup.map_or(Ok(Vec::new()), Lookup::names).map_err(Error::ending_the_run)?;
         names.extend(self.inputs.supply.into_iter().flat_map(Supply::names).map(String::from));
         meter.charge(4 * names.len()).map(|()| names)
     }

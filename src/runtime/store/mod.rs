@@ -3,10 +3,11 @@
 //! These hold throughout:
 //!
 //! - The host's tables are never changed. A variable is looked for among the items of the open loops, then in the
-//!   overlay, then in the host's table, then in its [`Lookup`](crate::Lookup), and then in the [`Supply`]. The last two
+//!   overlay, then in the host's table, then in its [`Lookup`], and then in the [`Supply`]. The last two
 //!   are asked only when a name is read.
-//! - Every name that is an item or is in the overlay is among the *detours*. Any other name that the host's table has
-//!   is read from there in one probe. The detours are a filter with a random seed, so nothing is charged for taking one.
+//! - Every name that is an item or is in the overlay is among the *detours*. Any other name is read from its slot in the
+//!   host's row, or from the host's table in one probe. The detours are a filter with a random seed, so nothing is
+//!   charged for taking one.
 //! - A write that fails changes nothing.
 //! - Taint is followed only once [`Store::follow_taint`] has been called, which templates do and code does not.
 
@@ -31,6 +32,7 @@ use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::data::{DictRef, Key, NameFilter, Val, Variables};
 use crate::runtime::heap::Heap;
+use crate::runtime::lookup::Lookup;
 use crate::runtime::options::Terms;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +61,7 @@ pub(crate) trait Supply {
 pub(crate) struct Inputs<'a> {
     pub terms: Terms<'a>,
     pub table: &'a Variables,
+    pub lookup: Option<&'a dyn Lookup>,
     pub supply: Option<&'a dyn Supply>,
 }
 
@@ -66,7 +69,7 @@ pub(crate) struct Inputs<'a> {
 #[derive(Default)]
 pub(crate) struct State {
     detours: NameFilter,
-    /// Whether the overlay or the taint has anything to clear. Most runs only read.
+    /// Whether any of this has to be cleared. Most runs only read.
     is_used: bool,
     /// Whether a variable may hold what the host could not convert.
     has_unreadables: bool,
@@ -101,16 +104,18 @@ impl<'a> Store<'a> {
     fn start(&mut self) {
         if let Some(hash) = self.inputs.supply.and_then(Supply::preferred) {
             self.state.detours = NameFilter::of(hash);
+            self.state.is_used = true;
         }
         if self.inputs.table.document().has_unreadables() {
-            (self.state.detours, self.state.has_unreadables, self.state.is_used) = (NameFilter::ALL, true, true);
+            self.state.detours = NameFilter::ALL;
+            self.state.has_unreadables = true;
+            self.state.is_used = true;
         }
     }
 
     /// Forgets all that the run did.
     #[inline(always)]
     pub fn clear(&mut self) {
-        self.state.detours = NameFilter::EMPTY;
         if self.state.is_used {
             self.state.clear_used();
         }
@@ -144,6 +149,7 @@ impl<'a> Store<'a> {
 impl State {
     #[inline(never)]
     fn clear_used(&mut self) {
+        self.detours = NameFilter::EMPTY;
         self.overlay.clear();
         self.taint.clear();
         self.loops.clear();

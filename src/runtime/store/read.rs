@@ -3,7 +3,7 @@
 use super::{Scope, Store, Supply};
 use crate::base::error::Result;
 use crate::base::meter::Meter;
-use crate::data::path::{Path, PathId, Step, position};
+use crate::data::path::{Path, PathId, Paths, Site, Step, position};
 use crate::data::{DictRef, Entry, Key, Val, hash_of};
 use crate::runtime::heap::Heap;
 
@@ -49,12 +49,17 @@ fn rare_child(parent: Val, path: Path, step: &Step, heap: &Heap) -> Option<Val> 
 }
 
 /// What the steps of `path` lead to from its variable.
-#[inline(never)]
+#[inline(always)]
 fn descend(mut value: Val, path: Path, heap: &Heap) -> Option<Val> {
     for step in path.steps() {
         value = child(value, path, step, heap)?;
     }
     Some(value)
+}
+
+#[inline(never)]
+fn descend_from_site(value: Val, site: &Site, paths: &Paths, heap: &Heap) -> Option<Val> {
+    descend(value, paths.get(&site.id), heap)
 }
 
 impl Store<'_> {
@@ -69,36 +74,67 @@ impl Store<'_> {
         name.is(|| heap.input.key_bytes(entry.key)).then_some(entry.value)
     }
 
-    /// Whether one probe shows that there is no variable of this name.
+    /// Whether the variable with this hash may be other than the host gave it.
     #[inline(always)]
-    pub fn surely_lacks(&self, name: Key) -> bool {
-        !self.state.detours.may_hold(name.hash)
-            && self.inputs.supply.is_none()
-            && self.inputs.terms.lookup().is_none()
-            && self.given.first_with(name.hash).is_none()
+    pub fn may_hide(&self, hash: u64) -> bool {
+        self.state.detours.may_hold(hash)
     }
 
-    /// What is at `path`, if that is in a variable which is at hand, and reading it needs no note. Unlike
-    /// [`Self::peek`], it gives the same whichever names are among the detours.
+    /// Whether the run has its own variable of this name: an item, a write, or a copy of what it looked up.
+    #[inline]
+    pub(super) fn has_own(&self, name: Key, heap: &Heap) -> bool {
+        self.state.is_used
+            && (self.state.overlay.get(Scope::Local, name, heap).is_some()
+                || entry(self.state.overlay.fetched.view(), name, heap).is_some()
+                || self.depth_of_item(name, heap).is_some())
+    }
+
+    /// Whether `path` leads to something of the run's own, and not to what the host gave.
+    pub fn hides(&self, path: Path, heap: &Heap) -> bool {
+        self.has_own(path.variable(), heap) || self.loop_field_at(path, heap).is_some()
+    }
+
+    /// Whether one probe shows that the host has nothing at this path. The empty path is the table itself.
+    #[inline(always)]
+    pub fn was_not_given(&self, site: &Site) -> bool {
+        let has_others = self.inputs.supply.is_some() || self.inputs.lookup.is_some();
+        !has_others && site.has_variable() && self.given.first_with(site.hash()).is_none()
+    }
+
+    /// What the host's table has at a literal path, if one probe finds its variable.
+    #[inline(always)]
+    pub fn given_at(&self, site: &Site, paths: &Paths, heap: &Heap) -> Option<Val> {
+        let variable = site.probe(self.given, heap.input)?;
+        if site.has_steps() { descend_from_site(variable, site, paths, heap) } else { Some(variable) }
+    }
+
+    /// What is at `path`, if that is in a variable which is at hand, and reading it needs no note. It gives the same
+    /// whichever names are among the detours.
+    #[inline(always)]
     pub fn at_hand(&self, path: Path, heap: &Heap) -> Option<Val> {
         let name = path.variable();
         let is_replaced = self.inputs.supply.and_then(Supply::preferred) == Some(name.hash);
         if self.state.taint.is_followed() || self.state.has_unreadables || is_replaced {
             return None;
         }
-        let variable = match (self.depth_of_item(name, heap), self.state.overlay.get(Scope::Local, name, heap)) {
-            (Some(depth), _) => self.item(depth),
-            (None, Some(written)) => written?,
-            (None, None) => heap.input.entry(self.given, name)?.1.value,
+        let variable = if let Some(depth) = self.depth_of_item(name, heap) {
+            self.item(depth)
+        } else if let Some(field) = self.loop_field_at(path, heap) {
+            return Some(field);
+        } else if let Some(written) = self.state.overlay.get(Scope::Local, name, heap) {
+            written?
+        } else if let Some((_, given)) = heap.input.entry(self.given, name) {
+            given.value
+        } else {
+            entry(self.state.overlay.fetched.view(), name, heap)?.1.value
         };
-        descend(variable, path, heap)
+        descend(variable, path, heap).filter(|value| !matches!(value, Val::Opaque(_)))
     }
 
     /// What is at `path`, if that is in a variable [as given](Self::as_given).
-    #[inline(always)]
+    #[inline]
     pub fn peek(&self, path: Path, heap: &Heap) -> Option<Val> {
-        let variable = self.as_given(path.variable(), heap)?;
-        if path.has_steps() { descend(variable, path, heap) } else { Some(variable) }
+        descend(self.as_given(path.variable(), heap)?, path, heap)
     }
 
     /// What is at `path`. The empty path gives a copy of the table. The caller has paid for the path by its length.
@@ -117,7 +153,7 @@ impl Store<'_> {
         if let Some(field) = self.loop_field_at(path, heap) {
             return Ok(Some(field));
         }
-        if let Some(lookup) = self.inputs.terms.lookup()
+        if let Some(lookup) = self.inputs.lookup
             && let Some(answer) = self.ask(lookup, path, heap, meter)
         {
             return answer;
@@ -159,7 +195,7 @@ impl Store<'_> {
         heap: &mut Heap,
         meter: &mut Meter,
     ) -> Result<Option<Val>> {
-        let found = match (scope, self.inputs.terms.lookup()) {
+        let found = match (scope, self.inputs.lookup) {
             (Scope::Local, _) if self.state.hides_supply => self.unsupplied(name, heap, meter),
             (Scope::Local, None) => self.local(name, heap, meter),
             (Scope::Local, Some(_)) => self.find_unread(PathId::of_key(name).in_text(name.text), heap, meter),
@@ -208,7 +244,7 @@ impl Store<'_> {
         let given = heap.input.entry(self.given, name).map(|(_, entry)| entry.value);
         let is_fetched = match self.inputs.supply {
             Some(supply) => given.is_none() || supply.preferred() == Some(name.hash),
-            None => given.is_none() && self.inputs.terms.lookup().is_some(),
+            None => given.is_none() && self.inputs.lookup.is_some(),
         };
         if is_fetched { self.fetch(name, heap, meter) } else { Ok(given) }
     }

@@ -112,6 +112,11 @@ impl Store<'_> {
         std::mem::replace(&mut taint.is_in_data, on)
     }
 
+    #[inline(always)]
+    pub fn follows_taint(&self) -> bool {
+        self.state.taint.is_followed()
+    }
+
     pub fn writes_data(&self) -> bool {
         self.state.taint.is_in_data
     }

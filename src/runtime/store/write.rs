@@ -25,6 +25,22 @@ impl Store<'_> {
         self.set_variable(Scope::Local, path.variable(), value, heap, meter)
     }
 
+    /// Writes the local variable of exactly this name, which is also the string `spelling`.
+    #[inline(always)]
+    pub fn set_spelt(
+        &mut self,
+        name: Key,
+        spelling: Text,
+        value: Val,
+        heap: &mut Heap,
+        meter: &mut Meter,
+    ) -> Result<()> {
+        if !is_plain(value) {
+            self.check_storable(value, 0, heap, meter)?;
+        }
+        self.write_whole(Scope::Local, (name, Some(spelling)), value, heap, meter)
+    }
+
     /// Writes the variable of exactly this name.
     #[inline(never)]
     pub fn set_variable(
@@ -38,17 +54,24 @@ impl Store<'_> {
         if !is_plain(value) {
             self.check_storable(value, 0, heap, meter)?;
         }
-        self.write_whole(scope, name, value, heap, meter)
+        self.write_whole(scope, (name, None), value, heap, meter)
     }
 
     /// Inside a loop, a write to the name of its item changes the item, and not the variable that this hides.
     #[inline(always)]
-    fn write_whole(&mut self, scope: Scope, name: Key, value: Val, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
+    fn write_whole(
+        &mut self,
+        scope: Scope,
+        (name, spelling): (Key, Option<Text>),
+        value: Val,
+        heap: &mut Heap,
+        meter: &mut Meter,
+    ) -> Result<()> {
         if let Some(depth) = self.depth_of_item(name, heap) {
             self.state.loops[depth].item = value;
             return Ok(());
         }
-        let at = self.put_variable(scope, name, None, value, heap, meter)?;
+        let at = self.put_variable(scope, name, spelling, value, heap, meter)?;
         self.state.taint.note_write(scope, at);
         Ok(())
     }
@@ -137,7 +160,7 @@ impl Store<'_> {
         let name = path.variable();
         let Some(mut parent) = self.local(name, heap, meter)?.filter(|held| held.is_container()) else {
             let branch = branch(path, steps, value, heap, meter)?;
-            return self.write_whole(Scope::Local, name, branch, heap, meter);
+            return self.write_whole(Scope::Local, (name, None), branch, heap, meter);
         };
         let mut at = 0;
         while at + 1 < steps.len()

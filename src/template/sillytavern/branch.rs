@@ -2,12 +2,13 @@
 
 use super::head::shorthand;
 use super::render::{Renderer, Unit};
+use super::steps::{Step, Test};
 use super::table;
-use super::tree::{Condition, Node, NodeKind, Operand, Variable};
-use super::variables::{Operation, is_falsy, prints_falsy};
+use super::tree::Condition;
+use super::variables::{self, Operation, is_falsy, prints_falsy};
 use crate::base::error::{Result, Span};
 use crate::data::Val;
-use crate::template::MACRO_PRICE;
+use crate::vm::Reader;
 
 /// Whether a condition is `.x`, `$x`, or the name of a macro that needs no arguments.
 #[inline]
@@ -23,67 +24,55 @@ fn is_reference(text: &str) -> bool {
 }
 
 impl Renderer<'_, '_, '_> {
-    /// `first` is the first of three arguments: the condition, and the two branches.
+    /// Whether the first branch is taken. A read that fails counts as false.
     #[inline(never)]
-    pub(super) fn branch(&mut self, unit: &Unit, condition: Condition, first: u32, span: Span) -> Result<()> {
-        let is_false = match self.test_of_variable(unit, condition, first)? {
-            Some(is_false) => is_false,
-            None => self.test_of_text(unit, condition, first, span)?,
-        };
-        let taken = first + if is_false == condition.is_negated { 1 } else { 2 };
-        if let Some(text) = unit.tree.literal(taken) {
-            return self.out.push(unit.text(text), &mut self.context.runtime.meter);
-        }
-        let (argument, start) = (&unit.tree.arguments[taken as usize], self.out.len());
-        self.depth += 1;
-        self.nodes(unit, unit.tree.nodes_of(taken))?;
-        self.depth -= 1;
-        self.out.apply_marks(start, &mut self.context.runtime.meter)?;
-        if argument.is_tidied { self.out.tidy(start, &mut self.context.runtime.meter) } else { Ok(()) }
-    }
-
-    /// Whether the condition is false, if it is a test of one variable that need not be printed.
-    #[inline(always)]
-    fn test_of_variable(&mut self, unit: &Unit, condition: Condition, argument: u32) -> Result<Option<bool>> {
-        let [Node { kind: NodeKind::Variable(scope, operation, Operand::Typed(operand), Variable::Named(name)), span }] =
-            *unit.tree.nodes_of(argument)
-        else {
-            return Ok(None);
-        };
-        if !matches!(operation, Operation::Get | Operation::Has | Operation::Compare(_)) {
-            return Ok(None);
-        }
+    pub(super) fn test_variable(&mut self, unit: &Unit, reader: &Reader, (step, test): (&Step, &Test)) -> Result<bool> {
         let runtime = &mut *self.context.runtime;
-        runtime.meter.charge(MACRO_PRICE)?;
-        let value = operation.run(runtime, scope, name.key(unit.source), unit.text(operand));
+        let value = match (variables::get_at(runtime, reader, test.site, test.scope), test.operation) {
+            (Ok(held), Operation::Has) => Ok((held != Val::Absent).into()),
+            (Ok(held), Operation::Compare(comparison)) => {
+                variables::compare(runtime, held, comparison, unit.text(test.operand))
+            }
+            (Ok(Val::Absent), _) => variables::unset(runtime, test.scope, reader.code.path(test.site).variable()),
+            (held, _) => held,
+        };
         runtime.store.settle_taint(false);
-        if condition.is_printed && matches!(value, Ok(Val::Str(text)) if is_reference(runtime.heap.text(text))) {
-            return Ok(None);
+        if test.condition.is_printed && matches!(value, Ok(Val::Str(text)) if is_reference(runtime.heap.text(text))) {
+            let start = self.out.len();
+            self.enter(unit, step);
+            self.get(reader, test.site, test.scope)?;
+            return self.test_text(test.condition, start, test.block);
         }
-        match value.and_then(|value| prints_falsy(runtime, value)) {
-            Ok(is_false) => Ok(Some(is_false)),
-            Err(error) => self.failed(error, self.out.len(), span).map(|()| Some(true)),
-        }
+        let is_false = match value.and_then(|value| prints_falsy(runtime, value)) {
+            Ok(is_false) => is_false,
+            Err(error) => self.failed(error, self.out.len(), step.span).map(|()| true)?,
+        };
+        Ok(is_false == test.condition.is_negated)
     }
 
-    /// What the condition's macros print is looked up in its turn, if it is a reference.
+    /// The same for a condition that has been printed from `start` on. What its macros printed is looked up in its turn, if
+    /// it is a reference.
     #[inline(never)]
-    fn test_of_text(&mut self, unit: &Unit, condition: Condition, argument: u32, span: Span) -> Result<bool> {
-        let printed = self.argument(unit, argument)?;
-        let (start, text) = (printed.start, &self.out.text[printed.clone()]);
-        if condition.is_printed && is_reference(text) && !self.out.is_inert(printed) {
+    pub(super) fn test_text(&mut self, condition: Condition, start: usize, span: Span) -> Result<bool> {
+        let text = &self.out.text[start..];
+        if condition.is_printed && is_reference(text) && !self.out.is_inert(start..self.out.len()) {
             let reference = format!("{{{{{text}}}}}");
             let is_data = self.out.has_data_from(start);
             self.out.cut_back(start, &mut self.context.runtime.meter);
             self.depth += 1;
             match is_data {
-                true => self.as_data(true, |renderer| renderer.expand(&reference, span))?,
+                true => self.as_chat(|renderer| renderer.expand(&reference, span))?,
                 false => self.expand(&reference, span)?,
             }
-            self.depth -= 1;
         }
         let is_false = is_falsy(&self.out.text[start..], &mut self.context.runtime.meter)?;
         self.out.cut_back(start, &mut self.context.runtime.meter);
-        Ok(is_false)
+        Ok(is_false == condition.is_negated)
+    }
+
+    #[inline(never)]
+    pub(super) fn end_branch(&mut self, start: usize, is_tidied: bool) -> Result<()> {
+        self.out.apply_marks(start, &mut self.context.runtime.meter)?;
+        if is_tidied { self.out.tidy(start, &mut self.context.runtime.meter) } else { Ok(()) }
     }
 }

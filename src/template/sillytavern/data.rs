@@ -1,61 +1,59 @@
 //! Data in a whole prompt: macros that stand in it, where the host lets those run, and variables that hold some.
 
-use super::render::{Renderer, Unit};
-use super::tree::{Node, NodeKind, Operand, Variable};
+use std::ops::Range;
+
+use super::render::Renderer;
 use super::variables::Operation;
 use crate::base::error::Result;
-use crate::data::{Text, Val};
+use crate::data::{Key, Text, Val};
 use crate::runtime::Runtime;
 use crate::runtime::store::Scope;
 
+/// The bits of what [`Renderer::begin_data`] gives.
+const WAS_CHAT: i64 = 1;
+const WROTE_DATA: i64 = 2;
+
 impl Renderer<'_, '_, '_> {
-    /// Runs a node in whose source there is data.
-    #[inline(never)]
-    pub(super) fn node_with_data(&mut self, unit: &Unit, node: &Node) -> Result<()> {
-        if let NodeKind::Text = node.kind {
-            return self.out.push_part((unit.source, &unit.data), node.span.range(), &mut self.context.runtime.meter);
-        }
-        let is_opened_by_data = unit.data.overlap(node.span.first(2).range());
-        self.as_data(is_opened_by_data, |renderer| renderer.node(unit, node))
+    /// Has all that is printed and written from now on be data. If it `is_chat`, no code runs either. Gives what held before.
+    pub(super) fn begin_data(&mut self, is_chat: bool) -> Val {
+        let was_chat = if self.is_chat { WAS_CHAT } else { 0 };
+        let wrote_data = if self.context.runtime.store.taint_writes(true) { WROTE_DATA } else { 0 };
+        self.is_chat |= is_chat;
+        Val::Int(was_chat | wrote_data)
     }
 
-    /// Has all that `work` prints and writes be data. If it `is_chat`, it runs no code either.
-    pub(super) fn as_data(&mut self, is_chat: bool, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let start = self.out.len();
-        let was_chat = self.is_chat;
-        let wrote_data = self.context.runtime.store.taint_writes(true);
-        self.is_chat |= is_chat;
-        let outcome = work(self);
-        self.is_chat = was_chat;
-        self.context.runtime.store.taint_writes(wrote_data);
-        outcome?;
+    /// Ends that, for what was printed from `start` on.
+    pub(super) fn end_data(&mut self, start: usize, before: Val) -> Result<()> {
+        let before = before.as_small().unwrap_or(0);
+        self.is_chat = before & WAS_CHAT != 0;
+        self.context.runtime.store.taint_writes(before & WROTE_DATA != 0);
         self.out.mark_from(start, &mut self.context.runtime.meter)
     }
 
+    /// Does `work` between those two, as text from a chat.
+    pub(super) fn as_chat(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let start = self.out.len();
+        let before = self.begin_data(true);
+        let outcome = work(self);
+        outcome.and(self.end_data(start, before))
+    }
+
     /// Sets a variable or adds to it, and notes which stretches of its text are data. So a `{{trim}}` that is stored beside
-    /// the user's name still works where it is printed. A computed name has been printed from `start` on.
+    /// the user's name still works where it is printed. The operand has been printed after `printed_name`.
     #[inline(never)]
     pub(super) fn store_marked(
         &mut self,
-        unit: &Unit,
         (scope, operation): (Scope, Operation),
-        variable: &Variable,
-        operand: &Operand,
-        start: usize,
+        name: Option<Key>,
+        printed_name: Range<usize>,
     ) -> Result<()> {
-        let middle = self.out.len();
-        match *operand {
-            Operand::Typed(span) => self.out.push(unit.text(span), &mut self.context.runtime.meter)?,
-            Operand::Printed(argument) => _ = self.argument(unit, argument)?,
-            Operand::Stripped(argument) => {
-                self.argument(unit, argument)?;
-                self.out.strip(middle, &mut self.context.runtime.meter)?;
-            }
-        }
+        let Range { start, end: middle } = printed_name;
         let runtime = &mut *self.context.runtime;
-        let (printed_name, added) = self.out.text[start..].split_at(middle - start);
-        let name =
-            if let Variable::Named(name) = variable { name.key(unit.source) } else { runtime.key(printed_name)? };
+        let added = &self.out.text[middle..];
+        let name = match name {
+            Some(name) => name,
+            None => runtime.key(&self.out.text[start..middle])?,
+        };
         let held = if operation == Operation::Add { runtime.variable(scope, name)? } else { None };
         let held_is_data = runtime.store.settle_taint(false);
         operation.run(runtime, scope, name, added)?;

@@ -1,7 +1,8 @@
-//! SillyTavern's dialect. A text is parsed once into a tree, in which blocks and `if` are already paired, and what a
-//! macro prints is not scanned again.
+//! SillyTavern's dialect. A text is [`parse`]d to a tree, in which blocks and `if` are already paired, and that is
+//! [`compile`]d to the VM's bytecode. What a macro prints is not scanned again.
 
 mod branch;
+mod compile;
 mod data;
 mod head;
 mod names;
@@ -9,19 +10,20 @@ mod output;
 mod parse;
 mod render;
 mod rows;
+mod steps;
 mod survey;
 mod table;
 mod tags;
 mod tree;
 mod variables;
 
+pub(super) use compile::{Variant, compile};
 pub(super) use head::shorthand;
 pub(crate) use names::example_blocks;
 pub(crate) use output::push_as_pattern;
-pub(super) use parse::parse;
 pub(super) use render::render;
+pub(super) use steps::Bytecode;
 pub(super) use survey::survey;
 pub(crate) use table::GREETING;
 pub(super) use table::{names, variables_of_names};
 pub(super) use tags::marker;
-pub(crate) use tree::Tree;

@@ -7,7 +7,7 @@ use super::table::{Expansion, GREETING};
 use crate::base::error::{Result, Span};
 use crate::base::limits::MACRO_DEPTH;
 use crate::base::meter::Writer;
-use crate::data::{Key, Text, Val};
+use crate::data::{Key, Region, Text, Val};
 use crate::runtime::Runtime;
 use crate::runtime::options::Dialect;
 use crate::semantics::javascript;
@@ -30,27 +30,16 @@ pub(crate) fn example_blocks(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 impl Renderer<'_, '_, '_> {
     #[inline(never)]
-    pub(super) fn name(&mut self, name: &Key, expansion: Expansion, span: Span) -> Result<()> {
-        let runtime = &mut *self.context.runtime;
-        if expansion == Expansion::Never
-            && let Some(Val::Str(text)) = runtime.store.as_given(*name, &runtime.heap)
-        {
-            return self.out.push(runtime.heap.text(text), &mut runtime.meter);
-        }
-        self.other_name(name, expansion, span)
-    }
-
-    #[inline(never)]
-    fn other_name(&mut self, name: &Key, expansion: Expansion, span: Span) -> Result<()> {
+    pub(super) fn name(&mut self, name: Key, expansion: Expansion, span: Span) -> Result<()> {
         if expansion != Expansion::Never && self.is_in_card() {
             return Ok(());
         }
-        let (value, is_data) = self.given(*name)?;
+        let (value, is_data) = self.given(name)?;
         let is_expanded = expansion == Expansion::Always || expansion == Expansion::FromCard && self.context.has_card;
         match value {
             Val::Str(field) if is_expanded && !is_data => self.expand_field(field, span),
             Val::Str(field) if is_expanded && self.out.data_acts => {
-                self.as_data(true, |renderer| renderer.expand_field(field, span))
+                self.as_chat(|renderer| renderer.expand_field(field, span))
             }
             _ => self.push(value, is_data),
         }
@@ -92,8 +81,8 @@ impl Renderer<'_, '_, '_> {
         let number = digits.and_then(|digits| if digits.is_empty() { Some(0) } else { digits.parse::<usize>().ok() });
         self.out.cut_back(start, &mut self.context.runtime.meter);
         match number {
-            Some(0) => self.other_name(&Key::new(GREETING), Expansion::FromCard, span),
-            Some(number) => self.other_name(&Key::new(&format!("{GREETING}_{number}")), Expansion::FromCard, span),
+            Some(0) => self.name(Key::new(GREETING), Expansion::FromCard, span),
+            Some(number) => self.name(Key::new(&format!("{GREETING}_{number}")), Expansion::FromCard, span),
             None => Ok(()),
         }
     }
@@ -108,7 +97,7 @@ impl Renderer<'_, '_, '_> {
     /// A card's examples, with each block put in one form.
     pub(super) fn examples(&mut self, name: &str, span: Span) -> Result<()> {
         let start = self.out.len();
-        self.other_name(&Key::new(name), Expansion::FromCard, span)?;
+        self.name(Key::new(name), Expansion::FromCard, span)?;
         if !self.context.has_card {
             return Ok(());
         }
@@ -148,7 +137,7 @@ impl Renderer<'_, '_, '_> {
         }
         // The heap changes while the field is rendered, and the host's document does not.
         let (start, mut copy) = (self.out.len(), String::new());
-        let text = if field.is_on_heap() || field.is_shared() {
+        let text = if field.region() != Region::Document {
             Writer::new(&mut copy, meter).push_str(heap.text(field))?;
             &copy
         } else {
@@ -167,9 +156,10 @@ impl Renderer<'_, '_, '_> {
         let (outer, source) = (self.place, Source::Borrowed(text));
         self.place = outer.or(Some(span));
         if let Some(obtained) = self.context.templates.obtain(source, Dialect::SillyTavern, self.depth, meter)? {
-            if let Form::SillyTavern(tree) = obtained.form() {
-                let unit = Unit::new(obtained.source(source), tree, heap);
-                self.nodes(&unit, &tree.root)?;
+            if let Form::SillyTavern(bytecode) = obtained.form() {
+                let mut unit = Unit::new(obtained.source(source), bytecode, heap);
+                unit.depth = Some(self.depth);
+                self.run(&unit, &[])?;
             }
             self.context.templates.give_back(obtained, source, &mut self.context.runtime.meter);
         }

@@ -11,13 +11,12 @@ use super::variables::Operation;
 use crate::base::error::{Result, Span};
 use crate::base::limits::{SOURCE_NESTING, source_too_deep};
 use crate::base::meter::Meter;
-use crate::data::Key;
 use crate::runtime::store::Scope;
 use crate::template::HostMacros;
 use crate::template::python::Snippet;
 
 /// One of the outermost tags of a stretch of text.
-pub(in crate::template) struct Item {
+pub(super) struct Item {
     pub(super) span: Span,
     pub(super) head: Head,
     /// How many items further on its closer is, if it opens a block.
@@ -28,7 +27,7 @@ pub(in crate::template) struct Item {
 pub(super) type Watcher<'w> = &'w mut dyn FnMut(&Item);
 
 /// `depth` is how deep the macro that printed this text is.
-pub(in crate::template) fn parse(
+pub(super) fn parse(
     source: &str,
     hosts: &HostMacros,
     depth: usize,
@@ -308,7 +307,7 @@ impl Parser<'_, '_, '_> {
             Target::BuiltIn(row) => (self.reader.source, row),
         };
         Ok(match row.action {
-            Action::Name(name, expansion) => NodeKind::Name(expansion, Key::new(name)),
+            Action::Name(name, expansion) => NodeKind::Name(expansion, name),
             Action::Variable(scope, operation) => {
                 let variable = match self.tree.literal(list.start) {
                     Some(name) => self.name(name)?,

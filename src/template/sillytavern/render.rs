@@ -1,50 +1,69 @@
-//! Running a tree. A macro's arguments are printed to the end of the output, and cut back once it has run.
+//! Running a template's bytecode, and the steps in it.
 
-use std::ops::Range;
-
-use super::output::{TRIM, without_first_breaks};
-use super::tree::{Name, Node, NodeKind, Operand, Tree, Variable};
+use super::output::TRIM;
+use super::steps::{Bytecode, Ending, Python, Step, StepKind, Taker};
+use super::table::Expansion;
+use super::tree::Name;
 use super::variables::{self, Operation, text_of};
 use crate::base::error::{Error, Result, Span};
-use crate::data::{Key, Text, Val};
+use crate::data::{Text, Val};
 use crate::runtime::Runtime;
-use crate::runtime::builtins;
 use crate::runtime::heap::{Heap, SHORT_BYTES};
 use crate::runtime::store::Scope;
 use crate::semantics::text::part;
 use crate::template::marked::{MarkedText, Stretches};
 use crate::template::scene::Mode;
-use crate::template::{Context, MACRO_PRICE, Source, python};
+use crate::template::{Context, Source, python};
+use crate::vm::{self, Machine, Reader};
 
-pub(in crate::template) fn render(context: &mut Context, out: &mut String, source: Source, tree: &Tree) -> Result<()> {
-    let mut unit = Unit::new(source, tree, &mut context.runtime.heap);
-    let is_chat = context.mode() == Mode::Chat;
-    // The output may start with the text of earlier templates, which is left alone.
-    let output = MarkedText { text: std::mem::take(out), ..MarkedText::default() };
-    let mut renderer = Renderer { context, out: output, depth: 0, fields: 0, place: None, is_ending: false, is_chat };
-    let outcome = if renderer.context.scene.is_some() { renderer.in_scene(&mut unit) } else { renderer.root(&unit) };
+/// Renders a typed text to the end of `out`, whose earlier text is left alone. `slots` are those of its sites.
+#[inline(always)]
+pub(in crate::template) fn render(
+    context: &mut Context,
+    out: &mut String,
+    source: Source,
+    (bytecode, slots): (&Bytecode, &[u32]),
+) -> Result<()> {
+    let mut unit = Unit::new(source, bytecode, &mut context.runtime.heap);
+    let mut output = MarkedText { text: std::mem::take(out), ..MarkedText::default() };
+    let mut is_chat = false;
+    if let Some(scene) = &mut context.scene {
+        output.data_acts = scene.data_acts;
+        unit.data = std::mem::take(&mut scene.data);
+        is_chat = scene.mode == Mode::Chat;
+    }
+    let settled = output.len();
+    let mut renderer =
+        Renderer { context, out: output, depth: 0, fields: 0, place: None, is_chat, settled, follows_trim: false };
+    let outcome = renderer.run(&unit, slots).and_then(|()| renderer.settle());
+    if let Some(scene) = &mut renderer.context.scene {
+        scene.data = std::mem::take(&mut renderer.out.data);
+    }
     *out = renderer.out.text;
     outcome
 }
 
-/// A text that is being rendered: the typed one, or a card's field.
+/// A text that is being rendered: the typed one, or one that a macro has led to, such as a card's field.
 pub(super) struct Unit<'u> {
     pub source: &'u str,
-    pub tree: &'u Tree,
+    pub bytecode: &'u Bytecode,
     /// The source as a string, if variables are to be set to parts of it without a copy.
     shared: Option<Text>,
     /// The stretches of the source that are data which may run macros.
     pub data: Stretches,
+    /// How many arguments are around the macro that led to it, if one did.
+    pub depth: Option<usize>,
 }
 
 impl<'u> Unit<'u> {
-    #[inline]
-    pub fn new(source: Source<'u>, tree: &'u Tree, heap: &mut Heap) -> Self {
+    #[inline(always)]
+    pub fn new(source: Source<'u>, bytecode: &'u Bytecode, heap: &mut Heap) -> Self {
         let shared = match source {
-            Source::Shared(source) if tree.stored_bytes >= SHORT_BYTES => heap.share_source(source),
+            _ if let Some(lent) = heap.as_constants(source.text()) => Some(lent),
+            Source::Shared(source) if bytecode.stored_bytes >= SHORT_BYTES => heap.share_source(source),
             _ => None,
         };
-        Self { source: source.text(), tree, shared, data: Stretches::default() }
+        Self { source: source.text(), bytecode, shared, data: Stretches::default(), depth: None }
     }
 
     #[inline(always)]
@@ -56,177 +75,206 @@ impl<'u> Unit<'u> {
 pub(super) struct Renderer<'r, 'c, 'a> {
     pub context: &'r mut Context<'c, 'a>,
     pub out: MarkedText,
-    /// How many arguments are being worked out, one inside another.
+    /// How many arguments are around the macro that is running.
     pub depth: usize,
     /// How many card fields are being expanded, and the typed macro that led to them.
     pub fields: u8,
     pub place: Option<Span>,
-    is_ending: bool,
     /// Whether data has led to what is running, so that code stays as typed.
     pub is_chat: bool,
+    /// All before this has had its trims applied, and whether a `{{trim}}` stood there.
+    settled: usize,
+    follows_trim: bool,
+}
+
+/// A renderer at work on one text.
+struct Rendering<'s, 'r, 'c, 'a> {
+    renderer: &'s mut Renderer<'r, 'c, 'a>,
+    unit: &'s Unit<'s>,
+}
+
+impl<'a> Machine<'a> for Rendering<'_, '_, '_, 'a> {
+    #[inline(always)]
+    fn parts(&mut self) -> (&mut Runtime<'a>, &mut String) {
+        (self.renderer.context.runtime, &mut self.renderer.out.text)
+    }
+
+    /// The commonest steps are sorted out here, and then cost no large frame. They fail only before they print.
+    #[inline(always)]
+    fn perform(&mut self, step: u32, operands: &[Val], reader: &Reader) -> Result<Val> {
+        let Self { renderer, unit } = self;
+        let step = &unit.bytecode.steps[step as usize];
+        let runtime = &mut *renderer.context.runtime;
+        let outcome = match step.kind {
+            StepKind::Name { site, expansion: Expansion::Never }
+                if let Some(Val::Str(text)) =
+                    reader.in_slot(runtime, site).or_else(|| reader.quickly(runtime, site)) =>
+            {
+                renderer.out.push(runtime.heap.text(text), &mut runtime.meter)
+            }
+            StepKind::Get { site, scope } => renderer.get(reader, site, scope),
+            StepKind::SetTyped(name, text) => renderer.set_typed(unit, name, text),
+            StepKind::TestVariable(ref test) => {
+                return renderer.test_variable(unit, reader, (step, test)).map(Val::from);
+            }
+            StepKind::EndBranch { is_tidied } => renderer.end_branch(position(operands[0]), is_tidied),
+            _ => return renderer.step_or_report(unit, step, operands, reader),
+        };
+        match outcome {
+            Ok(()) => Ok(Val::Absent),
+            Err(error) => renderer.failed(error, renderer.out.len(), step.span).map(|()| Val::Absent),
+        }
+    }
+}
+
+/// The place in the output that a mark stands for.
+#[inline(always)]
+pub(super) fn position(mark: Val) -> usize {
+    if let Val::Int(at) = mark { at as usize } else { 0 }
 }
 
 impl Renderer<'_, '_, '_> {
-    /// Renders the typed text. A `{{trim}}` that stands in it directly is applied at once, which saves moving the text
-    /// that follows.
+    /// Prints a text. An error ends the render, and is placed at a typed macro.
     #[inline(always)]
-    fn root(&mut self, unit: &Unit) -> Result<()> {
-        // All before `settled` has had its trims applied.
-        let (mut settled, mut follows_trim) = (self.out.len(), false);
-        for node in &unit.tree.root {
-            match node.kind {
-                NodeKind::Text => {
-                    let (mut text, meter) = (unit.text(node.span), &mut self.context.runtime.meter);
-                    if follows_trim && self.out.len() == settled {
-                        text = without_first_breaks(text, meter).map_err(|error| error.at(node.span))?;
-                    }
-                    self.out.push(text, meter).map_err(|error| error.at(node.span))?;
-                }
-                NodeKind::Trim => {
-                    self.trim(settled, follows_trim).map_err(|error| error.at(node.span))?;
-                    (settled, follows_trim) = (self.out.len(), true);
-                }
-                _ => self.node(unit, node)?,
-            }
+    pub fn run(&mut self, unit: &Unit, slots: &[u32]) -> Result<()> {
+        let reader = Reader { code: &unit.bytecode.code, slots };
+        match (vm::run(Rendering { renderer: self, unit }, reader, unit.source), self.place) {
+            (Err(error), Some(place)) => Err(error.at(place)),
+            (outcome, _) => outcome.map(drop),
         }
-        self.settle(settled, follows_trim)
     }
 
-    /// As [`Self::root`], for a part of a whole prompt.
-    #[inline(never)]
-    fn in_scene(&mut self, unit: &mut Unit) -> Result<()> {
-        let first = self.out.len();
-        if let Some(scene) = &mut self.context.scene {
-            self.out.data_acts = scene.data_acts;
-            unit.data = std::mem::take(&mut scene.data);
-        }
-        match self.context.mode() {
-            mode @ (Mode::RawPattern | Mode::EscapedPattern) => self.pattern(unit, mode)?,
-            _ if unit.data.is_empty() => self.root(unit)?,
-            _ => {
-                self.nodes(unit, &unit.tree.root)?;
-                self.out.apply_marks(first, &mut self.context.runtime.meter)?;
-            }
-        }
-        if let Some(scene) = &mut self.context.scene {
-            scene.data = std::mem::take(&mut self.out.data);
-        }
-        Ok(())
-    }
-
-    fn pattern(&mut self, unit: &Unit, mode: Mode) -> Result<()> {
-        let first = self.out.len();
-        for node in &unit.tree.root {
-            let start = self.out.len();
-            self.node(unit, node)?;
-            let Runtime { store, heap, meter, .. } = &mut *self.context.runtime;
-            match node.kind {
-                NodeKind::Text | NodeKind::Trim => {}
-                _ if mode == Mode::EscapedPattern => self.out.escape_as_pattern(start, meter)?,
-                // A script that asks for one of the request's variables raw is asking for a pattern.
-                NodeKind::Variable(scope, Operation::Get, _, Variable::Named(name))
-                    if !store.is_written(scope, name.key(unit.source), heap) =>
-                {
-                    self.out.data.cut_back(start)
-                }
-                _ => {}
-            }
-        }
-        self.out.apply_marks(first, &mut self.context.runtime.meter)
-    }
-
-    fn trim(&mut self, settled: usize, follows_trim: bool) -> Result<()> {
-        self.context.runtime.meter.charge(MACRO_PRICE)?;
-        self.out.trim_end(settled, &mut self.context.runtime.meter)?;
-        self.settle(settled, follows_trim)
-    }
-
-    /// Applies the trims that have been printed since `settled`.
+    /// Applies the trims that have been printed since the last time.
     #[inline(always)]
-    fn settle(&mut self, settled: usize, follows_trim: bool) -> Result<()> {
-        if follows_trim {
-            self.out.trim_after(settled, &mut self.context.runtime.meter)?;
+    fn settle(&mut self) -> Result<()> {
+        if self.follows_trim {
+            self.out.trim_after(self.settled, &mut self.context.runtime.meter)?;
         }
-        self.out.apply_marks(settled, &mut self.context.runtime.meter)
+        self.out.apply_marks(self.settled, &mut self.context.runtime.meter)
     }
 
-    #[inline(always)]
-    pub fn nodes(&mut self, unit: &Unit, nodes: &[Node]) -> Result<()> {
-        for node in nodes {
-            match unit.data.overlap(node.span.range()) {
-                true => self.node_with_data(unit, node)?,
-                false => self.node(unit, node)?,
-            }
+    /// One that stands directly in the typed text is applied at once. Says whether it is left for later.
+    fn trim(&mut self, unit: &Unit) -> Result<bool> {
+        if unit.depth.is_some() {
+            return self.out.push(TRIM, &mut self.context.runtime.meter).map(|()| true);
         }
-        Ok(())
+        self.out.trim_end(self.settled, &mut self.context.runtime.meter)?;
+        self.settle()?;
+        self.settled = self.out.len();
+        self.follows_trim = true;
+        Ok(false)
     }
 
-    #[inline(always)]
-    pub fn node(&mut self, unit: &Unit, node: &Node) -> Result<()> {
-        let start = self.out.len();
-        match self.run(unit, node) {
-            Ok(()) => Ok(()),
-            Err(error) => self.failed(error, start, node.span),
-        }
-    }
-
+    /// A macro that fails prints nothing, and the render goes on, unless the error is one that ends it.
     #[cold]
     pub fn failed(&mut self, error: Error, start: usize, span: Span) -> Result<()> {
         let Context { runtime, diagnostics, .. } = self.context;
         runtime.store.settle_taint(self.out.has_data_from(start));
         self.out.cut_back(start, &mut runtime.meter);
-        // An error that ends the render passes through the macros around the one that met it.
-        let place = self.place.or(error.place().filter(|_| self.is_ending)).unwrap_or(span);
-        self.is_ending = error.is_fatal();
-        diagnostics.failed(error.at(place), &mut runtime.meter)
+        diagnostics.failed(error.at(self.place.unwrap_or(span)), &mut runtime.meter)
     }
 
-    #[inline(always)]
-    fn run(&mut self, unit: &Unit, node: &Node) -> Result<()> {
-        let meter = &mut self.context.runtime.meter;
-        if let NodeKind::Text = node.kind {
-            return self.out.push(unit.text(node.span), meter);
-        }
-        meter.charge(MACRO_PRICE)?;
-        match node.kind {
-            NodeKind::Text => Ok(()),
-            // It prints itself, so that it can pass through a variable.
-            NodeKind::Trim => self.out.push(TRIM, meter),
-            NodeKind::Name(expansion, ref name) => self.name(name, expansion, node.span),
-            NodeKind::PlainName(name) => self.plain_name(unit.text(name)),
-            NodeKind::SetTyped(text, name) => self.set_typed(unit, name, text),
-            NodeKind::Variable(scope, Operation::Get, _, Variable::Named(name)) => self.get(unit, scope, name),
-            NodeKind::Variable(scope, operation, ref operand, ref variable) => {
-                self.variable(unit, scope, operation, variable, operand)
-            }
-            NodeKind::If(condition, first) => self.branch(unit, condition, first, node.span),
-            NodeKind::Hole(number) => self.hole(number, unit.text(node.span)),
-            NodeKind::Macro(list, row) => self.built_in(unit, row, list, node.span),
-            NodeKind::Host(number, list) => self.host(unit, number, list),
-            NodeKind::TypedCode(_) | NodeKind::IndentedCode(_) | NodeKind::CodeWithMacros => self.python(unit, node),
-        }
+    /// Notes how deep a step is, which may expand another text.
+    pub fn enter(&mut self, unit: &Unit, step: &Step) {
+        self.depth = unit.depth.unwrap_or(0) + usize::from(step.depth);
     }
 
-    /// Prints an argument, and gives where it is.
     #[inline(never)]
-    pub fn argument(&mut self, unit: &Unit, number: u32) -> Result<Range<usize>> {
-        let (argument, start) = (&unit.tree.arguments[number as usize], self.out.len());
-        self.depth += 1;
-        self.nodes(unit, &unit.tree.nodes[argument.nodes.range()])?;
-        self.depth -= 1;
-        if argument.is_tidied {
-            self.out.tidy(start, &mut self.context.runtime.meter)?;
-        }
-        Ok(start..self.out.len())
+    fn step_or_report(&mut self, unit: &Unit, step: &Step, operands: &[Val], reader: &Reader) -> Result<Val> {
+        let start = match step.kind {
+            StepKind::KeepIfDrawn(_) => position(operands[1]),
+            _ => operands.first().map_or(self.out.len(), |&mark| position(mark)),
+        };
+        self.enter(unit, step);
+        self.step(unit, step, (start, operands), reader)
+            .or_else(|error| self.failed(error, start, step.span).map(|()| Val::False))
     }
 
-    /// As `argument`, for text that a macro takes in. With data in it, all of it becomes data, so `{{trim}}` cannot wait.
-    pub fn operand(&mut self, unit: &Unit, number: u32) -> Result<Range<usize>> {
-        let printed = self.argument(unit, number)?;
-        if self.out.is_inert(printed.clone()) {
-            self.out.apply_marks(printed.start, &mut self.context.runtime.meter)?;
+    /// `start` is where its macro, or its argument, starts in the output.
+    #[inline(always)]
+    fn step(&mut self, unit: &Unit, step: &Step, (start, operands): (usize, &[Val]), reader: &Reader) -> Result<Val> {
+        let span = step.span;
+        let runtime = &mut *self.context.runtime;
+        match step.kind {
+            StepKind::Print(text) => self.out.push(text, &mut runtime.meter)?,
+            StepKind::Trim => return self.trim(unit).map(Val::from),
+            StepKind::Hole(number) => self.hole(number, unit.text(span))?,
+            StepKind::Name { site, expansion } => self.name(reader.code.path(site).variable(), expansion, span)?,
+            StepKind::PlainName { site } => {
+                let value = reader.name(runtime, site)?;
+                self.print(start, value)?
+            }
+            StepKind::Operate { scope, operation, name, typed } => {
+                let middle = match operands.last() {
+                    Some(&mark) if typed.is_none() => position(mark),
+                    _ => self.out.len(),
+                };
+                self.operate(unit, (scope, operation), (name, typed), start..middle)?
+            }
+            StepKind::PrintOrDefault(scope, operation, name) => {
+                let held = operation.run(runtime, scope, name.key(unit.source), "")?;
+                return self.print(start, held).map(|()| (held == Val::Absent).into());
+            }
+            StepKind::StoreDefault(scope, name) => {
+                Operation::Set.run(runtime, scope, name.key(unit.source), &self.out.text[start..])?;
+                runtime.store.settle_taint(self.out.has_data_from(start));
+            }
+            StepKind::Hold(scope, name) => {
+                let held = variables::get(runtime, scope, name.key(unit.source))?;
+                runtime.store.settle_taint(false);
+                return Ok(held);
+            }
+            StepKind::CompareHeld(comparison) => {
+                let verdict = variables::compare(runtime, operands[1], comparison, &self.out.text[start..])?;
+                self.print(start, verdict)?
+            }
+            StepKind::TestText(condition) => return self.test_text(condition, start, span).map(Val::from),
+            StepKind::EndArgument(ending) => return self.end_argument(start, ending).map(|()| operands[0]),
+            StepKind::Draw { is_stable, count } => {
+                return Ok(Val::Int(self.draw(unit, is_stable, span, count as usize) as i64));
+            }
+            StepKind::KeepIfDrawn(number) => {
+                if operands[0] != Val::Int(number.into()) {
+                    self.out.cut_back(start, &mut runtime.meter);
+                }
+                return Ok(operands[0]);
+            }
+            StepKind::BuiltIn(row, argument) => self.built_in(unit, row, (span, argument), operands)?,
+            StepKind::Host(number) => self.host(number, start)?,
+            StepKind::Python(code) => self.python(unit, code, span)?,
+            StepKind::TextWithData => {
+                self.out.push_part((unit.source, &unit.data), span.range(), &mut runtime.meter)?
+            }
+            StepKind::BeginData { is_chat } => return Ok(self.begin_data(is_chat)),
+            StepKind::EndData => self.end_data(start, operands[1])?,
+            StepKind::EscapeAsPattern => self.out.escape_as_pattern(start, &mut runtime.meter)?,
+            StepKind::UnmarkUnlessWritten(scope, name) => {
+                if !runtime.store.is_written(scope, name.key(unit.source), &runtime.heap) {
+                    self.out.data.cut_back(start);
+                }
+            }
+            StepKind::Get { .. } | StepKind::SetTyped(..) | StepKind::TestVariable(_) | StepKind::EndBranch { .. } => {
+                debug_assert!(false, "`perform` does these itself")
+            }
         }
-        Ok(printed.start..self.out.len())
+        Ok(Val::Absent)
+    }
+
+    #[inline(never)]
+    fn end_argument(&mut self, start: usize, ending: Ending) -> Result<()> {
+        let meter = &mut self.context.runtime.meter;
+        if ending.is_tidied {
+            self.out.tidy(start, meter)?;
+        }
+        let becomes_data = match ending.taker {
+            Taker::Output => false,
+            Taker::Macro => true,
+            Taker::Variable => self.context.scene.is_none(),
+        };
+        if becomes_data && self.out.is_inert(start..self.out.len()) {
+            self.out.apply_marks(start, meter)?;
+        }
+        if ending.is_stripped { self.out.strip(start, meter) } else { Ok(()) }
     }
 
     /// Ends a macro, whose arguments are from `start` on, with what it gave.
@@ -245,7 +293,8 @@ impl Renderer<'_, '_, '_> {
         if is_data && self.push_stored(value)? {
             return Ok(());
         }
-        let (runtime, start) = (&mut *self.context.runtime, self.out.len());
+        let runtime = &mut *self.context.runtime;
+        let start = self.out.len();
         match value {
             Val::Absent => {}
             Val::Int(n) if n.unsigned_abs() < 1 << 53 => {
@@ -274,97 +323,52 @@ impl Renderer<'_, '_, '_> {
     }
 
     #[inline(never)]
-    fn plain_name(&mut self, name: &str) -> Result<()> {
-        let value = self.context.runtime.with_path(name, builtins::read_name)?;
-        self.print(self.out.len(), value)
-    }
-
-    #[inline(never)]
-    fn get(&mut self, unit: &Unit, scope: Scope, name: Name) -> Result<()> {
-        let value = Operation::Get.run(self.context.runtime, scope, name.key(unit.source), "")?;
-        let is_data = self.context.runtime.store.settle_taint(false);
+    pub fn get(&mut self, reader: &Reader, site: u32, scope: Scope) -> Result<()> {
+        let runtime = &mut *self.context.runtime;
+        let value = match variables::get_at(runtime, reader, site, scope)? {
+            Val::Absent => variables::unset(runtime, scope, reader.code.path(site).variable())?,
+            value => value,
+        };
+        let is_data = runtime.store.settle_taint(false);
         self.push(value, is_data)
     }
 
+    /// A name that is not typed has been printed at `printed_name`, and an operand that is not typed after that.
     #[inline(never)]
-    fn variable(
+    fn operate(
         &mut self,
         unit: &Unit,
-        scope: Scope,
-        operation: Operation,
-        variable: &Variable,
-        operand: &Operand,
+        (scope, operation): (Scope, Operation),
+        (name, typed): (Option<Name>, Option<Span>),
+        printed_name: std::ops::Range<usize>,
     ) -> Result<()> {
-        if let (Operation::Default { stores, .. }, Variable::Named(name)) = (operation, variable) {
-            let (start, name) = (self.out.len(), name.key(unit.source));
-            let held = operation.run(self.context.runtime, scope, name, "")?;
-            self.print(start, held)?;
-            return if held == Val::Absent { self.fall_back(unit, scope, name, operand, stores) } else { Ok(()) };
-        }
-        let start = self.out.len();
-        // A comparison reads its variable before its right side runs.
-        if let (Operation::Compare(comparison), Variable::Named(name), Operand::Stripped(_)) =
-            (operation, variable, operand)
-        {
-            let held = variables::get(self.context.runtime, scope, name.key(unit.source))?;
-            self.context.runtime.store.settle_taint(false);
-            self.right_side(unit, operand)?;
-            let verdict = variables::compare(self.context.runtime, held, comparison, &self.out.text[start..])?;
-            return self.print(start, verdict);
-        }
-        if let Variable::Computed(name) = *variable {
-            self.operand(unit, name)?;
-        }
-        let middle = self.out.len();
-        if self.context.scene.is_some() && matches!(operation, Operation::Set | Operation::Add) {
-            return self.store_marked(unit, (scope, operation), variable, operand, start);
-        }
-        if !matches!(operand, Operand::Typed(_)) {
-            self.right_side(unit, operand)?;
-        }
         let runtime = &mut *self.context.runtime;
-        let (printed_name, printed) = part(&self.out.text, start..self.out.len()).split_at(middle - start);
-        let name =
-            if let Variable::Named(name) = variable { name.key(unit.source) } else { runtime.key(printed_name)? };
-        let operand = if let Operand::Typed(span) = *operand { unit.text(span) } else { printed };
+        if self.context.scene.is_some() && matches!(operation, Operation::Set | Operation::Add) {
+            self.out.push(unit.text(typed.unwrap_or_default()), &mut runtime.meter)?;
+            return self.store_marked((scope, operation), name.map(|name| name.key(unit.source)), printed_name);
+        }
+        let name = match name {
+            Some(name) => name.key(unit.source),
+            None => runtime.key(&self.out.text[printed_name.clone()])?,
+        };
+        let operand = typed.map_or(&self.out.text[printed_name.end..], |span| unit.text(span));
         let value = operation.run(runtime, scope, name, operand)?;
-        self.print(start, value)
-    }
-
-    fn right_side(&mut self, unit: &Unit, operand: &Operand) -> Result<()> {
-        match *operand {
-            Operand::Typed(span) => self.out.push(unit.text(span), &mut self.context.runtime.meter),
-            Operand::Printed(argument) => self.operand(unit, argument).map(drop),
-            Operand::Stripped(argument) => {
-                let printed = self.operand(unit, argument)?;
-                self.out.strip(printed.start, &mut self.context.runtime.meter)
-            }
-        }
-    }
-
-    /// Prints the right side of `??` or `||`, and perhaps stores it.
-    fn fall_back(&mut self, unit: &Unit, scope: Scope, name: Key, operand: &Operand, stores: bool) -> Result<()> {
-        let start = self.out.len();
-        self.right_side(unit, operand)?;
-        if stores {
-            Operation::Set.run(self.context.runtime, scope, name, &self.out.text[start..])?;
-            self.context.runtime.store.settle_taint(self.out.has_data_from(start));
-        }
-        Ok(())
+        self.print(printed_name.start, value)
     }
 
     #[inline(never)]
-    fn python(&mut self, unit: &Unit, node: &Node) -> Result<()> {
+    fn python(&mut self, unit: &Unit, code: Python, span: Span) -> Result<()> {
         let start = self.out.len();
-        let value = match node.kind {
-            _ if self.is_chat => return self.out.push(unit.text(node.span), &mut self.context.runtime.meter),
-            _ if unit.data.overlap(node.span.range()) => return Err(python::data_as_source()),
-            NodeKind::TypedCode(number) => unit.tree.snippets[number as usize].run(self.context, unit.source)?,
-            NodeKind::IndentedCode(argument) => {
-                let code = self.argument(unit, argument)?;
-                python::run(self.context, &self.out.text[code])?
+        let value = match code {
+            _ if self.is_chat => return self.out.push(unit.text(span), &mut self.context.runtime.meter),
+            _ if unit.data.overlap(span.range()) => return Err(python::data_as_source()),
+            Python::Typed(number) => unit.bytecode.snippets[number as usize].run(self.context, unit.source)?,
+            Python::Indented(code) => {
+                self.out.push(unit.text(code), &mut self.context.runtime.meter)?;
+                self.out.tidy(start, &mut self.context.runtime.meter)?;
+                python::run(self.context, &self.out.text[start..])?
             }
-            _ => return Err(python::macro_in_code()),
+            Python::WithMacros => return Err(python::macro_in_code()),
         };
         let text = self.context.runtime.text_or_empty(Some(value.or(Val::None)))?;
         self.print(start, Val::Str(text))

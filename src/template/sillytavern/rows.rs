@@ -5,7 +5,7 @@ use std::ops::Range;
 use rand::RngExt;
 
 use super::output::TRIM;
-use super::render::{Renderer, Unit};
+use super::render::{Renderer, Unit, position};
 use super::table::{Action, Row, is_digits};
 use crate::base::error::{Result, Span};
 use crate::data::Val;
@@ -13,49 +13,26 @@ use crate::semantics::javascript;
 use crate::template::marked::MarkedText;
 
 impl Renderer<'_, '_, '_> {
-    /// A body joins the parameters after `::`.
+    /// Its parameters have been printed from `start` on.
     #[inline(never)]
-    pub(super) fn host(&mut self, unit: &Unit, number: u32, list: Span) -> Result<()> {
-        let start = self.out.len();
-        for argument in list.start..list.end {
-            self.out.push(if argument > list.start { "::" } else { "" }, &mut self.context.runtime.meter)?;
-            self.operand(unit, argument)?;
-        }
+    pub(super) fn host(&mut self, number: u32, start: usize) -> Result<()> {
         let value =
             self.context.templates.hosts.get(number as usize).call(&self.out.text[start..], self.context.runtime)?;
         self.print(start, value)
     }
 
+    /// Runs the macro at `span`, whose arguments have been printed from their `marks` on. The first is typed at `argument`.
     #[inline(never)]
-    pub(super) fn built_in(&mut self, unit: &Unit, row: &Row, list: Span, span: Span) -> Result<()> {
-        if let Action::Body = row.action {
-            return self.argument(unit, list.start).map(drop);
-        }
-        if let (Action::Choose { is_stable }, 2..) = (row.action, list.len()) {
-            return self.choose_among(unit, is_stable, list, span);
-        }
-        let (start, mut given) = (self.out.len(), [0..0, 0..0]);
-        for (at, argument) in (list.start..list.end).enumerate() {
-            let printed = self.operand(unit, argument)?;
-            if let Some(kept) = given.get_mut(at) {
-                *kept = printed;
-            }
-        }
-        self.finish(unit, row, list, span, start, given)
-    }
-
-    /// Runs a macro whose arguments have been printed, from `start` on. `given` are the first two.
-    #[inline(never)]
-    fn finish(
+    pub(super) fn built_in(
         &mut self,
         unit: &Unit,
         row: &Row,
-        list: Span,
-        span: Span,
-        start: usize,
-        given: [Range<usize>; 2],
+        (span, argument): (Span, Span),
+        marks: &[Val],
     ) -> Result<()> {
-        let [first, second] = given.clone().map(|range| &self.out.text[range]);
+        let end = self.out.len();
+        let [start, middle] = [0, 1].map(|at| marks.get(at).map_or(end, |&mark| position(mark)));
+        let [first, second] = [&self.out.text[start..middle], &self.out.text[middle..]];
         let value = match row.action {
             Action::NameOr(name, default) => return self.name_or(name, default),
             Action::Original => return self.original(unit.text(span)),
@@ -64,18 +41,17 @@ impl Renderer<'_, '_, '_> {
             Action::Outlet => return self.outlet(start),
             Action::Run(run) => run(self.context.runtime, [first, second])?,
             Action::Trim => self.context.runtime.new_text(TRIM)?,
-            Action::Choose { is_stable } if list.len() == 1 => {
-                self.choose_within(unit, is_stable, span, given[0].clone())?
+            Action::Choose { is_stable } if marks.len() == 1 => {
+                self.choose_within(unit, is_stable, span, start..end)?
             }
             Action::Repeat(c) => {
                 self.context.runtime.meter.charge_scan(first.len())?;
-                let count = if list.len() == 0 { "1" } else { first.trim_matches(javascript::is_space) };
+                let count = if marks.is_empty() { "1" } else { first.trim_matches(javascript::is_space) };
                 self.context.runtime.write_text(|out| {
                     if is_digits(count) {
                         return out.repeat(c, count.parse().unwrap_or(usize::MAX));
                     }
                     // What is no count leaves the macro as typed.
-                    let argument = unit.tree.arguments[list.start as usize].span;
                     out.push_str(&unit.source[span.start as usize..argument.start as usize])?;
                     out.push_str(first)?;
                     out.push_str(&unit.source[argument.end as usize..span.end as usize])
@@ -86,26 +62,16 @@ impl Renderer<'_, '_, '_> {
         self.print(start, value)
     }
 
-    fn draw(&mut self, unit: &Unit, is_stable: bool, span: Span, count: usize) -> usize {
+    pub(super) fn draw(&mut self, unit: &Unit, is_stable: bool, span: Span, count: usize) -> usize {
         if !is_stable {
             return self.context.runtime.random().random_range(0..count);
         }
-        let salt =
-            unit.tree.fingerprint.unwrap_or(0).wrapping_add(u64::from(span.start).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let salt = unit
+            .bytecode
+            .fingerprint
+            .unwrap_or(0)
+            .wrapping_add(u64::from(span.start).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         self.context.runtime.stable_random(salt).random_range(0..count)
-    }
-
-    /// All the arguments run, and only what the chosen one printed stays.
-    #[inline(never)]
-    fn choose_among(&mut self, unit: &Unit, is_stable: bool, list: Span, span: Span) -> Result<()> {
-        let chosen = list.start + self.draw(unit, is_stable, span, list.len()) as u32;
-        for argument in list.start..list.end {
-            let printed = self.argument(unit, argument)?;
-            if argument != chosen {
-                self.out.cut_back(printed.start, &mut self.context.runtime.meter);
-            }
-        }
-        Ok(())
     }
 
     /// Chooses among the items of a lone argument: those between `::` if it has any, and else those between commas.

@@ -50,7 +50,7 @@ fn look_at(node: &Node, tree: &Tree, source: &str, observations: &mut Observatio
     let literal = |argument: u32| tree.literal(argument).map(|span| &source[span.range()]);
     let mut add = |observation| observations.push((node.span, observation));
     match node.kind {
-        NodeKind::Name(_, name) => add(Observation::Variable(Scope::Local, Access::Optional, name.name().into())),
+        NodeKind::Name(_, name) => add(Observation::Variable(Scope::Local, Access::Optional, name.into())),
         NodeKind::PlainName(name) => {
             add(Observation::Variable(Scope::Local, Access::Read, source[name.range()].into()))
         }

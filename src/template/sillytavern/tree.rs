@@ -3,7 +3,6 @@
 use super::table::{Expansion, Row};
 use super::variables::Operation;
 use crate::base::error::Span;
-use crate::base::limits::SOURCE_NESTING;
 use crate::data::Key;
 use crate::runtime::store::Scope;
 use crate::template::python::Snippet;
@@ -25,7 +24,7 @@ pub(super) enum NodeKind {
     Macro(Span, &'static Row),
     Host(u32, Span),
     /// Whether the text of a fixed variable has its macros expanded, and its name.
-    Name(Expansion, Key<'static>),
+    Name(Expansion, &'static str),
     /// The path at this span, in place of a macro's name.
     PlainName(Span),
     /// A local variable that is set to text typed at this span, which most of a preset's macros are.
@@ -94,24 +93,24 @@ pub(super) struct Argument {
 }
 
 #[derive(Default)]
-pub(crate) struct Tree {
-    pub(super) root: Vec<Node>,
+pub(super) struct Tree {
+    pub root: Vec<Node>,
     /// The nodes of all the arguments.
-    pub(super) nodes: Vec<Node>,
-    pub(super) arguments: Vec<Argument>,
-    pub(in crate::template) snippets: Vec<Snippet>,
+    pub nodes: Vec<Node>,
+    pub arguments: Vec<Argument>,
+    pub snippets: Vec<Snippet>,
     /// How deep its macros are nested.
-    pub(super) height: usize,
+    pub height: usize,
     /// How much typed text it stores in variables.
-    pub(super) stored_bytes: usize,
+    pub stored_bytes: usize,
     /// A hash of the source that is the same in every process, if a `pick` needs one.
-    pub(super) fingerprint: Option<u64>,
+    pub fingerprint: Option<u64>,
 }
 
 impl Tree {
     /// Where the text of an argument that always prints the same is.
     #[inline]
-    pub(super) fn literal(&self, argument: u32) -> Option<Span> {
+    pub fn literal(&self, argument: u32) -> Option<Span> {
         let argument = &self.arguments[argument as usize];
         match self.nodes[argument.nodes.range()] {
             [] => Some(Span::default()),
@@ -121,13 +120,7 @@ impl Tree {
     }
 
     #[inline]
-    pub(super) fn nodes_of(&self, argument: u32) -> &[Node] {
+    pub fn nodes_of(&self, argument: u32) -> &[Node] {
         &self.nodes[self.arguments[argument as usize].nodes.range()]
-    }
-
-    /// Whether it is within the limit on nesting, if it is printed by a macro that is `depth` deep.
-    #[inline]
-    pub(in crate::template) fn fits_at(&self, depth: usize) -> bool {
-        depth + self.height <= SOURCE_NESTING
     }
 }

@@ -12,6 +12,7 @@ use crate::runtime::store::Scope;
 use crate::semantics::javascript::{self, number_text};
 use crate::semantics::operators::{Binary, Comparison};
 use crate::template::observation::Access;
+use crate::vm::Reader;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operation {
@@ -77,9 +78,7 @@ impl Operation {
     pub fn run(self, runtime: &mut Runtime, scope: Scope, name: Key, operand: &str) -> Result<Val> {
         match self {
             Self::Get => match get(runtime, scope, name)? {
-                Val::Absent if runtime.terms().given_policy().is_some_and(Policy::raises) => {
-                    Err(undefined(runtime, scope, name))
-                }
+                Val::Absent => unset(runtime, scope, name),
                 value => Ok(value),
             },
             Self::Set => {
@@ -121,9 +120,15 @@ pub(super) fn compare(runtime: &mut Runtime, held: Val, comparison: Comparison, 
         return Ok(((runtime.heap.text(text) == operand) == (comparison == Comparison::Equal)).into());
     }
     match (number_of(runtime, held)?, javascript::number(operand, &mut runtime.meter)?) {
-        (Some(a), Some(b)) => runtime.heap.compare(comparison, a.into(), b.into(), &mut runtime.meter).map(Val::from),
+        (Some(a), Some(b)) => Ok(comparison.holds(a.partial_cmp(&b)).into()),
         _ => Ok(Val::False),
     }
+}
+
+/// What printing a variable that is not set gives.
+pub(super) fn unset(runtime: &mut Runtime, scope: Scope, name: Key) -> Result<Val> {
+    let raises = runtime.terms().given_policy().is_some_and(Policy::raises);
+    if raises { Err(undefined(runtime, scope, name)) } else { Ok(Val::Absent) }
 }
 
 #[cold]
@@ -162,7 +167,24 @@ pub(super) fn is_surely_no_number(text: &[u8]) -> bool {
 /// A variable's value, in which text that reads as a number is that number.
 #[inline(always)]
 pub(super) fn get(runtime: &mut Runtime, scope: Scope, name: Key) -> Result<Val> {
-    match runtime.variable(scope, name)? {
+    let value = runtime.variable(scope, name)?;
+    as_read(runtime, value)
+}
+
+/// The same, for the name at one of the code's sites.
+#[inline(always)]
+pub(super) fn get_at(runtime: &mut Runtime, reader: &Reader, site: u32, scope: Scope) -> Result<Val> {
+    let is_plain = scope == Scope::Local && !runtime.store.follows_taint();
+    let value = match if is_plain { reader.at_hand(runtime, site) } else { None } {
+        None => runtime.variable(scope, reader.code.path(site).variable())?,
+        found => found,
+    };
+    as_read(runtime, value)
+}
+
+#[inline(always)]
+fn as_read(runtime: &mut Runtime, value: Option<Val>) -> Result<Val> {
+    match value {
         Some(Val::Str(text)) if !is_surely_no_number(runtime.heap.bytes(text)) => as_number(runtime, text),
         value => Ok(value.unwrap_or(Val::Absent)),
     }

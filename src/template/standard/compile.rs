@@ -19,7 +19,7 @@ use crate::template::macros::table::{self, Action, Row};
 use crate::template::{MACRO_PRICE, Source};
 
 /// The most that the instructions and tables of one tag take, apart from what was typed in it.
-const TAG_BYTES: usize = 256;
+const TAG_BYTES: usize = 320;
 
 enum Block {
     If {
@@ -55,7 +55,7 @@ pub(in crate::template) fn compile(source: Source, host: HostNames, meter: &mut 
     meter.allocate(text.len())?;
     meter.hold(tags.len() * TAG_BYTES)?;
     let mut out = Emitter::new(source.to_shared(), host.vocabulary, 3 * tags.len() + 1);
-    out.code.path_ids.reserve(tags.len() + tags.len() / 2);
+    out.code.sites.reserve(tags.len() + tags.len() / 2);
     out.code.paths.reserve(16 * tags.len());
     let mut compiler =
         Compiler { source: text, tags: &tags, host, meter, out, blocks: SmallVec::new(), macro_bytes: 0 };
@@ -247,7 +247,7 @@ impl Compiler<'_, '_> {
                 return self.path(path).map(|path| self.out.emit(Instruction::EmitVariable(path), span));
             }
             (Work::Variable(_), Some(path)) => {
-                return self.path(path).map(|path| self.out.emit(Instruction::SetVariable(path), span));
+                return self.path(path).map(|path| self.out.set_variable(path, span));
             }
             (Work::Variable(operation), None) => Box::new(move |runtime, given| {
                 runtime.with_path_of(given[0], |runtime, path| operation.run(runtime, path, given.get(1).copied()))

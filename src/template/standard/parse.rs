@@ -218,7 +218,12 @@ impl Parser<'_, '_> {
                 self.push_with_line(kind, span)
             }
             Kind::Elif(_) | Kind::Else | Kind::EndIf | Kind::EndEach => self.in_block(kind, span),
-            _ => self.push(kind, span).map(|()| span.end as usize),
+            _ => {
+                if let Kind::Macro(_) = kind {
+                    self.check_depth(span.start as usize)?;
+                }
+                self.push(kind, span).map(|()| span.end as usize)
+            }
         }
     }
 
