@@ -31,6 +31,7 @@
 //! | Set limits, the clock, a seed, or your own macros | [`Engine::builder`], or [`Options`] for one run |
 //! | Run code many times | [`Engine::compile`], then [`Program::value`], or [`Program::eval`] for its text |
 //! | Render a template many times | [`Engine::template`], then [`Template::render`] |
+//! | Do either for each row of a table | `Template::map_table` and `Program::map_table`, with the feature `arrow`; or a [`Row`] |
 //! | Get the variables back, or a render's diagnostics | [`Program::run`] or [`Template::run`], which give a [`Response`] |
 //! | Write `order.total` in code; let a variable be missing | [`EngineBuilder::names`]; [`EngineBuilder::policy`] |
 //! | Give your own data | [`Variables::from_serialize`], `collect`, or a [`Lookup`] for a table that is large |
@@ -95,6 +96,8 @@ pub use engine::api::Session;
 pub use engine::api::{Checker, Engine, EngineBuilder, Program, Request, Response, Row, Template, Usage};
 #[cfg(feature = "gateway")]
 pub use engine::gateway;
+#[cfg(feature = "arrow")]
+pub use engine::table::TableOptions;
 pub use runtime::lookup::{Lookup, PathStep, Peek};
 pub use runtime::options::{Dialect, Options, Policy};
 pub use runtime::vocabulary::Arguments;

@@ -15,6 +15,7 @@ from ._errors import Error, SandboxError
 from ._native import (
     Card,
     Chat,
+    Column,
     Engine,
     Lorebook,
     Plan,
@@ -51,6 +52,7 @@ __all__ = [
     "PLAN_SCHEMA",
     "Card",
     "Chat",
+    "Column",
     "Engine",
     "Error",
     "Execution",

@@ -6,8 +6,10 @@ import dataclasses
 import datetime
 import enum
 import functools
+import inspect
 import operator
 import sys
+import types
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -98,6 +100,24 @@ def _in_order(items: Any) -> list[Any]:
         return sorted(items, key=_sort_key)
     except (TypeError, ArithmeticError):  # A decimal NaN raises the second.
         return list(items)
+
+
+def passive_fields(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
+    """Those of a shape's fields that are plain attributes, with no property or other code of the class's behind them."""
+    if inspect.getattr_static(kind, "__getattribute__") is not object.__getattribute__:
+        return {}
+
+    def is_plain(name: str) -> bool:
+        found = inspect.getattr_static(kind, name, None)
+        return isinstance(found, types.MemberDescriptorType) or not hasattr(type(found), "__get__")
+
+    return {name: how for name, how in fields.items() if (how is None or isinstance(how, type)) and is_plain(name)}
+
+
+def is_data_frame(rows: object) -> bool:
+    """A series has Arrow's interface too, but may well be an iterable of dicts."""
+    kind = type(rows)
+    return hasattr(kind, "__arrow_c_stream__") and (hasattr(kind, "columns") or hasattr(kind, "schema"))
 
 
 def class_to_read(instance: object, declared: type) -> type:

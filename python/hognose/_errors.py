@@ -7,8 +7,8 @@ class Error(Exception):
     """Code was refused, failed or reached a limit, or the data given for it is unusable.
 
     `kind` is a name such as "TypeError", "NotAllowedError" or "LimitError". `line` and `column` count from 1. `help` says
-    what to write instead, and `field` is the path of a plan's step. From `map`, `row` counts the rows from 0. Each of those five
-    may be None.
+    what to write instead, and `field` is the path of a plan's step. From `map` and `map_table`, `row` counts the rows from 0. Each
+    of those five may be None.
     """
 
     __module__ = "hognose"

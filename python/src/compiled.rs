@@ -1,16 +1,25 @@
 //! Code and templates that are compiled once.
 
-use hognose::{Options, Response};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hognose::{Options, Response, Row};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::types::{PyIterator, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
+use crate::column::Column;
 use crate::convert::{self, Given};
-use crate::finalizing::Imported;
-use crate::lazy::with_table;
+use crate::finalizing::{self, Imported};
 use crate::reader::Converter;
-use crate::respond;
 use crate::running::{self, OrRaise};
+use crate::slots::Slots;
 use crate::variables::table;
+use crate::{respond, tables};
+
+/// A thread keeps the buffer that it renders into, unless that has grown past this.
+const KEPT_BYTES: usize = 1 << 20;
 
 /// The engine's method that compiles it again, and that method's arguments.
 type Recipe<'py, T> = (Bound<'py, PyAny>, T);
@@ -33,17 +42,58 @@ fn showing(usage: bool, response: Response) -> Response {
     if usage { response.with_usage() } else { response }
 }
 
-/// Python's `map`, which is lazy, and goes on after a row that fails. `function` also gets each row's number.
-fn map<'py>(function: Bound<'py, PyAny>, rows: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    static MAP: Imported = Imported::new("builtins", "map");
-    static COUNT: Imported = Imported::new("itertools", "count");
-    MAP.call(rows.py(), (function, rows, COUNT.call(rows.py(), ())?))
+/// What is done with each row.
+enum Mapped {
+    Value(Py<Program>),
+    Text(Py<Template>, Options),
 }
 
-#[cold]
-fn in_row(py: Python<'_>, raised: PyErr, row: u64) -> PyErr {
-    static NOTE_ROW: Imported = Imported::new("hognose._errors", "note_row");
-    NOTE_ROW.call(py, (raised.value(py), row)).err().unwrap_or(raised)
+/// The iterator that `map` gives. It goes on after a row that fails.
+#[pyclass(frozen, module = "hognose")]
+struct Map {
+    mapped: Mapped,
+    rows: Py<PyIterator>,
+    taken: AtomicU64,
+}
+
+impl Map {
+    fn new(mapped: Mapped, rows: &Bound<'_, PyAny>) -> PyResult<Self> {
+        static IS_DATA_FRAME: Imported = Imported::new("hognose._data", "is_data_frame");
+        static ITER: Imported = Imported::new("builtins", "iter");
+        let py = rows.py();
+        if IS_DATA_FRAME.call(py, (rows,))?.is_truthy()? {
+            return Err(PyTypeError::new_err("map takes an iterable of dicts; give a data frame to map_table"));
+        }
+        Ok(Self { mapped, rows: ITER.call(py, (rows,))?.cast_into()?.unbind(), taken: 0.into() })
+    }
+}
+
+#[pymethods]
+impl Map {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(row) = finalizing::next(self.rows.bind(py))? else { return Ok(None) };
+        // The GIL keeps these two together.
+        let number = self.taken.load(Ordering::Relaxed);
+        self.taken.store(number + 1, Ordering::Relaxed);
+        let row = Some(&row).filter(|row| !row.is_none());
+        let made = match &self.mapped {
+            Mapped::Value(program) => program.get().value(py, row),
+            Mapped::Text(template, options) => template.get().text(py, row, options).map(Bound::into_any),
+        };
+        made.map(Some).map_err(|raised| running::in_row(py, raised, number))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        match &self.mapped {
+            Mapped::Value(program) => visit.call(program)?,
+            Mapped::Text(template, _) => visit.call(template)?,
+        }
+        visit.call(&self.rows)
+    }
 }
 
 /// Compiled code, from `Engine.compile`. Threads can share it, and it pickles as its source and its engine's settings.
@@ -53,6 +103,20 @@ pub struct Program {
     pub engine: Py<PyAny>,
     /// The engine's.
     pub default: Converter,
+    pub slots: Slots,
+}
+
+impl Program {
+    #[inline(always)]
+    fn output<T: Send>(
+        &self,
+        py: Python<'_>,
+        variables: Given,
+        run: impl Fn(&hognose::Program, &Row, &Options) -> hognose::Result<T> + Sync,
+    ) -> PyResult<T> {
+        let work = |row: &Row| running::output(py, || run(&self.compiled, row, &Options::new()));
+        self.slots.with_row(|| self.compiled.paths(), variables, &self.default, work)
+    }
 }
 
 #[pymethods]
@@ -60,26 +124,32 @@ impl Program {
     /// Runs it, and gives str() of a lone expression, or else of `result`. A failure raises `Error`.
     #[pyo3(signature = (variables = None))]
     fn eval(&self, py: Python<'_>, variables: Given) -> PyResult<String> {
-        with_table(variables, &self.default, Options::new(), |table, options| {
-            running::output(py, || self.compiled.eval_with(table, options))
-        })
+        self.output(py, variables, hognose::Program::eval_row)
     }
 
     /// Runs it, and gives the value of a lone expression, or else of `result`. A failure raises `Error`.
     #[pyo3(signature = (variables = None))]
     fn value<'py>(&self, py: Python<'py>, variables: Given) -> PyResult<Bound<'py, PyAny>> {
-        with_table(variables, &self.default, Options::new(), |table, options| {
-            convert::object(py, &running::output(py, || self.compiled.value_with(table, options))?)
-        })
+        convert::object(py, &self.output(py, variables, hognose::Program::value_of_row)?)
     }
 
     /// An iterator over its `value` for each row. A row is read only when its turn comes.
-    fn map<'py>(this: &Bound<'py, Self>, rows: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        map(this.getattr("_value_of_row")?, rows)
+    fn map(this: Py<Self>, rows: &Bound<'_, PyAny>) -> PyResult<Map> {
+        Map::new(Mapped::Value(this), rows)
     }
 
-    fn _value_of_row<'py>(&self, py: Python<'py>, variables: Given, row: u64) -> PyResult<Bound<'py, PyAny>> {
-        self.value(py, variables).map_err(|raised| in_row(py, raised, row))
+    /// Its `value` for each row of a data frame, as a `Column` of their one type. The arguments are as for `Template.map_table`.
+    #[pyo3(signature = (table, threads = None, *, on_error = "raise", seed = None, column_bytes = None))]
+    fn map_table(
+        &self,
+        table: &Bound<'_, PyAny>,
+        threads: Option<i64>,
+        on_error: &str,
+        seed: Given,
+        column_bytes: Option<u64>,
+    ) -> PyResult<Column> {
+        let options = tables::options(threads, on_error, column_bytes, options(table.py(), seed, None)?)?;
+        Ok(Column::new("value", tables::map(table, |batches| self.compiled.map_table(batches, &options))?))
     }
 
     /// Runs it, and gives the whole response: `{success, result, error, variables}`.
@@ -130,6 +200,23 @@ pub struct Template {
     pub engine: Py<PyAny>,
     /// The engine's.
     pub default: Converter,
+    pub slots: Slots,
+}
+
+impl Template {
+    fn text<'py>(&self, py: Python<'py>, variables: Given, options: &Options) -> PyResult<Bound<'py, PyString>> {
+        thread_local!(static BUFFER: Cell<String> = const { Cell::new(String::new()) });
+        let mut out = BUFFER.try_with(Cell::take).unwrap_or_default();
+        let work = |row: &Row| running::output(py, || self.compiled.render_row(&mut out, row, options));
+        self.slots.with_row(|| self.compiled.paths(), variables, &self.default, work)?;
+        let text = PyString::new(py, &out);
+        if out.capacity() <= KEPT_BYTES {
+            out.clear();
+            // This fails only while the thread is ending.
+            let _ = BUFFER.try_with(|buffer| buffer.set(out));
+        }
+        Ok(text)
+    }
 }
 
 #[pymethods]
@@ -137,24 +224,34 @@ impl Template {
     /// Renders it. A failure raises `Error`. Outside the standard dialect a macro that fails only prints nothing, unless
     /// `strict=True`.
     #[pyo3(signature = (variables = None, *, strict = false))]
-    fn render(&self, py: Python<'_>, variables: Given, strict: bool) -> PyResult<String> {
-        with_table(variables, &self.default, strictly(strict), |table, options| {
-            running::output(py, || self.compiled.render_with(table, options))
-        })
+    fn render<'py>(&self, py: Python<'py>, variables: Given, strict: bool) -> PyResult<Bound<'py, PyString>> {
+        self.text(py, variables, &strictly(strict))
     }
 
     /// An iterator over what it renders for each row. A row is read only when its turn comes.
     #[pyo3(signature = (rows, *, strict = false))]
-    fn map<'py>(this: &Bound<'py, Self>, rows: &Bound<'py, PyAny>, strict: bool) -> PyResult<Bound<'py, PyAny>> {
-        map(this.getattr(if strict { "_strict_text_of_row" } else { "_text_of_row" })?, rows)
+    fn map(this: Py<Self>, rows: &Bound<'_, PyAny>, strict: bool) -> PyResult<Map> {
+        Map::new(Mapped::Text(this, strictly(strict)), rows)
     }
 
-    fn _text_of_row(&self, py: Python<'_>, variables: Given, row: u64) -> PyResult<String> {
-        self.render(py, variables, false).map_err(|raised| in_row(py, raised, row))
-    }
-
-    fn _strict_text_of_row(&self, py: Python<'_>, variables: Given, row: u64) -> PyResult<String> {
-        self.render(py, variables, true).map_err(|raised| in_row(py, raised, row))
+    /// What it renders for each row of a data frame, or of anything else with `__arrow_c_stream__`, as a `Column`.
+    ///
+    /// It uses every core unless it is given `threads`. The first row that fails raises `Error`, whose `row` names it; with
+    /// `on_error="null"` such a row gives null. Under a seed, each row rolls its own dice. The column may take up to
+    /// `column_bytes`, which is 4 GiB by default.
+    #[pyo3(signature = (table, threads = None, *, on_error = "raise", strict = false, seed = None, column_bytes = None))]
+    fn map_table(
+        &self,
+        table: &Bound<'_, PyAny>,
+        threads: Option<i64>,
+        on_error: &str,
+        strict: bool,
+        seed: Given,
+        column_bytes: Option<u64>,
+    ) -> PyResult<Column> {
+        let options =
+            tables::options(threads, on_error, column_bytes, options(table.py(), seed, None)?.strict(strict))?;
+        Ok(Column::new("text", tables::map(table, |batches| self.compiled.map_table(batches, &options))?))
     }
 
     /// Renders it, and gives the whole response: `{text, variables}`, and any `diagnostics` or `error`.

@@ -16,7 +16,7 @@ pub type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 /// A lone surrogate reads as U+FFFD, as it does in JSON.
 pub fn text<'t>(string: &'t Bound<'_, PyString>) -> PyResult<Cow<'t, str>> {
-    string.to_cow().or_else(|_| {
+    string.to_str().map(Cow::Borrowed).or_else(|_| {
         let encoded =
             string.py().get_type::<PyString>().call_method1("encode", (string, "utf-16-le", "surrogatepass"))?;
         let units: Vec<_> =

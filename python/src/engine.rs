@@ -21,6 +21,7 @@ use crate::reader::{Converter, Reader};
 use crate::respond::{self, Manner};
 use crate::running::{self, OrRaise, call_back, try_detached};
 use crate::session::Session;
+use crate::slots::Slots;
 use crate::variables::{kept_table, table};
 
 /// What a call of the host's function costs, unless the host names a price.
@@ -168,6 +169,7 @@ impl Engine {
             compiled: try_detached(this.py(), || engine.compile(&code))?,
             engine: this.clone().into_any().unbind(),
             default: this.get().default.clone(),
+            slots: Slots::new(),
         })
     }
 
@@ -181,6 +183,7 @@ impl Engine {
             compiled: try_detached(this.py(), compile)?,
             engine: this.clone().into_any().unbind(),
             default: this.get().default.clone(),
+            slots: Slots::new(),
         })
     }
 

@@ -9,12 +9,14 @@
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyIterator, PyTuple};
 
 type Call = unsafe extern "C" fn(*mut PyObject, *mut PyObject, *mut PyObject) -> *mut PyObject;
 type UnwindingCall = unsafe extern "C-unwind" fn(*mut PyObject, *mut PyObject, *mut PyObject) -> *mut PyObject;
 type GetAttribute = unsafe extern "C" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
 type UnwindingGetAttribute = unsafe extern "C-unwind" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
+type Next = unsafe extern "C" fn(*mut PyObject) -> *mut PyObject;
+type UnwindingNext = unsafe extern "C-unwind" fn(*mut PyObject) -> *mut PyObject;
 
 struct ParkOnUnwind;
 
@@ -63,6 +65,23 @@ pub fn attribute<'py>(object: &Bound<'py, PyAny>, name: &Bound<'py, PyAny>) -> P
     std::mem::forget(guard);
     // SAFETY: it gives a new reference, or null with an exception set.
     unsafe { Bound::from_owned_ptr_or_err(object.py(), result) }
+}
+
+/// As `iterator.next().transpose()`.
+#[expect(unsafe_code, reason = "PyO3 declares the function as one that never unwinds")]
+#[inline]
+pub fn next<'py>(iterator: &Bound<'py, PyIterator>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    // SAFETY: as in `call`.
+    let next = unsafe { std::mem::transmute::<Next, UnwindingNext>(ffi::PyIter_Next) };
+    let guard = ParkOnUnwind;
+    // SAFETY: the thread is attached, and this is a live iterator.
+    let result = unsafe { std::hint::black_box(next)(iterator.as_ptr()) };
+    std::mem::forget(guard);
+    // SAFETY: it gives a new reference, or null.
+    match unsafe { Bound::from_owned_ptr_or_opt(iterator.py(), result) } {
+        None => PyErr::take(iterator.py()).map_or(Ok(None), Err),
+        item => Ok(item),
+    }
 }
 
 /// Something in a module that the package has imported.

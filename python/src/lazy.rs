@@ -70,7 +70,7 @@ pub fn with_table<T>(
     work: impl FnOnce(&hognose::Variables, &Options) -> PyResult<T>,
 ) -> PyResult<T> {
     match given.map(|table| Lazy::new(table, default).or_raise(table.py())).transpose()?.flatten() {
-        Some(lazy) => work(&variables::NONE, &options.lookup(lazy)),
+        Some(lazy) => work(&variables::NONE, &options.lookup(Arc::new(lazy))),
         None => work(&*variables::table(given, default)?, &options),
     }
 }
@@ -78,7 +78,7 @@ pub fn with_table<T>(
 impl Lazy {
     /// `None` if `table` does not read as a dict, or has been converted already.
     #[inline]
-    pub fn new(table: &Bound<'_, PyAny>, default: &Converter) -> hognose::Result<Option<Arc<Self>>> {
+    pub fn new(table: &Bound<'_, PyAny>, default: &Converter) -> hognose::Result<Option<Self>> {
         let py = table.py();
         let record = if table.is_exact_instance_of::<PyDict>() {
             Some(table.clone())
@@ -87,8 +87,12 @@ impl Lazy {
         } else {
             shape::as_table(table, default.as_deref()).map_err(|raised| raised_by_data(py, raised))?
         };
-        Ok(record
-            .map(|table| Arc::new(Self { table: table.unbind(), default: default.clone(), known: Mutex::default() })))
+        Ok(record.map(|table| Self { table: table.unbind(), default: default.clone(), known: Mutex::default() }))
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> &Py<PyAny> {
+        &self.table
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
@@ -214,10 +218,9 @@ impl Lookup for Lazy {
             Ok(Found::Here(_, Form::Float(number))) => read.float(number),
             Ok(Found::Here(_, Form::Bool(truth))) => read.boolean(truth),
             Ok(Found::Here(_, Form::Null)) => read.null(),
-            Ok(Found::Here(_, Form::Text(string)))
-                if is_short(&string)
-                    && let Ok(encoded) = string.encode_utf8()
-                    && let Ok(text) = str::from_utf8(encoded.as_bytes()) =>
+            Ok(Found::Here(_, Form::Text(ref string)))
+                if is_short(string)
+                    && let Ok(text) = string.to_str() =>
             {
                 read.text(text)
             }
@@ -272,6 +275,6 @@ fn has_plain_keys(record: &Record<'_>) -> bool {
     }
 }
 
-fn position(index: i64, len: usize) -> Option<usize> {
+pub fn position(index: i64, len: usize) -> Option<usize> {
     usize::try_from(if index < 0 { index.saturating_add(len as i64) } else { index }).ok().filter(|&at| at < len)
 }

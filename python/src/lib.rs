@@ -15,8 +15,11 @@ mod callbacks;
 mod echo;
 mod lazy;
 
+mod column;
 mod recipe;
 mod respond;
+mod slots;
+mod tables;
 
 mod compiled;
 mod extract;
@@ -29,6 +32,8 @@ mod engine;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::column::Column;
     #[pymodule_export]
     use crate::compiled::{Program, Template};
     #[pymodule_export]

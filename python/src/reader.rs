@@ -180,13 +180,6 @@ impl<'r, 'py> Reader<'r, 'py> {
     }
 
     fn add_text(&mut self, string: &Bound<'py, PyString>) -> hognose::Result<()> {
-        // The stable ABI of Python 3.9 does not lend a string's bytes.
-        if let Ok(encoded) = string.encode_utf8()
-            && let Ok(text) = str::from_utf8(encoded.as_bytes())
-        {
-            self.spend(text.len())?;
-            return self.builder.text(text).map(drop);
-        }
         let text = text(string).map_err(refusal)?;
         self.spend(text.len())?;
         self.builder.text(&text).map(drop)

@@ -54,7 +54,7 @@ impl<'py> Table<'py> {
             }
             _ => given,
         };
-        let Some(lookup) = Lazy::new(given, default)? else { return Ok(None) };
+        let Some(lookup) = Lazy::new(given, default)?.map(Arc::new) else { return Ok(None) };
         let mut copier = Copier::new(py, Some(default));
         let initial = copier.table(&lookup.record(py).map_err(|raised| raised_by_data(py, raised))?, !manner.shares)?;
         if copier.characters > limits.request_bytes {

@@ -14,6 +14,7 @@ use pyo3::prelude::*;
 use crate::finalizing::Imported;
 
 static MAKE: Imported = Imported::new("hognose._errors", "make");
+static NOTE_ROW: Imported = Imported::new("hognose._errors", "note_row");
 static DESCRIBE: Imported = Imported::new("hognose._errors", "describe");
 
 /// How many of a run's exceptions are kept, of which one may turn out to be the cause of its error.
@@ -134,10 +135,10 @@ fn is_to_start_again(error: &Error) -> bool {
 
 /// What `work` makes. Its error is raised.
 #[inline]
-pub fn output<T: Send>(py: Python<'_>, work: impl Fn() -> hognose::Result<T> + Sync) -> PyResult<T> {
+pub fn output<T: Send>(py: Python<'_>, mut work: impl FnMut() -> hognose::Result<T> + Send) -> PyResult<T> {
     match work() {
         Ok(output) => unless_interrupted(output),
-        Err(error) if is_to_start_again(&error) => try_detached(py, &work),
+        Err(error) if is_to_start_again(&error) => try_detached(py, work),
         Err(error) => Err(exception(py, &error)),
     }
 }
@@ -176,10 +177,17 @@ pub fn exception(py: Python<'_>, error: &Error) -> PyErr {
         Ok(made) => PyErr::from_value(made),
         Err(interrupt) => return interrupt,
     };
+    let exception = if let Some(row) = error.row() { in_row(py, exception, row) } else { exception };
     if let Some((_, cause)) = causes.into_iter().rev().find(|(message, _)| error.message().contains(message)) {
         exception.set_cause(py, Some(cause));
     }
     exception
+}
+
+/// Has an `Error` say which row it is about.
+#[cold]
+pub fn in_row(py: Python<'_>, raised: PyErr, row: u64) -> PyErr {
+    NOTE_ROW.call(py, (raised.value(py), row)).err().unwrap_or(raised)
 }
 
 pub trait OrRaise<T> {

@@ -12,6 +12,7 @@ use crate::finalizing::{self, Imported};
 const DATA: &str = "hognose._data";
 static SHAPE_OF: Imported = Imported::new(DATA, "shape_of");
 static CLASS_TO_READ: Imported = Imported::new(DATA, "class_to_read");
+static PASSIVE_FIELDS: Imported = Imported::new(DATA, "passive_fields");
 static MEMBER: Imported = Imported::new(DATA, "member");
 static KEYS: Imported = Imported::new(DATA, "keys");
 static CONVERTED: Imported = Imported::new(DATA, "converted");
@@ -78,6 +79,8 @@ struct Shape {
     class: Py<PyType>,
     kind: Kind,
     is_data_in_plans: bool,
+    /// The fields that can be read without running any of the caller's code.
+    passive_fields: Option<Py<PyDict>>,
 }
 
 impl Shape {
@@ -114,7 +117,11 @@ impl Shape {
             "timedelta" => Kind::Duration(how.unbind()),
             _ => Kind::Unknown,
         };
-        Ok(Self { class: class.clone().unbind(), kind, is_data_in_plans })
+        let passive_fields = match &kind {
+            Kind::Fields(fields, _) => Some(PASSIVE_FIELDS.call(class.py(), (class, fields))?.cast_into()?.unbind()),
+            _ => None,
+        };
+        Ok(Self { class: class.clone().unbind(), kind, is_data_in_plans, passive_fields })
     }
 }
 
@@ -198,6 +205,18 @@ impl<'py> Form<'py> {
 /// Whether a plan reads this object, and does not merely pass it on.
 pub fn is_data_in_plans(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(Form::of_plain(object).is_some() || Shape::of(&object.get_type())?.is_data_in_plans)
+}
+
+/// A field of a model or a dataclass, if reading it ahead of time can have no effect.
+#[inline]
+pub fn passive_field<'py>(of: &Member<'py>, name: &Bound<'py, PyAny>) -> PyResult<Option<Member<'py>>> {
+    let class = of.object.get_type();
+    if of.declared.as_ref().is_some_and(|declared| !declared.is(&class)) {
+        return Ok(None);
+    }
+    let shape = Shape::of(&class)?;
+    let Some(fields) = &shape.passive_fields else { return Ok(None) };
+    field(&of.object, fields.bind(name.py()), false, name)
 }
 
 fn unless_missing(object: Bound<'_, PyAny>) -> PyResult<Option<Bound<'_, PyAny>>> {

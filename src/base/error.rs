@@ -108,6 +108,7 @@ struct Details {
     span: Option<Span>,
     line_and_column: Option<(usize, usize)>,
     index: Option<usize>,
+    row: Option<u64>,
     field: Option<Arc<Field>>,
     ends_the_run: bool,
 }
@@ -131,6 +132,7 @@ impl Error {
             span: None,
             line_and_column: None,
             index: None,
+            row: None,
             field: None,
             ends_the_run: false,
         }))
@@ -178,6 +180,11 @@ impl Error {
         self.0.index
     }
 
+    /// Which row of a table failed, from 0.
+    pub fn row(&self) -> Option<u64> {
+        self.0.row
+    }
+
     /// The name of the preset's prompt, or of the card's field, that the span is in.
     pub fn field(&self) -> Option<&str> {
         self.0.field.as_ref().map(|field| field.name.as_str())
@@ -215,6 +222,12 @@ impl Error {
 
     pub(crate) fn in_item(mut self, index: Option<usize>) -> Self {
         self.0.index = index;
+        self
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn in_row(mut self, row: u64) -> Self {
+        self.0.row = Some(row);
         self
     }
 
@@ -258,10 +271,10 @@ pub(crate) fn without_bom(text: &str) -> &str {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.kind(), self.message())?;
-        match self.0.line_and_column {
-            Some((line, column)) if f.alternate() => write!(f, " (line {line}, column {column})"),
-            _ => Ok(()),
+        if let Some((line, column)) = self.0.line_and_column.filter(|_| f.alternate()) {
+            write!(f, " (line {line}, column {column})")?;
         }
+        self.0.row.map_or(Ok(()), |row| write!(f, ", in row {row}"))
     }
 }
 

@@ -117,11 +117,7 @@ impl<'a> Meter<'a> {
 
     #[inline]
     fn end_if(&self, test: fn(&Cancel) -> bool) -> Result<()> {
-        if self.cancel.as_ref().is_some_and(test) {
-            Err(error!(Cancelled, "the host cancelled the run"))
-        } else {
-            Ok(())
-        }
+        if self.cancel.as_ref().is_some_and(test) { Err(cancelled()) } else { Ok(()) }
     }
 
     pub fn time_left(&self) -> Duration {
@@ -280,6 +276,11 @@ impl<'a> Meter<'a> {
     pub fn memory_left(&self) -> usize {
         self.room
     }
+}
+
+#[cold]
+pub(crate) fn cancelled() -> Error {
+    error!(Cancelled, "the host cancelled the run")
 }
 
 /// A stretch of `text`, with both ends moved back to where a character starts.

@@ -48,8 +48,10 @@ pub struct Eval {
     #[command(flatten)]
     pub code: Code,
     /// Print the whole JSON response, with the variables
-    #[arg(long)]
+    #[arg(long, conflicts_with = "rows")]
     pub json: bool,
+    #[command(flatten)]
+    pub rows: Rows,
     #[command(flatten)]
     pub table: Table,
     #[command(flatten)]
@@ -61,17 +63,19 @@ pub struct Render {
     /// The template, preset, exported prompt list or card [default: standard input]
     pub file: Option<PathBuf>,
     /// Read the input as a JSON list of chat messages, and print it with each content rendered
-    #[arg(long)]
+    #[arg(long, conflicts_with = "rows")]
     pub messages: bool,
     /// Fail if any macro does, as the standard dialect always does
     #[arg(long)]
     pub strict: bool,
     /// Print the whole JSON response, with the variables and diagnostics
-    #[arg(long)]
+    #[arg(long, conflicts_with = "rows")]
     pub json: bool,
     /// Print messages as readable text, and not as a JSON list
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, conflicts_with_all = ["json", "rows"])]
     pub text: bool,
+    #[command(flatten)]
+    pub rows: Rows,
     #[command(flatten)]
     pub chat: Chat,
     #[command(flatten)]
@@ -81,7 +85,40 @@ pub struct Render {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Rows")]
+pub struct Rows {
+    /// Run once for each JSON object on a line of this file, or of - for standard input, and print one JSON value a line
+    #[arg(id = "rows", long = "rows", value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    /// Work on this many threads; the order is kept [default: one for each core]
+    #[arg(short, long, value_name = "N", requires = "rows", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub jobs: Option<u16>,
+    /// Whether a row that fails ends the command, or prints null [default: raise]
+    #[arg(long, value_name = "MODE", requires = "rows")]
+    pub on_error: Option<OnError>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum OnError {
+    Raise,
+    Null,
+}
+
+impl Rows {
+    /// Whether standard input is taken, by the rows or by the main input.
+    pub fn take_stdin(&self, main_input_does: bool) -> Result<bool, Failure> {
+        match self.file.as_deref().is_some_and(|path| path == "-") {
+            true if main_input_does => {
+                Err(Failure::Unusable("standard input cannot hold both the main input and --rows".into()))
+            }
+            rows_do => Ok(rows_do || main_input_does),
+        }
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Presets and cards")]
+#[group(conflicts_with = "rows")]
 pub struct Chat {
     /// A character card, as JSON, PNG or .charx
     #[arg(long, value_name = "FILE")]
@@ -191,7 +228,7 @@ pub struct Bench {
 #[derive(Args)]
 #[command(next_help_heading = "Variables")]
 pub struct Table {
-    /// A file with a JSON object of variables; in batch and bench, for requests that bring none
+    /// A file with a JSON object of variables; in batch and bench, for requests that bring none; with --rows, for names that a row lacks
     #[arg(long, value_name = "FILE")]
     pub vars: Option<PathBuf>,
     /// Set one variable or path, after --vars. VALUE is JSON if it reads as that, and else text (repeatable)

@@ -1,4 +1,4 @@
-//! Requests, one on each line of an input.
+//! Requests or rows, one on each line of an input.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -46,16 +46,25 @@ pub fn split(chunk: &[u8]) -> impl Iterator<Item = &[u8]> {
         .map(move |end| &chunk[std::mem::replace(&mut start, end + 1)..end])
 }
 
-/// A blank line is no request.
-pub fn request(engine: &Engine, line: &[u8]) -> Option<Request> {
-    let (limit, refuse) =
-        (engine.limits().request_bytes, |message| Some(Error::new(ErrorKind::Request, message).into()));
+/// The text of a line, unless it is blank. `limit` is that on the length of a request.
+pub fn text(line: &[u8], limit: usize) -> Option<Result<&str, Error>> {
+    let refuse = |message| Some(Err(Error::new(ErrorKind::Request, message)));
     match str::from_utf8(line) {
         _ if line.len() > limit => {
             refuse(format!("the request is longer than the limit of {limit} bytes; raise it with --request-bytes"))
         }
-        _ if line.trim_ascii_start().is_empty() => None,
-        Ok(json) => Some(engine.read_request(json)),
+        _ if is_blank(line, limit) => None,
+        Ok(text) => Some(Ok(text)),
         Err(error) => refuse(format!("the line is not UTF-8, at byte {}", error.valid_up_to())),
     }
+}
+
+/// A line that is too long has been cut, so what is left of it does not tell.
+pub fn is_blank(line: &[u8], limit: usize) -> bool {
+    line.len() <= limit && line.trim_ascii_start().is_empty()
+}
+
+/// A blank line is no request.
+pub fn request(engine: &Engine, line: &[u8]) -> Option<Request> {
+    Some(text(line, engine.limits().request_bytes)?.map_or_else(Request::from, |json| engine.read_request(json)))
 }

@@ -18,12 +18,14 @@ mod lines;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod once;
+mod pipeline;
 #[cfg(feature = "plan")]
 mod plan;
 mod render;
 #[cfg(feature = "repl")]
 mod repl;
 mod report;
+mod rows;
 #[cfg(feature = "serve")]
 mod serve;
 mod subcommands;

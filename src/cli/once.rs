@@ -8,6 +8,7 @@ use crate::Failure;
 use crate::arguments::{Code, Dis, Eval};
 use crate::input::{self, Input};
 use crate::report::{self, print};
+use crate::rows::{self, Compiled, Work};
 
 impl Code {
     fn path(&self) -> Option<&Path> {
@@ -32,15 +33,19 @@ impl Code {
     }
 }
 
-fn failed(error: &Error, code: &Input) -> Failure {
+pub fn failed(error: &Error, code: &Input) -> Failure {
     report::problem(Severity::Error, error, &code.name, &code.text);
     Failure::Reported
 }
 
 pub fn eval(arguments: &Eval) -> Result<(), Failure> {
     let engine = arguments.settings.engine()?;
-    let (variables, code) =
-        (arguments.table.load(&engine.limits(), arguments.code.is_stdin())?, arguments.code.read(&engine.limits())?);
+    let variables = arguments.table.load(&engine.limits(), arguments.rows.take_stdin(arguments.code.is_stdin())?)?;
+    let code = arguments.code.read(&engine.limits())?;
+    if let Some(path) = &arguments.rows.file {
+        let compiled = Compiled::Program(engine.compile(&code.text).map_err(|error| failed(&error, &code))?);
+        return rows::run(Work { engine, compiled, source: code, variables, is_strict: false }, path, &arguments.rows);
+    }
     let response = engine.respond(&Request::code(&code.text).variables(&variables));
     match response.error() {
         _ if arguments.json => print(&response.to_json(), "\n")?,

@@ -9,12 +9,32 @@ use hognose::{
 
 use crate::arguments::{self, Render};
 use crate::report::{self, print};
-use crate::{Failure, explain, input};
+use crate::rows::{self, Compiled, Work};
+use crate::{Failure, explain, input, once};
 
 /// Problems past this many are counted, and only `--json` lists them.
 const SHOWN: usize = 20;
 
 pub fn run(arguments: &Render) -> Result<(), Failure> {
+    match &arguments.rows.file {
+        Some(rows) => render_rows(arguments, rows),
+        None => render_once(arguments),
+    }
+}
+
+fn render_rows(arguments: &Render, rows: &Path) -> Result<(), Failure> {
+    let engine = arguments.settings.engine()?;
+    let path = arguments.file.as_deref();
+    let variables = arguments.table.load(&engine.limits(), arguments.rows.take_stdin(input::is_stdin(path))?)?;
+    let File::Template(text) = input::read_file(path, &engine.limits())? else {
+        return Err(input::unusable(path, "it is not a plain template, which --rows is for"));
+    };
+    let source = input::Input { name: input::name_of(path), text };
+    let compiled = Compiled::Template(engine.template(&source.text).map_err(|error| once::failed(&error, &source))?);
+    rows::run(Work { engine, compiled, source, variables, is_strict: arguments.strict }, rows, &arguments.rows)
+}
+
+fn render_once(arguments: &Render) -> Result<(), Failure> {
     let (engine, flags, path) = (arguments.settings.engine()?, &arguments.chat, arguments.file.as_deref());
     let single = [&flags.card, &flags.history, &flags.chat, &arguments.table.vars].into_iter().flatten();
     let from_stdin = single.chain(&flags.lorebook).chain(&flags.regex).filter(|path| *path == "-").count();

@@ -70,7 +70,7 @@ impl ValueBuilder {
         Ok(())
     }
 
-    fn push(&mut self, value: Val) -> Result<&mut Self> {
+    pub(crate) fn push(&mut self, value: Val) -> Result<&mut Self> {
         if !matches!(value, Val::Str(_)) && self.expects_key() {
             match self.open.last_mut() {
                 Some((_, Container::Object { has_integer_keys })) if value.is_integer() => *has_integer_keys = true,
@@ -146,7 +146,7 @@ impl ValueBuilder {
         self.moment(Moment { local: moment.local.folded(), ..moment })
     }
 
-    fn moment(&mut self, moment: Moment) -> Result<&mut Self> {
+    pub(crate) fn moment(&mut self, moment: Moment) -> Result<&mut Self> {
         let datetime = if moment.offset.is_some() {
             Val::ZonedDateTime(self.builder.moment(moment))
         } else {

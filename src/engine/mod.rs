@@ -4,3 +4,5 @@ pub(crate) mod api;
 pub(crate) mod exec;
 #[cfg(feature = "gateway")]
 pub mod gateway;
+#[cfg(feature = "arrow")]
+pub(crate) mod table;

@@ -42,4 +42,10 @@ impl<T> Prepared<T> {
         let slots = if row.fields.is_empty() { &[] } else { &self.binding(code).slots[..] };
         (job.row(row.number, row.fields, row.lookup), slots)
     }
+
+    /// The job for a table, before it has been given any rows.
+    #[cfg(feature = "arrow")]
+    pub fn job_for_table<'j>(&'j self, options: &'j Options) -> Job<'j> {
+        Job::new(&self.shared, &self.shared.no_variables).options(options)
+    }
 }

@@ -52,10 +52,10 @@ impl Engine {
 
     /// Compiles code that stands alone, but gives its last expression as a session's snippet does.
     #[cfg(feature = "mcp")]
-    pub(crate) fn compile_cell(&self, source: &str) -> Result<super::compiled::Program> {
+    pub(crate) fn compile_cell(&self, source: &str) -> Result<super::Program> {
         let meter = &mut Meter::new(&self.0.settings.limits);
         let compiled = compile::session::compile(source, &self.0.settings.vocabulary, None, meter);
-        Ok(super::compiled::Program::new(Arc::clone(&self.0), compiled.map_err(|error| error.located(source))?.0))
+        Ok(super::Program::new(Arc::clone(&self.0), compiled.map_err(|error| error.located(source))?.0))
     }
 }
 

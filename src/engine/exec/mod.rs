@@ -137,8 +137,9 @@ impl<'j> Job<'j> {
         self.inputs.table
     }
 
+    /// Sets up a runtime alone, and tears it down.
     #[inline(always)]
-    fn with_runtime<T>(self, work: impl FnOnce(&mut Runtime) -> T) -> T {
+    pub fn with_runtime<T>(self, work: impl FnOnce(&mut Runtime) -> T) -> T {
         let Self { inputs, shared, lent, row_number, .. } = self;
         Runtime::scoped(
             &inputs,
@@ -157,18 +158,25 @@ impl<'j> Job<'j> {
     pub fn enter<T>(&self, work: impl FnOnce(&mut Run) -> T) -> T {
         self.with_runtime(
             #[inline(always)]
-            |runtime| {
-                let context = Context {
-                    runtime,
-                    code: &self.shared.code,
-                    templates: &self.shared.templates,
-                    diagnostics: Diagnostics::default(),
-                    has_card: self.chat.is_some_and(Chat::has_card),
-                    scene: None,
-                };
-                work(&mut Run { context, allowance: None, passed: None })
-            },
+            |runtime| work(&mut self.run_on(runtime)),
         )
+    }
+
+    /// Its run, on a runtime that has been set up for it.
+    #[inline(always)]
+    pub fn run_on<'r, 'a>(&self, runtime: &'r mut Runtime<'a>) -> Run<'r, 'a>
+    where
+        'j: 'r,
+    {
+        let context = Context {
+            runtime,
+            code: &self.shared.code,
+            templates: &self.shared.templates,
+            diagnostics: Diagnostics::default(),
+            has_card: self.chat.is_some_and(Chat::has_card),
+            scene: None,
+        };
+        Run { context, allowance: None, passed: None }
     }
 
     /// As [`Self::output`], for compiled code that needs nothing but a runtime.
@@ -185,16 +193,12 @@ impl<'j> Job<'j> {
         )
     }
 
-    /// Does `work`, and gives only what it made. It fails too if a variable has come to hold what is not data.
+    /// Does `work`, and gives only what it made.
     #[inline(always)]
     pub fn output<T>(&self, work: impl FnOnce(&mut Run) -> Result<T>) -> Result<T> {
         self.enter(
             #[inline(always)]
-            |run| {
-                let made = run.start(work)?;
-                run.check_variables()?;
-                run.passed.take().map_or(Ok(made), Err)
-            },
+            |run| run.output(work),
         )
     }
 

@@ -34,6 +34,14 @@ impl Run<'_, '_> {
         }
     }
 
+    /// Does `work` as the whole of the run. It fails too if a variable has come to hold what is not data.
+    #[inline(always)]
+    pub fn output<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let made = self.start(work)?;
+        self.check_variables()?;
+        self.passed.take().map_or(Ok(made), Err)
+    }
+
     #[inline(always)]
     pub fn template(&mut self, compiled: &Compiled) -> Result<String> {
         let mut out = new_output(compiled.source(), &self.context.runtime.meter);

@@ -181,6 +181,12 @@ impl Decimal {
         &self.coefficient * power_of_ten(self.exponent - exponent)
     }
 
+    /// How many times it holds `10 ** exponent`, which is at most its own unit.
+    #[cfg(feature = "arrow")]
+    pub fn in_units_of(&self, exponent: i64) -> BigInt {
+        BigInt::from_biguint(if self.is_negative { Sign::Minus } else { Sign::Plus }, self.coefficient_at(exponent))
+    }
+
     /// Drops the digits below `exponent`, if it has any.
     pub fn rounded_at(&self, exponent: i64, rounding: Rounding) -> Self {
         if exponent <= self.exponent {

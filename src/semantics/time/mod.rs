@@ -46,7 +46,7 @@ pub(crate) struct DateTime(i64);
 impl Date {
     /// The day that a time alone is taken to be on.
     pub const DEFAULT: Self = Self(693_596);
-    const UNIX_EPOCH: Self = Self(719_163);
+    pub const UNIX_EPOCH: Self = Self(719_163);
 
     pub fn new(year: i64, month: i64, day: i64) -> Result<Self> {
         if !(1..=9999).contains(&year) {
