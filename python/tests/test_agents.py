@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 
+import pyarrow.parquet
 import pytest
 from conftest import ROOT
 
@@ -131,12 +132,15 @@ def test_the_plan_example():
 
 
 def test_the_dask_example(tmp_path):
-    (tmp_path / "in.jsonl").write_text("\ufeff" + "".join(json.dumps({"user_name": f"U{n}", "hp": n}) + "\r\n" for n in range(20_000)) + "\r\n{")
-    (tmp_path / "line.txt").write_text("{{user}}: {{python:vars['hp'] * 2}}")
-    example("render_on_dask.py", tmp_path / "line.txt", tmp_path / "in.jsonl", tmp_path / "out", "--block-size", "100kB")
-    parts = sorted((tmp_path / "out").iterdir())
-    *rendered, broken = [json.loads(line) for part in parts for line in part.read_text().splitlines()]
-    assert len(parts) > 1 and rendered == [{"text": f"U{n}: {2 * n}"} for n in range(20_000)] and list(broken) == ["error"]
+    (tmp_path / "in").mkdir()
+    points = [None, *range(1, 20_000)]
+    rows = pyarrow.table({"user_name": [f"U{n}" for n in range(20_000)], "hp": points})
+    for part in range(4):
+        pyarrow.parquet.write_table(rows.slice(5000 * part, 5000), tmp_path / f"in/{part}.parquet")
+    (tmp_path / "line.txt").write_text("{{user}}: {{hp * 2}}")
+    example("render_on_dask.py", tmp_path / "line.txt", tmp_path / "in", tmp_path / "out")
+    rendered = pyarrow.parquet.read_table(tmp_path / "out")
+    assert rendered["hp"].to_pylist() == points and rendered["text"].to_pylist() == [n and f"U{n}: {2 * n}" for n in points]
 
 
 def test_the_docs_examples_run(confinement, monkeypatch):

@@ -12,7 +12,7 @@ fn start(arguments: &[&str]) -> Child {
 }
 
 /// The exit status, standard output and standard error.
-fn run(arguments: &[&str], input: impl AsRef<[u8]> + Send) -> (i32, String, String) {
+pub fn run(arguments: &[&str], input: impl AsRef<[u8]> + Send) -> (i32, String, String) {
     let mut child = start(arguments);
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
@@ -27,13 +27,13 @@ fn run(arguments: &[&str], input: impl AsRef<[u8]> + Send) -> (i32, String, Stri
     )
 }
 
-fn output(arguments: &[&str], input: impl AsRef<[u8]> + Send) -> String {
+pub fn output(arguments: &[&str], input: impl AsRef<[u8]> + Send) -> String {
     let (status, stdout, stderr) = run(arguments, input);
     assert_eq!((status, stderr.as_str()), (0, ""));
     stdout
 }
 
-fn file(name: &str, contents: &str) -> String {
+pub fn file(name: &str, contents: &str) -> String {
     let path = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, contents).unwrap();
     path

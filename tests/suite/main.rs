@@ -28,12 +28,15 @@ mod prompts;
 mod properties;
 mod refusals;
 mod requests;
+#[cfg(feature = "cli")]
+mod rows;
 mod safety;
 #[cfg(feature = "session")]
 mod sessions;
 mod small_stack;
 #[cfg(feature = "session")]
 mod standard;
+mod tables;
 mod unmetered;
 mod values;
 mod vocabulary;
