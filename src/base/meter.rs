@@ -209,6 +209,12 @@ impl<'a> Meter<'a> {
         Ok(())
     }
 
+    /// As `hold`, but it only says whether it could.
+    #[inline(always)]
+    pub fn try_hold(&mut self, bytes: usize) -> bool {
+        self.room.checked_sub(bytes).map(|room| self.room = room).is_some()
+    }
+
     #[inline]
     pub fn release(&mut self, bytes: usize) {
         self.least_room = self.least_room.min(self.room);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Val;
+use super::{Text, Val};
 
 /// What a [`Row`](crate::Row) has at one of the paths that a program or a template reads.
 #[derive(Clone, Copy)]
@@ -27,6 +27,18 @@ impl<'r> Field<'r> {
     pub const MISSING: Self = Self(Content::Missing);
     /// `None`.
     pub const NULL: Self = Self(Content::Scalar(Val::None));
+
+    /// Its value, when it is in this slot, if it has one that a string can point into.
+    #[inline(always)]
+    pub(crate) fn value_in(&self, slot: usize) -> Option<Val> {
+        match self.0 {
+            Content::Scalar(value) => Some(value),
+            Content::Text(text) if text.len() < Text::NUMBERED_BYTES => {
+                Some(Val::Str(Text::numbered(slot, text.len())))
+            }
+            _ => None,
+        }
+    }
 }
 
 impl From<bool> for Field<'_> {

@@ -29,6 +29,11 @@ impl<'a> Key<'a> {
     }
 
     #[inline(always)]
+    pub fn bytes(self) -> &'a [u8] {
+        &self.text.as_bytes()[self.span.range()]
+    }
+
+    #[inline(always)]
     pub fn len(self) -> usize {
         self.span.len()
     }
@@ -62,39 +67,10 @@ fn are_equal(a: &[u8], b: &[u8]) -> bool {
     }
 }
 
-/// The words at the two ends of a name in code, so that it can be compared with a key without being looked at itself.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct NameEnds {
-    outer: [u64; 2],
-    inner: [u64; 2],
-}
-
-/// The first and the last eight bytes, which may overlap.
-#[inline(always)]
-fn end_words(name: &[u8]) -> Option<[u64; 2]> {
-    Some([u64::from_ne_bytes(*name.first_chunk()?), u64::from_ne_bytes(*name.last_chunk()?)])
-}
-
-/// The eight bytes next to each of those.
-#[inline(always)]
-fn inner_words(name: &[u8]) -> Option<[u64; 2]> {
-    let (head, tail) = (name.first_chunk::<16>()?, name.last_chunk::<16>()?);
-    Some([u64::from_ne_bytes(*head.last_chunk()?), u64::from_ne_bytes(*tail.first_chunk()?)])
-}
-
-impl NameEnds {
-    #[inline]
-    pub fn of(name: &[u8]) -> Self {
-        Self { outer: end_words(name).unwrap_or_default(), inner: inner_words(name).unwrap_or_default() }
-    }
-
-    /// Whether they show that `held` is the name, which has the same length. They cannot, for one of over 32 bytes.
-    #[inline(always)]
-    pub fn prove(&self, held: &[u8]) -> bool {
-        let are = |words: Option<[u64; 2]>, own: &[u64; 2]| words.is_some_and(|[a, b]| a == own[0] && b == own[1]);
-        are(end_words(held), &self.outer)
-            && (held.len() <= 16 || held.len() <= 32 && are(inner_words(held), &self.inner))
-    }
+/// Whether a path is just the name of a variable.
+#[inline]
+pub(crate) fn is_plain_name(path: &str) -> bool {
+    !path.is_empty() && !path.bytes().fold(false, |found, byte| found | (byte == b'.') | (byte == b'['))
 }
 
 /// A set of names in one word, with a bit for each sixty-fourth of the hashes. It can be wrong only by holding too much.

@@ -2,6 +2,7 @@
 
 mod conversions;
 mod dict;
+pub(crate) mod directory;
 mod document;
 mod field;
 mod from_serde;
@@ -20,7 +21,7 @@ pub(crate) use dict::{Dict, DictRef, Entry, hash_of, hash_text};
 pub(crate) use document::{Builder, Document, FieldNames, Opaque};
 pub(crate) use field::Content;
 pub use field::Field;
-pub(crate) use key::{Key, NameEnds, NameFilter};
+pub(crate) use key::{Key, NameFilter, is_plain_name};
 pub(crate) use val::{Id, Module, Region, Text, Val};
 pub use value::{Kind, Value};
 pub use value_builder::ValueBuilder;

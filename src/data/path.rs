@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
-use crate::data::dict::is_exact;
-use crate::data::{DictRef, Document, Key, NameEnds, Val, hash_text};
+use crate::data::directory::{self, Address, Line};
+use crate::data::{Key, Val, hash_text, is_plain_name};
 use crate::semantics::text::strip;
 
 #[derive(Clone, Copy, Debug)]
@@ -42,9 +42,11 @@ pub(crate) struct PathId {
 const NO_VARIABLE: u64 = 0;
 
 /// A literal path in code, with all that finding its variable takes in one place.
+#[derive(Clone, Copy)]
 pub(crate) struct Site {
     pub id: PathId,
-    ends: NameEnds,
+    address: Address,
+    first_line: u32,
     /// If the code writes the whole variable, where its name is in the code's text.
     pub spelling: Option<u32>,
 }
@@ -53,9 +55,17 @@ impl Site {
     /// `id` is in `paths`.
     #[inline]
     pub fn new(id: PathId, paths: &Paths) -> Self {
-        let ends =
-            if is_exact(id.hash) { NameEnds::default() } else { NameEnds::of(&paths.text.as_bytes()[id.name.range()]) };
-        Self { id, ends, spelling: None }
+        let path = paths.get(&id);
+        let mut hash = id.hash;
+        for step in path.steps() {
+            hash = match *step {
+                Step::Key { hash: key, .. } => directory::hash_with_step(hash, key),
+                Step::Index(index) => directory::hash_with_step(hash, index.cast_unsigned()),
+            };
+        }
+        let written = if path.has_steps() { id.text } else { id.name };
+        let address = Address::new(&paths.text.as_bytes()[written.range()], path.has_steps());
+        Self { id, address, first_line: directory::first_line(hash), spelling: None }
     }
 
     #[inline(always)]
@@ -73,15 +83,10 @@ impl Site {
         self.id.hash != NO_VARIABLE
     }
 
-    /// Its variable in a table of `document`, if one probe finds that. It is only quicker than a search by name.
+    /// What a directory has at its path.
     #[inline(always)]
-    pub fn probe(&self, table: DictRef, document: &Document) -> Option<Val> {
-        let (_, entry) = table.first_with(self.id.hash)?;
-        if is_exact(self.id.hash) {
-            return Some(entry.value);
-        }
-        let held = document.key_bytes(entry.key)?;
-        (held.len() == self.id.name.len() && self.ends.prove(held)).then_some(entry.value)
+    pub fn find_in(&self, lines: &[Line]) -> Option<Val> {
+        directory::find(lines, self.first_line, &self.address)
     }
 }
 
@@ -155,12 +160,6 @@ impl Paths {
     pub fn bytes(&self) -> usize {
         self.text.capacity() + self.steps.capacity() * size_of::<Step>()
     }
-}
-
-/// Whether a path is just the name of a variable.
-#[inline]
-pub(crate) fn is_plain_name(path: &str) -> bool {
-    !path.is_empty() && !path.bytes().fold(false, |found, byte| found | (byte == b'.') | (byte == b'['))
 }
 
 /// Appends the step that reads exactly this key, unless no path can spell it. Says whether it did.

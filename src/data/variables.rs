@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::ser::{Serialize, Serializer};
 
+use super::directory::Line;
 use super::{DictRef, Document, Entry, Id, Val, Value};
 use crate::base::error::{Error, Result, fail};
 
@@ -97,6 +98,12 @@ impl Variables {
     #[inline]
     pub(crate) fn document(&self) -> &Document {
         &self.value.document
+    }
+
+    /// Its directory, for a run that is starting. It has none until it has had many.
+    #[inline(always)]
+    pub(crate) fn directory_for_run(&self) -> &[Line] {
+        self.document().directory.lines_for_run(self.document(), self.table)
     }
 
     #[inline]

@@ -42,6 +42,19 @@ fn plain_float(value: Val) -> Option<f64> {
     }
 }
 
+/// `a op b`, if those are floats or small integers, and that takes one step.
+#[inline(always)]
+pub(crate) fn of_plain_numbers(op: Binary, a: Val, b: Val) -> Option<Val> {
+    let (Val::Int(left), Val::Int(right)) = (a, b) else {
+        return float::in_one_step(op, plain_float(a)?, plain_float(b)?).map(Val::from);
+    };
+    if op != Binary::Divide {
+        return int::small(op, left, right).map(Val::Int);
+    }
+    let is_exact = right != 0 && int::is_exact_float(left) && int::is_exact_float(right);
+    is_exact.then(|| (left as f64 / right as f64).into())
+}
+
 impl Runtime<'_> {
     pub fn unary(&mut self, op: Unary, value: Val) -> Result<Val> {
         match (op, value) {
@@ -65,28 +78,10 @@ impl Runtime<'_> {
 
     #[inline(always)]
     pub fn binary(&mut self, op: Binary, a: Val, b: Val) -> Result<Val> {
-        match (a, b) {
-            (Val::Int(left), Val::Int(right)) => match int::small(op, left, right) {
-                Some(result) => return Ok(Val::Int(result)),
-                None if op == Binary::Divide
-                    && right != 0
-                    && int::is_exact_float(left)
-                    && int::is_exact_float(right) =>
-                {
-                    return Ok((left as f64 / right as f64).into());
-                }
-                None => {}
-            },
-            (Val::Str(left), Val::Str(right)) if op == Binary::Add => {
-                return self.heap.join(left, right, &mut self.meter).map(Val::Str);
-            }
-            _ => {
-                if let (Some(left), Some(right)) = (plain_float(a), plain_float(b))
-                    && let Some(result) = float::in_one_step(op, left, right)
-                {
-                    return Ok(result.into());
-                }
-            }
+        if let Some(result) = of_plain_numbers(op, a, b) {
+            return Ok(result);
+        } else if let (Binary::Add, Val::Str(left), Val::Str(right)) = (op, a, b) {
+            return self.heap.join(left, right, &mut self.meter).map(Val::Str);
         }
         self.binary_of_any(op, a, b)
     }

@@ -35,6 +35,18 @@ pub(super) fn deeper(depth: usize) -> Result<usize> {
     if depth > DATA_NESTING { Err(data_too_deep()) } else { Ok(depth + 1) }
 }
 
+/// How two floats or small integers compare, if that takes one step. A NaN has no order.
+#[inline(always)]
+pub(crate) fn order_of_plain_numbers(a: Val, b: Val) -> Option<Option<Ordering>> {
+    Some(match (a, b) {
+        (Val::Int(a), Val::Int(b)) => Some(a.cmp(&b)),
+        (Val::Int(a), Val::Float(b)) if int::is_exact_float(a) => (a as f64).partial_cmp(&b.get()),
+        (Val::Float(a), Val::Int(b)) if int::is_exact_float(b) => a.get().partial_cmp(&(b as f64)),
+        (Val::Float(a), Val::Float(b)) => a.get().partial_cmp(&b.get()),
+        _ => return None,
+    })
+}
+
 impl Heap<'_> {
     #[inline]
     pub fn is_true(&self, value: Val) -> bool {
@@ -71,10 +83,7 @@ impl Heap<'_> {
                 return Ok(self.contains(b, a, meter)? == (op == Comparison::In));
             }
             _ if !op.is_by_value() => return self.compare_any(op, a, b, meter),
-            (Val::Int(a), Val::Int(b)) => Some(a.cmp(&b)),
-            (Val::Int(a), Val::Float(b)) if int::is_exact_float(a) => (a as f64).partial_cmp(&b.get()),
-            (Val::Float(a), Val::Int(b)) if int::is_exact_float(b) => a.get().partial_cmp(&(b as f64)),
-            (Val::Float(a), Val::Float(b)) => a.get().partial_cmp(&b.get()),
+            _ if let Some(order) = order_of_plain_numbers(a, b) => order,
             (Val::Str(a), Val::Str(b)) if matches!(op, Comparison::Equal | Comparison::NotEqual) => {
                 return Ok(self.equal_texts(a, b, meter)? == (op == Comparison::Equal));
             }

@@ -21,6 +21,8 @@ mod views;
 
 use std::cell::Cell;
 
+pub(crate) use arithmetic::of_plain_numbers;
+pub(crate) use compare::order_of_plain_numbers;
 #[cfg(feature = "session")]
 pub(crate) use kept::{Kept, NAME_BYTES};
 pub(crate) use patterns::{PatternCache, Search};
@@ -131,14 +133,14 @@ impl<'a> Runtime<'a> {
         }
     }
 
-    /// Starts afresh on the next row, whose fields follow the `width` of this one's. The run must have no table of its own.
+    /// Starts afresh on this row or a later one. Each has `width` fields. The run must have no table of its own.
     #[cfg(feature = "arrow")]
     #[inline(always)]
-    pub fn next_row(&mut self, width: usize) {
+    pub fn move_to_row(&mut self, row_number: u64, width: usize) {
         self.clear();
         self.meter.restart();
-        self.heap.lent.fields = &self.heap.lent.fields[width..];
-        self.row_number += 1;
+        self.heap.lent.fields = &self.heap.lent.fields[(row_number - self.row_number) as usize * width..];
+        self.row_number = row_number;
     }
 
     /// The seed of this row, if the run was given one. The first row has that seed itself.

@@ -159,8 +159,8 @@ struct Overrides {
 
 impl Options {
     /// Options that change nothing.
-    pub fn new() -> Self {
-        Self::default()
+    pub const fn new() -> Self {
+        Self(None)
     }
 
     fn with(mut self, set: impl FnOnce(&mut Overrides)) -> Self {

@@ -3,8 +3,8 @@
 use super::{REUSED_BYTES, Runtime};
 use crate::base::error::{Error, ErrorKind, Quoted, Result, Span};
 use crate::base::meter::Meter;
-use crate::data::path::{self, Path, PathId, Paths};
-use crate::data::{Key, Text, Val, Value, Variables};
+use crate::data::path::{Path, PathId, Paths};
+use crate::data::{Key, Text, Val, Value, Variables, is_plain_name};
 use crate::runtime::heap::Heap;
 use crate::runtime::store::Scope;
 use crate::semantics::spelling;
@@ -119,7 +119,7 @@ impl Runtime<'_> {
     /// Parses a path, and gives it to `work`.
     #[inline]
     pub fn with_path<T>(&mut self, text: &str, work: impl FnOnce(&mut Self, Path) -> Result<T>) -> Result<T> {
-        if text.len() <= 64 && path::is_plain_name(text) {
+        if text.len() <= 64 && is_plain_name(text) {
             self.meter.charge(Paths::price(text.len()))?;
             return work(self, PathId::of_name(text, Span::new(0, text.len())).in_text(text));
         }

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::meter::{Meter, Price};
 use crate::compiler::bytecode::Code;
 use crate::runtime::options::Dialect;
+use crate::vm::lean::Lean;
 
 /// Its spans point into a source that is kept beside it.
 pub(super) enum Form {
@@ -107,6 +108,15 @@ impl Compiled {
     #[inline(always)]
     pub fn standard_code(&self) -> Option<&Code> {
         if let Form::Standard(code) = &self.form { Some(code) } else { None }
+    }
+
+    /// Its form for a lean run, if it has one. `slots` are those of its sites.
+    pub fn lean(&self, slots: &[u32]) -> Option<Lean> {
+        match &self.form {
+            Form::Standard(code) => Lean::of(code, slots),
+            Form::SmartTavern => None,
+            Form::SillyTavern(bytecode) => sillytavern::translate(bytecode, &self.source, slots),
+        }
     }
 
     /// The text that most of the strings which it makes are parts of.

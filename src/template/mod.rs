@@ -88,7 +88,7 @@ impl Context<'_, '_> {
     /// Renders a text to a string of its own.
     #[inline(always)]
     pub fn render(&mut self, source: Source, dialect: Dialect) -> Result<String> {
-        let mut out = new_output(source.text(), &self.runtime.meter);
+        let mut out = new_output(source.text(), self.runtime.meter.memory_left());
         let outcome = self.render_into(&mut out, source, dialect);
         finished_output(out, outcome, &mut self.runtime.meter)
     }
@@ -185,18 +185,22 @@ const SPARE_BYTES: usize = 192;
 
 /// A string for what `source` renders to.
 #[inline(always)]
-pub(crate) fn new_output(source: &str, meter: &Meter) -> String {
-    String::with_capacity((source.len() + SPARE_BYTES).min(meter.memory_left()))
+pub(crate) fn new_output(source: &str, memory_left: usize) -> String {
+    String::with_capacity((source.len() + SPARE_BYTES).min(memory_left))
 }
 
 /// That string, once the render has had this outcome.
 #[inline(always)]
-pub(crate) fn finished_output(mut out: String, outcome: Result<()>, meter: &mut Meter) -> Result<String> {
-    outcome.inspect_err(|_| meter.release(out.len()))?;
+pub(crate) fn finished_output(out: String, outcome: Result<()>, meter: &mut Meter) -> Result<String> {
+    outcome.inspect_err(|_| meter.release(out.len())).map(|()| trimmed_to_size(out))
+}
+
+#[inline(always)]
+pub(crate) fn trimmed_to_size(mut out: String) -> String {
     if out.capacity() / 2 > out.len() + SPARE_BYTES {
         out.shrink_to_fit();
     }
-    Ok(out)
+    out
 }
 
 #[inline(always)]

@@ -1,7 +1,9 @@
 //! The stack machine that runs code, plans and templates.
 //!
-//! [`dispatch`](dispatch::dispatch) is the one loop. The top of its stack and its result stay in registers: a value that is
+//! [`dispatch`](dispatch::dispatch) is the loop of a full run, for which a [`lean`] run often stands in. The top of its stack and its result stay in registers: a value that is
 //! stored as two words and soon copied as one stalls the processor for as long as several instructions take.
+
+pub(crate) mod lean;
 
 mod dispatch;
 mod printing;

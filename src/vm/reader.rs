@@ -1,6 +1,6 @@
 //! Reading the variables at a code's literal paths.
 //!
-//! A read is tried in three ways, which give the same and cost the same: from the path's slot or by one probe, then among
+//! A read is tried in three ways, which give the same and cost the same: from the path's slot or by one look, then among
 //! all that is at hand, and last by asking the store, which may ask the host.
 
 use crate::base::error::Result;
@@ -29,7 +29,7 @@ impl<'c> Reader<'c> {
     pub fn quickly(&self, runtime: &Runtime, at: u32) -> Option<Val> {
         let site = &self.code.sites[at as usize];
         if runtime.store.may_hide(site.hash()) {
-            return None;
+            return runtime.store.own_at(site, &self.code.paths, &runtime.heap);
         }
         match self.slots.get(at as usize) {
             Some(&slot) => runtime.heap.value_in_slot(slot as usize),
@@ -43,6 +43,7 @@ impl<'c> Reader<'c> {
         self.quickly(runtime, at).or_else(|| self.by_detour(runtime, at))
     }
 
+    /// The second way.
     #[inline(never)]
     fn by_detour(&self, runtime: &Runtime, at: u32) -> Option<Val> {
         let path = self.code.path(at);
@@ -52,9 +53,20 @@ impl<'c> Reader<'c> {
         }
     }
 
+    /// What the host gave for the path, whatever the run has written since, if one look shows that.
+    #[inline(always)]
+    pub fn as_given(&self, runtime: &Runtime, at: u32) -> Option<Val> {
+        let site = &self.code.sites[at as usize];
+        match self.slots.get(at as usize) {
+            Some(&slot) => runtime.heap.value_in_slot(slot as usize),
+            None if runtime.store.may_hide(site.hash()) => None,
+            None => runtime.store.given_at(site, &self.code.paths, &runtime.heap),
+        }
+    }
+
     /// What the row has at the path, whatever the run has written since.
     #[inline(always)]
-    pub fn in_slot(&self, runtime: &Runtime, at: u32) -> Option<Val> {
+    fn in_slot(&self, runtime: &Runtime, at: u32) -> Option<Val> {
         runtime.heap.value_in_slot(*self.slots.get(at as usize)? as usize)
     }
 

@@ -8,8 +8,8 @@ use crate::base::error::{Result, Span};
 use crate::base::limits::Limits;
 use crate::base::meter::Meter;
 use crate::compiler::bytecode::{CallSite, Code, Instruction, Placed};
-use crate::data::path::{PathId, Paths, Site, is_plain_name};
-use crate::data::{Text, Val};
+use crate::data::path::{PathId, Paths, Site};
+use crate::data::{Text, Val, is_plain_name};
 use crate::runtime::vocabulary::Vocabulary;
 
 #[derive(Default)]

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use num_bigint::BigInt;
 
 use super::dict::Index;
+use super::directory::Directory;
 use super::{DictRef, Entry, Id, Key, Text, Val};
 use crate::base::error::{Error, Span};
 use crate::semantics::decimal::Decimal;
@@ -34,6 +35,7 @@ pub(crate) struct Document {
     bigs: Vec<BigInt>,
     opaques: Vec<Arc<Opaque>>,
     rare: Option<Box<Rare>>,
+    pub(super) directory: Directory,
 }
 
 /// What JSON never has.

@@ -9,7 +9,7 @@ use super::row::Row;
 use crate::base::error::Result;
 use crate::compiler::bytecode::Code;
 use crate::compiler::disassemble::disassemble;
-use crate::data::{Val, Value, Variables};
+use crate::data::{Content, Val, Value, Variables};
 use crate::engine::exec::{Job, Output, Shared};
 use crate::runtime::Runtime;
 use crate::runtime::lookup::PathStep;
@@ -35,11 +35,17 @@ impl Program {
         Self(Prepared::new(shared, code))
     }
 
-    /// Runs it for a caller who wants only what `finish` makes of its result.
+    /// A full run, for a caller who wants only what `finish` makes of its result.
     #[inline(always)]
-    fn output<T>(&self, job: Job, slots: &[u32], finish: impl FnOnce(&mut Runtime, Val) -> Result<T>) -> Result<T> {
+    fn output<T>(
+        &self,
+        row: &Row,
+        options: &Options,
+        finish: impl FnOnce(&mut Runtime, Val) -> Result<T>,
+    ) -> Result<T> {
         let code = &self.0.compiled;
-        job.lending(&code.text).lean(
+        let (job, slots) = self.0.job_for(row, options);
+        job.lending(&code.text).bare_output(
             #[inline(always)]
             |runtime| match vm::execute_bound(runtime, Reader { code, slots }) {
                 Ok(result) => finish(runtime, result),
@@ -49,10 +55,15 @@ impl Program {
     }
 
     #[inline(always)]
-    fn text(&self, job: Job) -> Result<String> {
+    fn text(&self, row: &Row, options: &Options) -> Result<String> {
+        if let Some((lean, source)) = self.0.lean_for(row, options)
+            && let Some(text) = lean.result_text(source)
+        {
+            return Ok(text);
+        }
         self.output(
-            job,
-            &[],
+            row,
+            options,
             #[inline(always)]
             |runtime, result| runtime.result_text(result),
         )
@@ -63,7 +74,7 @@ impl Program {
     /// # Errors
     /// If the code fails, or reaches a limit.
     pub fn eval(&self, variables: &Variables) -> Result<String> {
-        self.text(Job::new(&self.0.shared, variables))
+        self.text(&Row::new(variables), &Options::new())
     }
 
     /// As [`eval`](Self::eval), with options for this run.
@@ -71,7 +82,7 @@ impl Program {
     /// # Errors
     /// As `eval`.
     pub fn eval_with(&self, variables: &Variables, options: &Options) -> Result<String> {
-        self.text(Job::new(&self.0.shared, variables).options(options))
+        self.eval_row(&Row::new(variables), options)
     }
 
     /// Runs it, and gives the value of a lone expression, or else of `result`, or else `None`.
@@ -87,7 +98,7 @@ impl Program {
     /// # Errors
     /// As [`eval`](Self::eval), or a `TypeError` if the result is not data, as a function or a match is not.
     pub fn value(&self, variables: &Variables) -> Result<Value> {
-        self.output(Job::new(&self.0.shared, variables), &[], |runtime, result| runtime.result_value(result))
+        self.value_of_row(&Row::new(variables), &Options::new())
     }
 
     /// As [`value`](Self::value), with options for this run.
@@ -103,8 +114,12 @@ impl Program {
     /// # Errors
     /// As `value`.
     pub fn value_of_row(&self, row: &Row<'_>, options: &Options) -> Result<Value> {
-        let (job, slots) = self.0.job_for(row, Some(&self.0.compiled), options);
-        self.output(job, slots, |runtime, result| runtime.result_value(result))
+        let mut made = String::new();
+        match self.0.lean_for(row, options).and_then(|(lean, source)| lean.result(source, &mut made)) {
+            Some(Content::Scalar(value)) => Ok(Value::scalar(value)),
+            Some(Content::Text(text)) => Ok(text.into()),
+            _ => self.output(row, options, |runtime, result| runtime.result_value(result)),
+        }
     }
 
     /// As [`eval_with`](Self::eval_with), for one of many rows.
@@ -112,14 +127,13 @@ impl Program {
     /// # Errors
     /// As `eval`.
     pub fn eval_row(&self, row: &Row<'_>, options: &Options) -> Result<String> {
-        let (job, slots) = self.0.job_for(row, Some(&self.0.compiled), options);
-        self.output(job, slots, |runtime, result| runtime.result_text(result))
+        self.text(row, options)
     }
 
     /// The paths that a [`Row`] has fields for, each from the name of its variable on. They are the first 64 that the code
     /// spells out.
     pub fn paths(&self) -> Vec<Vec<PathStep<'_>>> {
-        self.0.paths(Some(&self.0.compiled))
+        self.0.paths()
     }
 
     /// Runs it, and gives the result or the error, with the variables as it left them.

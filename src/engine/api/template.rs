@@ -16,7 +16,7 @@ use crate::engine::exec::{Job, Output, Shared};
 use crate::runtime::lookup::PathStep;
 use crate::runtime::options::{Dialect, Options};
 use crate::template::observation::Observation;
-use crate::template::{Compiled, finished_output, new_output, render_standard, survey};
+use crate::template::{Compiled, new_output, render_standard, survey, trimmed_to_size};
 use crate::vm::Reader;
 
 /// A compiled template, from [`Engine::template`](crate::Engine::template). It is immutable, `Send + Sync` and cheap
@@ -52,32 +52,48 @@ impl Template {
         }
     }
 
+    /// Renders a row to the end of `out`. If it fails, `out` is as it was.
     #[inline(always)]
-    fn text(&self, variables: &Variables, options: Option<&Options>) -> Result<String> {
-        let Some(code) = self.0.compiled.standard_code() else { return self.text_in_context(variables, options) };
-        self.job(variables, options)?.lending(&code.text).lean(
-            #[inline(always)]
-            |runtime| {
-                let mut out = new_output(&code.source, &runtime.meter);
-                let outcome = render_standard(runtime, &mut out, Reader::new(code));
-                finished_output(out, outcome, &mut runtime.meter)
-            },
-        )
+    fn append(&self, out: &mut String, row: &Row, options: &Options) -> Result<()> {
+        if let Some((lean, source)) = self.0.lean_for(row, options)
+            && lean.render(source, out).is_some()
+        {
+            return Ok(());
+        }
+        let compiled = &self.0.compiled;
+        let (job, slots) = self.0.job_for(row, options);
+        self.check_dialect(&job)?;
+        let job = job.lending(compiled.constants());
+        let start = out.len();
+        let outcome = match compiled.standard_code() {
+            Some(code) => job.bare_output(
+                #[inline(always)]
+                |runtime| render_standard(runtime, out, Reader { code, slots }),
+            ),
+            None => self.append_in_context(out, row, options),
+        };
+        outcome.inspect_err(|_| out.truncate(start))
     }
 
+    /// These dialects keep places in the output in 32 bits, which a buffer of the caller's could be too long for.
     #[inline(never)]
-    fn text_in_context(&self, variables: &Variables, options: Option<&Options>) -> Result<String> {
-        self.job(variables, options)?.lending(self.source()).output(
+    fn append_in_context(&self, out: &mut String, row: &Row, options: &Options) -> Result<()> {
+        const LONGEST: usize = 1 << 30;
+        let (job, slots) = self.0.job_for(row, options);
+        let mut apart = String::new();
+        let target = if out.len() > LONGEST { &mut apart } else { &mut *out };
+        job.lending(self.source()).output(
             #[inline(always)]
-            |run| run.template(&self.0.compiled),
-        )
+            |run| run.context.render_compiled(target, &self.0.compiled, slots),
+        )?;
+        out.push_str(&apart);
+        Ok(())
     }
 
     #[inline(always)]
-    fn job<'j>(&'j self, variables: &'j Variables, options: Option<&'j Options>) -> Result<Job<'j>> {
-        let job = Job::new(&self.0.shared, variables);
-        let job = options.map_or(job, |options| job.options(options));
-        self.check_dialect(&job).map(|()| job)
+    fn text(&self, variables: &Variables, options: &Options) -> Result<String> {
+        let mut out = new_output(self.source(), self.0.shared.settings.limits.memory_bytes);
+        self.append(&mut out, &Row::new(variables), options).map(|()| trimmed_to_size(out))
     }
 
     /// Renders it, and gives only the text.
@@ -86,7 +102,7 @@ impl Template {
     /// If a macro or an expression fails, a limit is reached, or a variable comes to hold what is not data. Outside the
     /// `standard` dialect a macro that fails only prints nothing, and [`run`](Self::run) says why.
     pub fn render(&self, variables: &Variables) -> Result<String> {
-        self.text(variables, None)
+        self.text(variables, &Options::new())
     }
 
     /// As [`render`](Self::render), with options for this run.
@@ -94,7 +110,7 @@ impl Template {
     /// # Errors
     /// As `render`, or if a macro fails and the options are [strict](Options::strict).
     pub fn render_with(&self, variables: &Variables, options: &Options) -> Result<String> {
-        self.text(variables, Some(options))
+        self.text(variables, options)
     }
 
     /// Renders it to the end of `out`, which saves a caller who reuses a buffer the allocation.
@@ -122,36 +138,13 @@ impl Template {
     /// # Errors
     /// As [`render_with`](Self::render_with). `out` is then as it was.
     pub fn render_row(&self, out: &mut String, row: &Row<'_>, options: &Options) -> Result<()> {
-        let compiled = &self.0.compiled;
-        let (job, slots) = self.0.job_for(row, compiled.code(), options);
-        self.check_dialect(&job)?;
-        let job = job.lending(compiled.constants());
-        let start = out.len();
-        let outcome = match compiled.standard_code() {
-            Some(code) => job.lean(
-                #[inline(always)]
-                |runtime| render_standard(runtime, out, Reader { code, slots }),
-            ),
-            None => self.append_in_context(out, job, slots),
-        };
-        outcome.inspect_err(|_| out.truncate(start))
-    }
-
-    /// These dialects keep places in the output in 32 bits, which a buffer of the caller's could be too long for.
-    #[inline(never)]
-    fn append_in_context(&self, out: &mut String, job: Job, slots: &[u32]) -> Result<()> {
-        const LONGEST: usize = 1 << 30;
-        let mut apart = String::new();
-        let target = if out.len() > LONGEST { &mut apart } else { &mut *out };
-        job.output(|run| run.context.render_compiled(target, &self.0.compiled, slots))?;
-        out.push_str(&apart);
-        Ok(())
+        self.append(out, row, options)
     }
 
     /// The paths that a [`Row`] has fields for, each from the name of its variable on. They are the first 64 that the
     /// template spells out. The `smarttavern` dialect has none.
     pub fn paths(&self) -> Vec<Vec<PathStep<'_>>> {
-        self.0.paths(self.0.compiled.code())
+        self.0.paths()
     }
 
     /// Renders it, and gives the text or the error, with the diagnostics and the variables as it left them.

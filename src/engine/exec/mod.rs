@@ -181,7 +181,7 @@ impl<'j> Job<'j> {
 
     /// As [`Self::output`], for compiled code that needs nothing but a runtime.
     #[inline(always)]
-    pub fn lean<T>(self, work: impl FnOnce(&mut Runtime) -> Result<T>) -> Result<T> {
+    pub fn bare_output<T>(self, work: impl FnOnce(&mut Runtime) -> Result<T>) -> Result<T> {
         self.with_runtime(
             #[inline(always)]
             |runtime| {

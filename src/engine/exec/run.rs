@@ -44,7 +44,7 @@ impl Run<'_, '_> {
 
     #[inline(always)]
     pub fn template(&mut self, compiled: &Compiled) -> Result<String> {
-        let mut out = new_output(compiled.source(), &self.context.runtime.meter);
+        let mut out = new_output(compiled.source(), self.context.runtime.meter.memory_left());
         let outcome = self.context.render_compiled(&mut out, compiled, &[]);
         finished_output(out, outcome, &mut self.context.runtime.meter)
     }

@@ -11,10 +11,11 @@ use super::column::Type;
 use super::pieces::{self, Batches};
 use super::rows::{self, Part};
 use crate::base::error::Result;
-use crate::data::{Builder, Val};
+use crate::data::{Builder, Content, Field, Val, Value};
 use crate::engine::api::Program;
 use crate::engine::exec::Job;
 use crate::runtime::Runtime;
+use crate::vm::lean::{Lean, Source};
 use crate::vm::{self, Reader};
 
 /// A chunk is ended before it grows past this, since a document cannot hold much more.
@@ -51,12 +52,20 @@ impl Chunk {
 
 struct Results<'r> {
     reader: Reader<'r>,
+    lean: Option<&'r Lean>,
+    /// Room for the texts of a lean run.
+    made: String,
+    kept: Kept,
+}
+
+/// The values of one piece.
+struct Kept {
     ended: Vec<Chunk>,
     open: Chunk,
     bytes: usize,
 }
 
-impl Results<'_> {
+impl Kept {
     fn make_room(&mut self, bytes: usize) {
         if self.open.bytes + bytes > CHUNK_BYTES && !self.open.values.is_empty() {
             let first_row = self.open.first_row + self.open.values.len() as u64;
@@ -66,18 +75,18 @@ impl Results<'_> {
         self.bytes += bytes;
     }
 
-    /// The result as a value of the open chunk.
-    #[inline(never)]
-    fn keep(&mut self, runtime: &mut Runtime, result: Val) -> Result<Val> {
-        if let Val::Str(text) = result {
-            runtime.meter.allocate(text.len())?;
-            self.make_room(text.len());
-            return Ok(self.open.builder.text(runtime.heap.text(text)));
-        }
-        let value = runtime.result_value(result)?;
+    fn add_text(&mut self, text: &str) {
+        self.make_room(text.len());
+        let text = self.open.builder.text(text);
+        self.add(text);
+    }
+
+    fn add_copy(&mut self, value: &Value) -> Result<()> {
         Type::Unknown.admit(&value.document, value.root)?;
         self.make_room(value.document.bytes());
-        Ok(self.open.builder.copy(&value.document, value.root))
+        let copy = self.open.builder.copy(&value.document, value.root);
+        self.add(copy);
+        Ok(())
     }
 
     #[inline(always)]
@@ -89,25 +98,38 @@ impl Results<'_> {
 
 impl Part for Results<'_> {
     #[inline(always)]
+    fn add_lean_row(&mut self, fields: &[Field]) -> Option<()> {
+        match self.lean?.result(Source::Fields(fields), &mut self.made)? {
+            Content::Scalar(value) => self.kept.add(value),
+            Content::Text(text) => self.kept.add_text(text),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    #[inline(never)]
     fn add_row(&mut self, _: &Job, runtime: &mut Runtime) -> Result<()> {
         let code = self.reader.code;
         let result = vm::execute_bound(runtime, self.reader).map_err(|error| error.located(&code.source))?;
         runtime.store.check(&runtime.heap)?;
-        let value = match result {
-            Val::None | Val::True | Val::False | Val::Int(_) | Val::Float(_) => result,
-            _ => self.keep(runtime, result)?,
-        };
-        self.add(value);
+        match result {
+            Val::None | Val::True | Val::False | Val::Int(_) | Val::Float(_) => self.kept.add(result),
+            Val::Str(text) => {
+                runtime.meter.allocate(text.len())?;
+                self.kept.add_text(runtime.heap.text(text));
+            }
+            _ => self.kept.add_copy(&runtime.result_value(result)?)?,
+        }
         Ok(())
     }
 
     fn add_null(&mut self) {
-        self.add(Val::None);
+        self.kept.add(Val::None);
     }
 
     #[inline(always)]
     fn bytes(&self) -> usize {
-        self.bytes
+        self.kept.bytes
     }
 }
 
@@ -115,14 +137,17 @@ pub(super) fn column(program: &Program, batches: &mut Batches, options: &TableOp
     let code = &program.0.compiled;
     let cancel = program.0.job_for_table(&options.of_rows).terms().cancel();
     let paths = program.paths();
-    let reader = Reader { code, slots: &program.0.binding(Some(code)).slots };
+    let reader = Reader { code, slots: &program.0.binding().slots };
+    let lean = program.0.lean_for_table(&options.of_rows);
     let parts = pieces::map(batches, options, cancel.as_ref(), &|piece, of_rows, progress| {
         let open =
             Chunk { first_row: piece.first_row, values: Vec::with_capacity(piece.rows.len()), ..Chunk::default() };
-        let mut results = Results { reader, ended: Vec::new(), open, bytes: 0 };
+        let mut results =
+            Results { reader, lean, made: String::new(), kept: Kept { ended: Vec::new(), open, bytes: 0 } };
         rows::run(&mut results, program.0.job_for_table(of_rows).lending(&code.text), &paths, piece, progress);
-        results.ended.push(results.open.settle());
-        results.ended
+        let Kept { mut ended, open, .. } = results.kept;
+        ended.push(open.settle());
+        ended
     })?;
     let chunks: Vec<Chunk> = parts.into_iter().flatten().collect();
     if chunks.is_empty() {

@@ -18,6 +18,9 @@ const UNTOLD_BYTES: usize = 1 << 20;
 
 /// A piece's part of the column.
 pub(super) trait Part {
+    /// Adds what a lean run gives for these fields, if it gives anything.
+    fn add_lean_row(&mut self, fields: &[Field]) -> Option<()>;
+
     /// Runs the code, and adds what it gives. If it fails, nothing is added.
     fn add_row(&mut self, job: &Job, runtime: &mut Runtime) -> Result<()>;
 
@@ -50,17 +53,22 @@ pub(super) fn run(part: &mut impl Part, job: Job, paths: &[Vec<PathStep>], piece
         }
         let job = job.row(first_row, &block, Some(&cells));
         job.with_runtime(|runtime| {
-            for &position in &positions {
-                cells.move_to(position);
-                if let Err(error) = part.add_row(&job, runtime) {
-                    fail(part, error, runtime.row_number, progress);
+            for (at, &position) in positions.iter().enumerate() {
+                let fields = &block[at * width..][..width];
+                let row = first_row + at as u64;
+                if part.add_lean_row(fields).is_none() {
+                    // Only a full run can take long.
+                    if !progress.needs(row) {
+                        break;
+                    }
+                    cells.move_to(position);
+                    runtime.move_to_row(row, width);
+                    if let Err(error) = part.add_row(&job, runtime) {
+                        fail(part, error, row, progress);
+                    }
                 }
                 if part.bytes() > told_bytes + UNTOLD_BYTES {
                     progress.grow(part.bytes() - std::mem::replace(&mut told_bytes, part.bytes()));
-                }
-                runtime.next_row(width);
-                if !progress.needs(runtime.row_number) {
-                    break;
                 }
             }
         });

@@ -49,13 +49,7 @@ impl Heap<'_> {
     /// The value of the row's field in this slot, if the host has put one there that a string can point into.
     #[inline(always)]
     pub fn value_in_slot(&self, slot: usize) -> Option<Val> {
-        match self.lent.fields.get(slot)?.0 {
-            Content::Scalar(value) => Some(value),
-            Content::Text(text) if text.len() < Text::NUMBERED_BYTES => {
-                Some(Val::Str(Text::numbered(slot, text.len())))
-            }
-            _ => None,
-        }
+        self.lent.fields.get(slot)?.value_in(slot)
     }
 
     /// `text` as a string, if it is the one that the run was lent.

@@ -19,6 +19,13 @@ pub(super) struct Loop {
     count: usize,
 }
 
+impl Loop {
+    #[inline(always)]
+    pub fn has_item(&self, name: Key, heap: &Heap) -> bool {
+        self.hash == name.hash && name.is(|| Some(heap.bytes(self.name)))
+    }
+}
+
 impl Store<'_> {
     pub fn open_loop(&mut self, name: Key, count: usize, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
         let hash = name.hash;
@@ -62,7 +69,12 @@ impl Store<'_> {
     /// How many loops are around the innermost one whose item has this name.
     #[inline(always)]
     pub(super) fn depth_of_item(&self, name: Key, heap: &Heap) -> Option<usize> {
-        self.state.loops.iter().rposition(|open| open.hash == name.hash && name.is(|| Some(heap.bytes(open.name))))
+        #[inline(never)]
+        fn search(loops: &[Loop], name: Key, heap: &Heap) -> Option<usize> {
+            loops.iter().rposition(|open| open.has_item(name, heap))
+        }
+        let loops = &self.state.loops;
+        if loops.iter().any(|open| open.hash == name.hash) { search(loops, name, heap) } else { None }
     }
 
     /// What `path` reads, if it is `loop.index` or one of its kin inside a loop.
@@ -71,17 +83,20 @@ impl Store<'_> {
         self.state.loops.last().and_then(|innermost| self.field_of(innermost, path, heap))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn field_of(&self, open: &Loop, path: Path, heap: &Heap) -> Option<Val> {
-        let &[Step::Key { name, hash }] = path.steps() else { return None };
-        if path.variable().name() != LOOP || self.depth_of_item(path.variable(), heap).is_some() {
+        if path.variable().bytes() != LOOP.as_bytes() {
             return None;
         }
-        match path.key(name, hash).name() {
-            "index" => Some(Val::Int(open.begun as i64)),
-            "index0" => Some(Val::Int(open.begun as i64 - 1)),
-            "first" => Some((open.begun == 1).into()),
-            "last" => Some((open.begun == open.count).into()),
+        let &[Step::Key { name, hash }] = path.steps() else { return None };
+        if self.depth_of_item(path.variable(), heap).is_some() {
+            return None;
+        }
+        match path.key(name, hash).bytes() {
+            b"index" => Some(Val::Int(open.begun as i64)),
+            b"index0" => Some(Val::Int(open.begun as i64 - 1)),
+            b"first" => Some((open.begun == 1).into()),
+            b"last" => Some((open.begun == open.count).into()),
             _ => None,
         }
     }

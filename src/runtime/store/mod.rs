@@ -30,6 +30,7 @@ use taint::Taint;
 
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::data::directory::Line;
 use crate::data::{DictRef, Key, NameFilter, Val, Variables};
 use crate::runtime::heap::Heap;
 use crate::runtime::lookup::Lookup;
@@ -88,6 +89,7 @@ pub(crate) struct Store<'a> {
     pub inputs: &'a Inputs<'a>,
     /// The entries of the host's table.
     given: DictRef<'a>,
+    directory: &'a [Line],
     state: &'a mut State,
 }
 
@@ -95,7 +97,8 @@ impl<'a> Store<'a> {
     /// `state` must be clear.
     #[inline(always)]
     pub fn new(inputs: &'a Inputs<'a>, state: &'a mut State) -> Self {
-        let mut store = Self { inputs, given: inputs.table.table(), state };
+        let mut store =
+            Self { inputs, given: inputs.table.table(), directory: inputs.table.directory_for_run(), state };
         store.start();
         store
     }

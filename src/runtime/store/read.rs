@@ -101,11 +101,49 @@ impl Store<'_> {
         !has_others && site.has_variable() && self.given.first_with(site.hash()).is_none()
     }
 
-    /// What the host's table has at a literal path, if one probe finds its variable.
+    /// What the host's table has at a literal path, if its directory or one probe finds that.
     #[inline(always)]
     pub fn given_at(&self, site: &Site, paths: &Paths, heap: &Heap) -> Option<Val> {
-        let variable = site.probe(self.given, heap.input)?;
-        if site.has_steps() { descend_from_site(variable, site, paths, heap) } else { Some(variable) }
+        // A container that has been changed is among the heap's objects.
+        if let Some(value) = site.find_in(self.directory)
+            && !(site.has_steps() && heap.has_objects())
+        {
+            return Some(value);
+        }
+        self.probe(site, paths, heap)
+    }
+
+    #[inline(never)]
+    fn probe(&self, site: &Site, paths: &Paths, heap: &Heap) -> Option<Val> {
+        let (_, entry) = self.given.first_with(site.hash())?;
+        if !paths.get(&site.id).variable().is(|| heap.input.key_bytes(entry.key)) {
+            return None;
+        }
+        if site.has_steps() { descend_from_site(entry.value, site, paths, heap) } else { Some(entry.value) }
+    }
+
+    /// The commonest cases of [`Self::at_hand`] among the detours: the innermost loop, or else a whole variable that was written.
+    #[inline(never)]
+    pub fn own_at(&self, site: &Site, paths: &Paths, heap: &Heap) -> Option<Val> {
+        let path = paths.get(&site.id);
+        if self.needs_notes(path.variable()) {
+            return None;
+        }
+        let value = match self.state.loops.last() {
+            None if site.has_steps() => return None,
+            None => self.state.overlay.get(Scope::Local, path.variable(), heap)??,
+            Some(innermost) if !innermost.has_item(path.variable(), heap) => return self.loop_field_at(path, heap),
+            Some(innermost) if site.has_steps() => descend_from_site(innermost.item, site, paths, heap)?,
+            Some(innermost) => innermost.item,
+        };
+        Some(value).filter(|value| !matches!(value, Val::Opaque(_)))
+    }
+
+    /// Whether reading a variable takes more than finding it.
+    #[inline(always)]
+    fn needs_notes(&self, name: Key) -> bool {
+        let is_replaced = self.inputs.supply.and_then(Supply::preferred) == Some(name.hash);
+        self.state.taint.is_followed() || self.state.has_unreadables || is_replaced
     }
 
     /// What is at `path`, if that is in a variable which is at hand, and reading it needs no note. It gives the same
@@ -113,8 +151,7 @@ impl Store<'_> {
     #[inline(always)]
     pub fn at_hand(&self, path: Path, heap: &Heap) -> Option<Val> {
         let name = path.variable();
-        let is_replaced = self.inputs.supply.and_then(Supply::preferred) == Some(name.hash);
-        if self.state.taint.is_followed() || self.state.has_unreadables || is_replaced {
+        if self.needs_notes(name) {
             return None;
         }
         let variable = if let Some(depth) = self.depth_of_item(name, heap) {

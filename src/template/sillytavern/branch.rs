@@ -12,7 +12,7 @@ use crate::vm::Reader;
 
 /// Whether a condition is `.x`, `$x`, or the name of a macro that needs no arguments.
 #[inline]
-fn is_reference(text: &str) -> bool {
+pub(super) fn is_reference(text: &str) -> bool {
     const LONGEST: usize = 64;
     if text.len() > LONGEST {
         return false;

@@ -5,6 +5,7 @@ mod branch;
 mod compile;
 mod data;
 mod head;
+mod lean;
 mod names;
 mod output;
 mod parse;
@@ -19,6 +20,7 @@ mod variables;
 
 pub(super) use compile::{Variant, compile};
 pub(super) use head::shorthand;
+pub(super) use lean::translate;
 pub(crate) use names::example_blocks;
 pub(crate) use output::push_as_pattern;
 pub(super) use render::render;

@@ -107,8 +107,7 @@ impl<'a> Machine<'a> for Rendering<'_, '_, '_, 'a> {
         let runtime = &mut *renderer.context.runtime;
         let outcome = match step.kind {
             StepKind::Name { site, expansion: Expansion::Never }
-                if let Some(Val::Str(text)) =
-                    reader.in_slot(runtime, site).or_else(|| reader.quickly(runtime, site)) =>
+                if let Some(Val::Str(text)) = reader.as_given(runtime, site) =>
             {
                 renderer.out.push(runtime.heap.text(text), &mut runtime.meter)
             }
@@ -169,6 +168,8 @@ impl Renderer<'_, '_, '_> {
     #[cold]
     pub fn failed(&mut self, error: Error, start: usize, span: Span) -> Result<()> {
         let Context { runtime, diagnostics, .. } = self.context;
+        // A `{{trim}}` that reaches a limit has already cut back past its own start.
+        let start = self.out.text.floor_char_boundary(start);
         runtime.store.settle_taint(self.out.has_data_from(start));
         self.out.cut_back(start, &mut runtime.meter);
         diagnostics.failed(error.at(self.place.unwrap_or(span)), &mut runtime.meter)
