@@ -23,6 +23,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let compiled = template.run(&VARIABLES);
     if !hit_limit(&compiled) && !hit_limit(&direct) {
         assert_eq!(compiled.to_json(), direct.to_json());
+        // The last of these is a lean run, if the template has one.
+        for _ in 0..if text.len() < 200 { 18 } else { 0 } {
+            assert!(template.render(&VARIABLES).ok().is_none_or(|rendered| rendered == compiled.text()));
+        }
     }
     // The variable `m` holds a macro that would set `n` to "0", which this text could not do itself.
     if !text.to_lowercase().contains("var") && !text.contains("legacy") && text.is_ascii() {

@@ -15,6 +15,7 @@ mod callbacks;
 mod echo;
 mod lazy;
 
+mod batches;
 mod column;
 mod recipe;
 mod respond;

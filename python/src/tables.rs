@@ -3,12 +3,13 @@
 use std::num::NonZero;
 
 use arrow_array::ArrayRef;
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use hognose::{Options, TableOptions};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyString};
 
+use crate::batches::Batches;
 use crate::column::STREAM;
 use crate::reader::refusal;
 use crate::{finalizing, running};
@@ -38,10 +39,10 @@ pub fn options(
 /// Does `work` on the batches of a caller's table, without the GIL.
 pub fn map(
     table: &Bound<'_, PyAny>,
-    work: impl FnOnce(RecordBatchStreamReader) -> hognose::Result<Vec<ArrayRef>> + Send,
+    work: impl FnOnce(Batches) -> hognose::Result<Vec<ArrayRef>> + Send,
 ) -> PyResult<Vec<ArrayRef>> {
     let stream = stream_of(table)?;
-    running::try_detached(table.py(), || match RecordBatchStreamReader::try_new(stream) {
+    running::try_detached(table.py(), || match Batches::new(stream) {
         Ok(batches) => work(batches),
         Err(error) => Err(refusal(format_args!("the table cannot be read as named columns: {error}"))),
     })

@@ -203,7 +203,7 @@ def test_values_that_share_no_type_are_an_error_at_the_first_that_differs(thread
 
 def test_the_answer_does_not_depend_on_threads_or_batches():
     table = pa.table({"n": range(60_000)})
-    roll = hognose.Engine(seed=7).template("{{n}}:{{roll:1d1000000}}")
+    roll = hognose.Engine(seed=7).template("{{n}}:{{roll:1d1000}}-{{roll:1d1000}}")
     expected = listed(roll.map_table(table, 1))
     assert len({text.split(":")[1] for text in expected}) > 50_000 and expected[0] == roll.render({"n": 0})
     assert listed(roll.map_table(table.to_reader(max_chunksize=777), 5)) == expected

@@ -126,7 +126,20 @@ fn is_written_in_full(x: f64) -> bool {
 #[inline]
 pub(crate) fn write_repr(out: &mut Writer, x: f64) -> Result<()> {
     out.meter.charge(4)?;
-    if is_written_in_full(x) { out.push_str(zmij::Buffer::new().format_finite(x)) } else { out.push_str(&repr(x)) }
+    with_repr(x, |text| out.push_str(text))
+}
+
+/// Gives [`repr`] to `take`, which for most floats saves a copy.
+#[inline(always)]
+pub(crate) fn with_repr<T>(x: f64, take: impl FnOnce(&str) -> T) -> T {
+    let (mut buffer, written);
+    take(if is_written_in_full(x) {
+        buffer = zmij::Buffer::new();
+        buffer.format_finite(x)
+    } else {
+        written = repr(x);
+        &written
+    })
 }
 
 /// `repr(x)`: the fewest digits that read back as `x`, with an exponent below 1e-4 and from 1e16.

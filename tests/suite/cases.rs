@@ -91,6 +91,18 @@ fn a_request_and_its_response_are_the_same_as_values() {
     }
 }
 
+/// What `run` gives each time, also once it has been run often enough to be run lean.
+fn often(run: impl Fn() -> hognose::Result<String>) -> hognose::Result<String> {
+    let first = run();
+    if first.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit) {
+        return first;
+    }
+    for _ in 0..20 {
+        assert!(run() == first);
+    }
+    first
+}
+
 #[test]
 fn compiled_forms_answer_as_requests_do() {
     let is_dialect =
@@ -107,7 +119,7 @@ fn compiled_forms_answer_as_requests_do() {
         let Ok(variables) = request.get("variables").unwrap_or_else(|| json("{}")).try_into() else { continue };
         let (whole, short) = match (request.get("code"), request.get("text")) {
             (Some(code), None) if code.as_str().is_some() => match code_engine.compile(code.as_str().unwrap()) {
-                Ok(program) => (program.run(&variables), program.eval(&variables)),
+                Ok(program) => (program.run(&variables), often(|| program.eval(&variables))),
                 Err(error) => {
                     assert_eq!(Some(&error), expected.error());
                     continue;
@@ -116,7 +128,7 @@ fn compiled_forms_answer_as_requests_do() {
             (None, Some(text)) => {
                 let dialect = self::text(request.get("dialect")).parse().unwrap_or_default();
                 match engine.template_in(dialect, text.as_str().unwrap()) {
-                    Ok(it) => (it.run(&variables), it.render(&variables)),
+                    Ok(it) => (it.run(&variables), often(|| it.render(&variables))),
                     Err(error) => {
                         assert_eq!(Some(&error), expected.error());
                         continue;

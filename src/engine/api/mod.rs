@@ -4,6 +4,8 @@
 
 mod checker;
 mod engine;
+#[cfg(all(test, feature = "arrow"))]
+mod lean_tests;
 mod prepared;
 mod program;
 mod reading;

@@ -16,8 +16,8 @@ mod translate;
 
 use std::time::Duration;
 
+use source::Read;
 pub(crate) use source::Source;
-use source::{Fields, Read, Table};
 pub(crate) use translate::Translator;
 
 use self::calls::Function;
@@ -72,6 +72,9 @@ enum Op {
     Negate,
     Binary(Binary),
     BinaryWith(Binary, Val),
+    BinaryWithInt(Binary, i64),
+    /// The comparison is by value.
+    CompareWithInt(Comparison, i64),
     Compare(Comparison),
     CompareWith(Comparison, Val),
     CompareAndGoOn(Comparison, u32),
@@ -133,8 +136,8 @@ impl Lean {
     #[inline(always)]
     fn run(&self, source: Source, made: &mut String, out: &mut String) -> Option<Val> {
         match source {
-            Source::Table(variables, is_whole) => run::run(self, Table::new(variables, is_whole)?, made, out),
-            Source::Fields(fields) => run::run(self, Fields(fields), made, out),
+            Source::Table(variables, is_whole) => run::on_table(self, variables, is_whole, made, out),
+            Source::Fields(fields) => run::on_fields(self, fields, made, out),
         }
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Operations<'r, G> {
 /// Gives `take` the `str` of a bool, a small integer, a float or `None`.
 #[inline(always)]
 pub(super) fn write_scalar<T>(value: Val, take: impl FnOnce(&str) -> T) -> Option<T> {
-    let (mut digits, written);
+    let mut digits;
     let text = match value {
         Val::Int(n) => {
             digits = itoa::Buffer::new();
@@ -30,10 +30,7 @@ pub(super) fn write_scalar<T>(value: Val, take: impl FnOnce(&str) -> T) -> Optio
         Val::True => "True",
         Val::False => "False",
         Val::None => "None",
-        Val::Float(x) => {
-            written = float::repr(x.get());
-            &*written
-        }
+        Val::Float(x) => return Some(float::with_repr(x.get(), take)),
         _ => return None,
     };
     Some(take(text))
@@ -170,6 +167,12 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
 
     #[inline(never)]
     pub fn is_among(&mut self, item: Val, items: &[Val]) -> Option<bool> {
+        if let Val::Str(text) = item {
+            self.meter.charge(items.len().saturating_mul(1 + text.len() / 32)).ok()?;
+            let text = self.bytes(text);
+            let is_it = |held: &Val| matches!(*held, Val::Str(held) if held.len() == text.len() && search::is_same(text, self.bytes(held)));
+            return Some(items.iter().any(is_it));
+        }
         self.meter.charge(items.len()).ok()?;
         for &held in items {
             if self.equal(item, held)? {
@@ -230,9 +233,14 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
                 let (text, meter) = self.text(text);
                 push(out, text, meter)
             }
-            Val::Absent | Val::None => Some(()),
-            _ => push_scalar(out, value, &mut self.meter),
+            _ => self.print_other(out, value),
         }
+    }
+
+    /// The same, for what is no string.
+    #[inline(always)]
+    pub fn print_other(&mut self, out: &mut String, value: Val) -> Option<()> {
+        if let Val::Absent | Val::None = value { Some(()) } else { push_scalar(out, value, &mut self.meter) }
     }
 
     /// Where the next string will start.

@@ -1,9 +1,10 @@
 //! The loop of a lean run.
 
 use super::operations::{Operations, push};
-use super::source::{Given, Read};
+use super::source::{Fields, Given, Read, Table};
 use super::{Lean, Op, VALUES};
-use crate::data::Val;
+use crate::data::{Field, Val, Variables};
+use crate::runtime::of_plain_numbers;
 use crate::semantics::operators::Comparison;
 
 /// The top value is kept apart, as in the full run. No place needs a check, because each is taken modulo the size.
@@ -23,9 +24,25 @@ fn defined(value: Val) -> Option<Val> {
     if let Val::Absent = value { None } else { Some(value) }
 }
 
-/// Gives the result, which is `Absent` if there is none.
 #[inline(never)]
-pub(super) fn run<'r, G: Given<'r>>(lean: &'r Lean, given: G, made: &'r mut String, out: &mut String) -> Option<Val> {
+pub(super) fn on_table(
+    lean: &Lean,
+    table: &Variables,
+    is_whole: bool,
+    made: &mut String,
+    out: &mut String,
+) -> Option<Val> {
+    run(lean, Table::new(table, is_whole)?, made, out)
+}
+
+#[inline(never)]
+pub(super) fn on_fields(lean: &Lean, fields: &[Field], made: &mut String, out: &mut String) -> Option<Val> {
+    run(lean, Fields(fields), made, out)
+}
+
+/// Gives the result, which is `Absent` if there is none.
+#[inline(always)]
+fn run<'r, G: Given<'r>>(lean: &'r Lean, given: G, made: &'r mut String, out: &mut String) -> Option<Val> {
     let mut python = Operations::new(given, &lean.constants, made);
     let mut stack = Stack { values: [Val::Absent; VALUES] };
     let mut height = lean.local_count;
@@ -104,6 +121,14 @@ pub(super) fn run<'r, G: Given<'r>>(lean: &'r Lean, given: G, made: &'r mut Stri
             }
             Op::Binary(op) => top = python.binary(op, under!(), top)?,
             Op::BinaryWith(op, right) => top = python.binary(op, top, right)?,
+            Op::BinaryWithInt(op, right) => top = of_plain_numbers(op, top, Val::Int(right))?,
+            Op::CompareWithInt(op, right) => {
+                top = match top {
+                    Val::Int(left) => op.holds(Some(left.cmp(&right))),
+                    _ => python.compare(op, top, Val::Int(right))?,
+                }
+                .into()
+            }
             Op::Compare(op) => top = python.compare(op, under!(), top)?.into(),
             Op::CompareWith(op, right) => top = python.compare(op, top, right)?.into(),
             Op::CompareAndGoOn(op, target) => {
@@ -188,7 +213,6 @@ fn print_if_defined<'r, G: Given<'r>>(python: &mut Operations<'r, G>, out: &mut 
     }
     match python.given.find(read)? {
         Val::Str(text) => push(out, python.given.text(text), &mut python.meter).map(|()| true),
-        Val::Absent => Some(false),
-        value => python.print(out, value).map(|()| true),
+        value => python.print_other(out, value).map(|()| !matches!(value, Val::Absent)),
     }
 }

@@ -99,6 +99,7 @@ pub(super) trait Given<'r>: Copy {
 #[derive(Clone, Copy)]
 pub(super) struct Table<'r> {
     variables: &'r Variables,
+    document: &'r Document,
     directory: &'r [Line],
     is_whole: bool,
 }
@@ -106,8 +107,11 @@ pub(super) struct Table<'r> {
 impl<'r> Table<'r> {
     #[inline(always)]
     pub fn new(variables: &'r Variables, is_whole: bool) -> Option<Self> {
-        let is_plain = !variables.document().has_unreadables();
-        is_plain.then(|| Self { variables, directory: variables.directory_for_run(), is_whole })
+        let document = variables.document();
+        if document.has_unreadables() {
+            return None;
+        }
+        Some(Self { variables, document, directory: variables.directory_for_run(), is_whole })
     }
 }
 
@@ -136,17 +140,17 @@ impl<'r> Given<'r> for Table<'r> {
 
     #[inline(always)]
     fn text(self, text: Text) -> &'r str {
-        part(&self.variables.document().text, text.range())
+        part(&self.document.text, text.range())
     }
 
     #[inline(always)]
     fn bytes(self, text: Text) -> &'r [u8] {
-        &self.variables.document().text.as_bytes()[text.range()]
+        &self.document.text.as_bytes()[text.range()]
     }
 
     #[inline(always)]
     fn document(self) -> Option<&'r Document> {
-        Some(self.variables.document())
+        Some(self.document)
     }
 }
 

@@ -167,7 +167,8 @@ impl<'t> Translator<'t> {
                 self.add(Op::JumpIfFalse(target))
             }
             Instruction::JumpUnlessInt(op, n, target) => {
-                self.ops.extend([Op::CompareWith(op, Val::Int(n.into())), Op::JumpIfFalse(target)])
+                self.add(Op::CompareWith(op, Val::Int(n.into())));
+                self.add(Op::JumpIfFalse(target))
             }
             Instruction::KeepIfFalse(target) => self.add(Op::KeepIfFalse(target)),
             Instruction::KeepIfTrue(target) => self.add(Op::KeepIfTrue(target)),
@@ -211,6 +212,8 @@ impl<'t> Translator<'t> {
         self.ops.push(match (op, constant) {
             (Op::Binary(op), Some(Op::Push(right))) => Op::BinaryWith(op, right),
             (Op::Compare(op), Some(Op::Push(right))) => Op::CompareWith(op, right),
+            (Op::BinaryWith(op, Val::Int(right)), _) => Op::BinaryWithInt(op, right),
+            (Op::CompareWith(op, Val::Int(right)), _) if op.is_by_value() => Op::CompareWithInt(op, right),
             (op, _) => op,
         });
     }
@@ -275,9 +278,9 @@ impl<'t> Translator<'t> {
             let &[Step::Key { name, hash }] = path.steps() else { return None };
             let (place, change) = match path.key(name, hash).name() {
                 "index" => (first + 1, None),
-                "index0" => (first + 1, Some(Op::BinaryWith(Binary::Subtract, Val::Int(1)))),
-                "first" => (first + 1, Some(Op::CompareWith(Comparison::Equal, Val::Int(1)))),
-                "last" => (first + 2, Some(Op::CompareWith(Comparison::Equal, Val::Int(0)))),
+                "index0" => (first + 1, Some(Op::BinaryWithInt(Binary::Subtract, 1))),
+                "first" => (first + 1, Some(Op::CompareWithInt(Comparison::Equal, 1))),
+                "last" => (first + 2, Some(Op::CompareWithInt(Comparison::Equal, 0))),
                 _ => return None,
             };
             self.add(Op::Load(place));
