@@ -345,9 +345,6 @@ class Row:
     n: int
 class Model(pydantic.BaseModel):
     n: int
-    @pydantic.field_serializer("n")
-    def same(self, n):
-        return n
 rows = [Row(1), collections.ChainMap({"n": 1}), Model(n=1)]
 rule = hognose.Engine(names=True, undefined_get="empty").compile("vars['n'] + n")
 """
