@@ -59,7 +59,11 @@ fn contestants(scale: usize) -> ([Box<dyn Fn()>; 3], usize) {
     let history: Vec<_> = (0..200 * scale)
         .map(|n| json!({"role": if n % 2 == 0 { "user" } else { "assistant" }, "content": format!("{n}. {}End.", PROSE.repeat(4))}))
         .collect();
-    let chat = Chat::new().user("Mara").card(&Card::read(card.to_string().as_bytes()).unwrap());
+    let chat = Chat::new()
+        .set("openai_max_context", 2_000_000)
+        .unwrap()
+        .user("Mara")
+        .card(&Card::read(card.to_string().as_bytes()).unwrap());
     let (engine, chat) = (Engine::new(), chat.history(&Value::from_serialize(&history).unwrap()).unwrap());
     let respond = move || engine.respond(&Request::prompt(black_box(&preset), black_box(&chat)));
 

@@ -6,8 +6,9 @@ mod race;
 use std::hint::black_box;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
-use hognose::{Card, Chat, Engine, Lorebook, Preset, RegexScripts, Request, Response, Value};
+use hognose::{Card, Chat, Engine, Lorebook, Options, Preset, RegexScripts, Request, Response, Value};
 use race::race;
 use serde_json::{Value as Json, json};
 
@@ -144,7 +145,11 @@ fn scripts_json(scripts: Scripts) -> Json {
 fn chat(entries: usize, history: &Json, scripts: Scripts) -> Chat {
     let author = &mut Author(7);
     let card = json!({"name": "Ilse", "description": author.prose(3000) + "{{char}}", "mes_example": "<START>\n{{user}}: Hi.\n{{char}}: Ho."});
-    let chat = Chat::new().user("Mara").card(&Card::read(card.to_string().as_bytes()).unwrap());
+    let chat = Chat::new()
+        .set("openai_max_context", 2_000_000)
+        .unwrap()
+        .user("Mara")
+        .card(&Card::read(card.to_string().as_bytes()).unwrap());
     let chat = chat.regex_scripts(&RegexScripts::read(scripts_json(scripts).to_string().as_bytes()).unwrap());
     chat.lorebook(&lorebook(author, entries)).history(&Value::from_serialize(history).unwrap()).unwrap()
 }
@@ -209,4 +214,69 @@ fn main() {
         entries / usual,
         messages / usual
     );
+    further_turns(&engine, &preset, [&short, &long]);
+    growth_of_lore(&engine);
+}
+
+/// Each turn brings a message and a reply that have never been counted. The context holds the preset and half the shorter chat.
+fn further_turns(engine: &Engine, preset: &Preset, histories: [&Json; 2]) {
+    let uncounted = chat(200, histories[0], USUAL).set("budget", false).unwrap();
+    let explained = engine.respond(&Request::prompt(preset, &uncounted).options(Options::new().explain(true)));
+    let tokens = explained.explanation().unwrap().get("tokens").unwrap().as_i64().unwrap();
+    let [without_budget] = race([&|| drop(black_box(engine.respond(&Request::prompt(preset, &uncounted))))]);
+    println!("\nWithout a budget, the prompt of {tokens} tokens takes {:.0} µs.\n", without_budget / 1000.0);
+    println!(
+        "| Messages | Cut | The first turn (µs) | A further turn (µs) | With `Chat::next` (µs) | Against no budget |"
+    );
+    println!("|--:|--:|--:|--:|--:|--:|");
+    let author = &mut Author(3);
+    for history in histories {
+        let mut chat = chat(200, history, USUAL).set("openai_max_context", tokens - 10_000).unwrap();
+        let (mut times, mut cut) = (Vec::new(), 0);
+        for _ in 0..21 {
+            let (input, reply) = (author.message(true), author.message(false));
+            let started = Instant::now();
+            chat = chat.input(&input);
+            let response = engine.respond(&Request::prompt(preset, &chat));
+            let built = started.elapsed();
+            chat = chat.next(engine, preset, &response, reply.as_str()).unwrap();
+            times.push([built, started.elapsed()].map(|time| time.as_secs_f64() * 1e6));
+            cut = response.cut().unwrap().messages;
+        }
+        let [first, _] = times.remove(0);
+        times.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        let ([turn, with_next], count) = (times[times.len() / 2], history.as_array().unwrap().len());
+        println!(
+            "| {count} | {cut} | {first:.0} | {turn:.0} | {with_next:.0} | {:.2}x |",
+            turn * 1000.0 / without_budget
+        );
+    }
+}
+
+/// A chain in which each entry names the next, and one entry with many keys.
+fn growth_of_lore(engine: &Engine) {
+    let preset = Preset::read(
+        br#"{"prompts": [], "prompt_order": [{"order": [{"identifier": "chatHistory", "enabled": true}]}]}"#,
+    )
+    .unwrap();
+    let chain = |key: &str, count: usize| -> Json {
+        let entry = |n: usize| json!({"key": [key.replace('#', &n.to_string())], "content": format!("It lies near Place{}x.", n + 1)});
+        (0..count).map(entry).collect()
+    };
+    let keys = |count: usize| json!([{"key": (0..count).map(|n| format!("Place{}x", count - n - 1)).collect::<Vec<_>>(), "content": "a"}]);
+    println!("\n| Ten times the | Takes |\n|---|--:|");
+    for (name, books) in [
+        ("Rounds, with plain keys", [400, 4000].map(|count| chain("Place#x", count))),
+        ("Rounds, with pattern keys", [400, 4000].map(|count| chain(r"/\bplace#x\b/i", count))),
+        ("Keys", [8000, 80_000].map(keys)),
+    ] {
+        let runs = books.map(|entries| {
+            let lorebook = Lorebook::read(json!({"entries": entries}).to_string().as_bytes()).unwrap();
+            let chat = Chat::new().lorebook(&lorebook).input("Place0x").set("openai_max_context", 2_000_000).unwrap();
+            let request = Request::prompt(&preset, &chat);
+            move || assert!(black_box(engine.respond(&request)).error().is_none())
+        });
+        let [few, many] = race([&runs[0], &runs[1]]);
+        println!("| {name} | {:.1}x, from {:.0} µs |", many / few, few / 1000.0);
+    }
 }

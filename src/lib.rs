@@ -102,8 +102,8 @@ pub use runtime::lookup::{Lookup, PathStep, Peek};
 pub use runtime::options::{Dialect, Options, Policy};
 pub use runtime::vocabulary::Arguments;
 pub use semantics::time::Clock;
-pub use tavern::files::{Card, File, Lorebook, Preset, RegexScripts, decode};
-pub use tavern::prompt::Chat;
+pub use tavern::files::{Card, File, Lorebook, Preset, RegexScripts, TurnType, decode};
+pub use tavern::prompt::{Chat, Cut, Group, Reply};
 pub use template::MacroCall;
 
 /// Runs code once on a default [`Engine`], and gives its result.

@@ -55,6 +55,7 @@ pub fn build_prompt(chat: &Chat) {
     let explained = ENGINE.respond(&Request::prompt(&PRESET, chat).options(Options::new().explain(true)));
     Value::from_json(&explained.to_json()).unwrap();
     assert!(hit_limit(&plain) || hit_limit(&explained) || plain.messages() == explained.messages());
+    drop(chat.next(&ENGINE, &PRESET, &plain, "Ilse: <think> {{user}}\nUser: 港"));
 }
 
 /// A card in a wrapping must read as the same card does alone.

@@ -58,6 +58,8 @@ class Engine:
     def render(self, text: str, variables: _Table = None, *, strict: bool = False) -> str: ...
     def handle(self, request: Mapping[str, Any]) -> dict[str, Any]: ...
     def prompt(self, preset: Preset, chat: Chat | None = None, variables: _Table = None, *, explain: bool = False) -> dict[str, Any]: ...
+    def reply(self, preset: Preset, chat: Chat, reply: str, variables: _Table = None, *, reasoning: str | None = None) -> dict[str, Any]: ...
+    def display(self, preset: Preset, chat: Chat, variables: _Table = None) -> dict[str, Any]: ...
     def render_file(
         self,
         content: bytes,
@@ -162,6 +164,8 @@ class RegexScripts:
     def switch(self, script: str, on: bool) -> None: ...
     def copy(self) -> RegexScripts: ...
 
+_TurnType = Literal["normal", "regenerate", "swipe", "continue", "impersonate", "quiet"]
+
 @final
 class Chat:
     def __new__(
@@ -169,12 +173,17 @@ class Chat:
         file: _File | None = None,
         *,
         card: Card | None = None,
+        group: dict[str, Any] | None = None,
         user: str | None = None,
         persona: str | None = None,
         history: Sequence[Mapping[str, Any]] | None = None,
         greeting: int | None = None,
         input: str | None = None,
-        lorebooks: Sequence[Lorebook] | None = None,
+        type: _TurnType | None = None,
+        quiet_prompt: str | None = None,
+        timed_lore: Mapping[str, Any] | None = None,
+        lorebooks: Sequence[Lorebook | str] | None = None,
+        named_lorebooks: dict[str, Lorebook] | None = None,
         regex_scripts: Sequence[RegexScripts] | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> Chat: ...
@@ -182,15 +191,26 @@ class Chat:
         self,
         *,
         card: Card | None = None,
+        group: dict[str, Any] | None = None,
         user: str | None = None,
         persona: str | None = None,
         history: Sequence[Mapping[str, Any]] | None = None,
         greeting: int | None = None,
         input: str | None = None,
-        lorebooks: Sequence[Lorebook] | None = None,
+        type: _TurnType | None = None,
+        quiet_prompt: str | None = None,
+        timed_lore: Mapping[str, Any] | None = None,
+        lorebooks: Sequence[Lorebook | str] | None = None,
+        named_lorebooks: dict[str, Lorebook] | None = None,
         regex_scripts: Sequence[RegexScripts] | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> Chat: ...
+    def next(self, engine: Engine, preset: Preset, response: dict[str, Any], reply: str, reasoning: str | None = None) -> Chat: ...
+    @property
+    def history(self) -> list[dict[str, Any]]: ...
+    @property
+    def variables(self) -> dict[str, Any]: ...
+    def to_file(self) -> bytes: ...
 
 @final
 class Session:

@@ -14,7 +14,6 @@ use pyo3::{PyTraverseError, PyVisit};
 use crate::callbacks::{self, Callable, callables};
 use crate::compiled::{self, Program, Template};
 use crate::convert::{self, Given, text};
-use crate::files;
 use crate::lazy::with_table;
 use crate::plan::Plan;
 use crate::reader::{Converter, Reader};
@@ -23,6 +22,7 @@ use crate::running::{self, OrRaise, call_back, try_detached};
 use crate::session::Session;
 use crate::slots::Slots;
 use crate::variables::{kept_table, table};
+use crate::{chat, files};
 
 /// What a call of the host's function costs, unless the host names a price.
 const PRICE: u64 = 100;
@@ -125,6 +125,22 @@ impl Engine {
     }
 }
 
+impl Engine {
+    fn response_or_raise<'py>(
+        &self,
+        py: Python<'py>,
+        request: Request,
+        variables: Given,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let request = request.variables(&*table(variables, &self.default)?);
+        let respond = || {
+            let response = self.inner.respond(&request);
+            response.error().map_or_else(|| Ok(response.to_value()), |error| Err(error.clone()))
+        };
+        convert::object(py, &running::output(py, respond)?)
+    }
+}
+
 #[pymethods]
 impl Engine {
     #[new]
@@ -220,23 +236,45 @@ impl Engine {
     }
 
     /// Builds the prompt that SillyTavern would send, and gives the response: `messages`, `variables`, and with
-    /// `explain=True` an `explanation`. Give `variables["final"]` to the next turn. A failure raises `Error`.
+    /// `explain=True` an `explanation`. `Chat.next` takes it with the model's reply. A failure raises `Error`.
     #[pyo3(signature = (preset, chat = None, variables = None, *, explain = false))]
     fn prompt<'py>(
         &self,
         preset: &Bound<'py, files::Preset>,
-        chat: Option<&files::Chat>,
+        chat: Option<&chat::Chat>,
         variables: Given,
         explain: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let py = preset.py();
-        let request = Request::prompt(&preset.borrow().inner, &chat.map(|chat| chat.current(py)).unwrap_or_default());
-        let request = request.variables(&*table(variables, &self.default)?).options(Options::new().explain(explain));
-        let respond = || {
-            let response = self.inner.respond(&request);
-            response.error().map_or_else(|| Ok(response.to_value()), |error| Err(error.clone()))
-        };
-        convert::object(py, &running::output(py, respond)?)
+        let chat = chat.map(|chat| chat.current(preset.py())).transpose()?.unwrap_or_default();
+        let request = Request::prompt(&preset.borrow().inner, &chat).options(Options::new().explain(explain));
+        self.response_or_raise(preset.py(), request, variables)
+    }
+
+    /// Gives a response whose `stored_reply` is the message that SillyTavern would make of a model's reply.
+    #[pyo3(signature = (preset, chat, reply, variables = None, *, reasoning = None))]
+    fn reply<'py>(
+        &self,
+        preset: &Bound<'py, files::Preset>,
+        chat: &chat::Chat,
+        reply: &Bound<'py, PyString>,
+        variables: Given,
+        reasoning: Option<&Bound<'py, PyString>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let request =
+            Request::reply(&preset.borrow().inner, &chat.current(preset.py())?, chat::reply_of(reply, reasoning)?);
+        self.response_or_raise(preset.py(), request, variables)
+    }
+
+    /// Gives a response whose `display` has each message as the scripts for display leave it.
+    #[pyo3(signature = (preset, chat, variables = None))]
+    fn display<'py>(
+        &self,
+        preset: &Bound<'py, files::Preset>,
+        chat: &chat::Chat,
+        variables: Given,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let request = Request::display(&preset.borrow().inner, &chat.current(preset.py())?);
+        self.response_or_raise(preset.py(), request, variables)
     }
 
     /// Renders the bytes of a preset, a card or a template, and gives the response. `card` is a card's bytes, and

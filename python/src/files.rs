@@ -1,15 +1,7 @@
-//! SillyTavern's files, and the chat that a prompt is built for. Each is read once, and used many times.
+//! SillyTavern's files. Each is read once, and used many times.
 
-use std::collections::BTreeMap;
-
-use hognose::Value;
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
-use crate::convert::{self, Given};
-use crate::finalizing::Imported;
-use crate::reader::Reader;
 use crate::recipe::{Kept, Recipe, Reduced};
 use crate::running::OrRaise;
 
@@ -65,7 +57,7 @@ impl Preset {
 /// A character card, from a path, the bytes of its JSON, PNG or .charx file, or its JSON.
 #[pyclass(frozen, module = "hognose")]
 pub struct Card {
-    inner: hognose::Card,
+    pub inner: hognose::Card,
     recipe: Recipe,
 }
 
@@ -108,7 +100,7 @@ impl Card {
 /// A lorebook, from a path, the bytes of its file, or its JSON.
 #[pyclass(module = "hognose")]
 pub struct Lorebook {
-    inner: hognose::Lorebook,
+    pub inner: hognose::Lorebook,
     recipe: Recipe,
 }
 
@@ -145,7 +137,7 @@ impl Lorebook {
 /// One regex script or a list of them, from a path, the bytes of their file, or their JSON.
 #[pyclass(module = "hognose")]
 pub struct RegexScripts {
-    inner: hognose::RegexScripts,
+    pub inner: hognose::RegexScripts,
     recipe: Recipe,
 }
 
@@ -176,129 +168,5 @@ impl RegexScripts {
     /// A cheap copy, which is switched apart from this one.
     fn copy(&self) -> Self {
         Self { inner: self.inner.clone(), recipe: self.recipe.clone() }
-    }
-}
-
-/// All that a prompt is built from, beside its preset. `file` is one of SillyTavern's chat files to start from.
-///
-/// Its keyword arguments are `card`, `user`, `persona`, `history`, `greeting`, `input`, `lorebooks` (a list),
-/// `regex_scripts` (a list) and `settings` (a dict). A chat never changes, but it follows the switches of its lorebooks
-/// and scripts.
-#[pyclass(frozen, module = "hognose")]
-pub struct Chat {
-    /// Without the lorebooks and the scripts.
-    base: hognose::Chat,
-    lorebooks: Vec<Py<Lorebook>>,
-    scripts: Vec<Py<RegexScripts>>,
-    /// What else it was made from, for pickling.
-    file: Option<Kept>,
-    parts: BTreeMap<String, Kept>,
-    settings: BTreeMap<String, Value>,
-}
-
-impl Chat {
-    pub fn current(&self, py: Python<'_>) -> hognose::Chat {
-        let chat =
-            self.lorebooks.iter().fold(self.base.clone(), |chat, lorebook| chat.lorebook(&lorebook.borrow(py).inner));
-        self.scripts.iter().fold(chat, |chat, scripts| chat.regex_scripts(&scripts.borrow(py).inner))
-    }
-
-    fn with(mut self, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let (py, base) = (value.py(), std::mem::take(&mut self.base));
-        let json = || Reader::new(1).read(value).or_raise(py);
-        self.base = match name {
-            "card" => base.card(&value.cast::<Card>()?.get().inner),
-            "user" => base.user(&convert::text(value.cast()?)?),
-            "persona" => base.persona(&convert::text(value.cast()?)?),
-            "input" => base.input(&convert::text(value.cast()?)?),
-            "history" => {
-                let history = json()?;
-                self.parts.insert(name.into(), Kept::Json(history.clone()));
-                base.history(&history).or_raise(py)?
-            }
-            "greeting" => base.greeting(value.extract()?),
-            "settings" => {
-                let settings = json()?;
-                let mut chat = base;
-                for (name, value) in settings.entries().ok_or_else(|| PyTypeError::new_err("it must be a dict"))? {
-                    self.settings.insert(name.into(), value.clone());
-                    chat = chat.set(name, value).or_raise(py)?;
-                }
-                chat
-            }
-            "lorebooks" => {
-                self.lorebooks = value.extract()?;
-                base
-            }
-            "regex_scripts" => {
-                self.scripts = value.extract()?;
-                base
-            }
-            _ => return Err(PyTypeError::new_err("a chat has no such part")),
-        };
-        if matches!(name, "card" | "user" | "persona" | "input" | "greeting") {
-            self.parts.insert(name.into(), Kept::of(value));
-        }
-        Ok(self)
-    }
-
-    fn with_all(self, parts: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
-        match parts {
-            Some(parts) => convert::settings(&parts, self, Self::with),
-            None => Ok(self),
-        }
-    }
-}
-
-#[pymethods]
-impl Chat {
-    #[new]
-    #[pyo3(signature = (file = None, **parts))]
-    fn new(file: Given, parts: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
-        let (base, file) =
-            file.map(|file| Kept::file(file, hognose::Chat::read, hognose::Chat::from_value)).transpose()?.unzip();
-        let base = base.unwrap_or_default();
-        Self {
-            base,
-            lorebooks: Vec::new(),
-            scripts: Vec::new(),
-            file,
-            parts: BTreeMap::new(),
-            settings: BTreeMap::new(),
-        }
-        .with_all(parts)
-    }
-
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
-        static CHAT: Imported = Imported::new("hognose._files", "chat");
-        let settings = PyDict::new(py);
-        for (name, value) in &self.settings {
-            settings.set_item(name, convert::object(py, value)?)?;
-        }
-        let parts = PyDict::new(py);
-        for (name, part) in &self.parts {
-            parts.set_item(name, part.object(py)?)?;
-        }
-        parts.set_item("settings", settings)?;
-        parts.set_item("lorebooks", &self.lorebooks)?;
-        parts.set_item("regex_scripts", &self.scripts)?;
-        let file = self.file.as_ref().map(|file| file.object(py)).transpose()?;
-        Ok((CHAT.get(py)?.clone(), (py.get_type::<Self>(), file, parts).into_pyobject(py)?))
-    }
-
-    /// A copy with these parts in place of its own. Settings are added to those that it has.
-    #[pyo3(signature = (**parts))]
-    fn replace(&self, py: Python<'_>, parts: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
-        let lorebooks = self.lorebooks.iter().map(|lorebook| lorebook.clone_ref(py)).collect();
-        let scripts = self.scripts.iter().map(|scripts| scripts.clone_ref(py)).collect();
-        Self {
-            base: self.base.clone(),
-            lorebooks,
-            scripts,
-            file: self.file.clone(),
-            parts: self.parts.clone(),
-            settings: self.settings.clone(),
-        }
-        .with_all(parts)
     }
 }

@@ -29,10 +29,16 @@ mod plan;
 mod sandbox;
 mod session;
 
+mod chat;
+
 mod engine;
+
+mod chat_methods;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::chat::Chat;
     #[pymodule_export]
     use crate::column::Column;
     #[pymodule_export]
@@ -42,7 +48,7 @@ mod _native {
     #[pymodule_export]
     use crate::extract::{Schema, extract_json, literal_eval};
     #[pymodule_export]
-    use crate::files::{Card, Chat, Lorebook, Preset, RegexScripts};
+    use crate::files::{Card, Lorebook, Preset, RegexScripts};
     #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]

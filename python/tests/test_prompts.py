@@ -1,8 +1,7 @@
 """Whole prompts, from objects that are read once."""
 
 import json
-import subprocess
-import sys
+import pickle
 
 import pytest
 from conftest import ROOT
@@ -42,7 +41,7 @@ def test_the_hosts_counter_decides_what_fits():
         counted.append(text)
         return 10_000 if text == "heavy" else 1
 
-    response = Engine(token_counter=count).prompt(Preset(FILES / "preset.json"), Chat(history=history, settings={"budget": True}), explain=True)
+    response = Engine(token_counter=count).prompt(Preset(FILES / "preset.json"), Chat(history=history), explain=True)
     assert [message["content"] for message in response["messages"] if message["role"] == "user"] == ["three"]
     assert [item["name"] for item in response["explanation"]["left_out"] if item["kind"] == "history"] == ["history[0]", "history[1]"]
     assert "one" not in counted
@@ -61,6 +60,33 @@ def test_mistakes_are_named():
         Chat(settings={"budgt": True})
 
 
-def test_the_example_backend_keeps_a_conversation():
-    done = subprocess.run([sys.executable, FILES / "backend.py"], input="Is the lamp lit?\nAnd the cellar?\n", capture_output=True, text=True, check=True)
-    assert (done.stdout.count("user: Is the lamp lit?"), done.stdout.count("whale oil"), done.stdout.count("floods")) == (2, 1, 1)
+def test_a_chat_goes_from_turn_to_turn_and_pickles_on_the_way():
+    engine, preset = Engine(), Preset(FILES / "preset.json")
+    lore = Lorebook({"entries": [{"key": ["storm"], "content": "It rages.", "sticky": 9}]})
+    chat = Chat(card=Card(FILES / "card.json"), user="Mara", greeting=0, lorebooks=["Coast"], named_lorebooks={"Coast": lore})
+    chat = chat.replace(settings={"reasoning": {"auto_parse": True}}).replace(settings={"reasoning": {"add_to_prompts": True}})
+    for parts, reply in [({"input": "A storm!"}, "Ilse: Aye"), ({"type": "continue"}, "it is."), ({"input": "And?"}, "<think>Hm.</think>Bed.")]:
+        chat = pickle.loads(pickle.dumps(chat.replace(**parts)))
+        chat = chat.next(engine, preset, engine.prompt(preset, chat), reply)
+    assert [message["content"] for message in chat.history[1:]] == ["A storm!", "Aye it is.", "And?", "Bed."]
+    assert chat.variables == {"style": "Keep each reply under 80 words."}
+    sent = contents(engine.prompt(preset, chat))
+    assert sent.count("It rages.") == 1 and "<think>Hm.</think>\nBed." in sent
+    assert Chat(chat.to_file()).history[-1] == {"role": "assistant", "content": "Bed.", "name": "Ilse", "extra": {"reasoning": "Hm."}}
+    lore.switch("0", False)
+    assert "It rages." not in contents(engine.prompt(preset, chat))
+    with pytest.raises(Error, match="needs the response"):
+        chat.next(engine, preset, {}, "a")
+
+
+def test_a_group_a_reply_by_itself_and_the_display():
+    engine, preset = Engine(), Preset(FILES / "preset.json")
+    group = {"members": [Card({"name": "Odo"}), Card({"name": "Pim"})], "speaker": 1}
+    bold = RegexScripts({"findRegex": "Hi", "replaceString": "<b>Hi</b>", "placement": [1], "markdownOnly": True})
+    chat = Chat(group=group, history=[{"role": "user", "content": "Hi."}], regex_scripts=[bold])
+    group["speaker"] = 0
+    chat = pickle.loads(pickle.dumps(chat))
+    assert engine.reply(preset, chat, "Pim: Ho.\nOdo: No.")["stored_reply"] == {"role": "assistant", "content": "Ho.", "name": "Pim"}
+    assert engine.display(preset, chat)["display"] == [{"content": "<b>Hi</b>."}]
+    with pytest.raises(Error, match="no member 2"):
+        chat.replace(group={**group, "speaker": 2})

@@ -124,6 +124,14 @@ impl<'a> Meter<'a> {
         self.limits.timeout.saturating_sub(self.started.map_or(Duration::ZERO, |started| started.elapsed()))
     }
 
+    /// Does what a process does only once, and does not count its time against this run.
+    #[cfg(feature = "tokenizers")]
+    pub fn off_the_clock<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let (before, outcome) = (Instant::now(), work());
+        self.started = self.started.map(|started| started + before.elapsed());
+        outcome
+    }
+
     /// Fails if the time is up or the run was cancelled. The first call starts the clock.
     pub fn check_time(&mut self) -> Result<()> {
         self.check_time_in(Duration::ZERO)

@@ -7,7 +7,9 @@ use crate::base::error::{ErrorKind, Field, Quoted, Result, Span, error};
 use crate::regex::{Flags, Pattern, Syntax};
 use crate::semantics::javascript::is_space;
 use crate::semantics::text::prefix;
-use crate::tavern::files::{BuiltIn, Card, Insert, Lorebook, Preset, RegexScripts, Substitution, Typed};
+use crate::tavern::files::{
+    BuiltIn, Card, Entry, Insert, LoreKey, Lorebook, Preset, RegexScripts, Substitution, Typed,
+};
 use crate::tavern::files::{key_as_pattern, pattern_and_flags};
 
 /// A name from a file is cut to this many characters.
@@ -23,7 +25,23 @@ impl Check<'_, '_> {
     }
 
     fn field(&mut self, name: &str, typed: &Typed) -> Result<()> {
-        if typed.is_empty() { Ok(()) } else { self.open(name, &typed.text).and_then(|()| self.macros()) }
+        if typed.is_empty() { Ok(()) } else { self.text_of_file(name, &typed.text) }
+    }
+
+    fn text_of_file(&mut self, name: &str, text: &Arc<str>) -> Result<()> {
+        self.open(name, text)?;
+        self.meter.charge_bulk(text.len())?;
+        if let Some(start) = text.find("<%")
+            && let Some(len) = text[start..].find("%>")
+        {
+            let problem = error!(Syntax, "this is a tag of EJS, which is not run, and goes to the model as typed");
+            let (at, problem) = (self.texts.len() - 1, problem.at(Span::new(start, start + len + 2)));
+            self.add(
+                at,
+                Mistake { rule: Rule::OtherDialect, severity: Severity::Warning, key: format!("{at} EJS"), problem },
+            );
+        }
+        self.macros()
     }
 
     /// Reports something about the whole of the text that is open, at its first line.
@@ -38,8 +56,7 @@ impl Check<'_, '_> {
         let has_history =
             preset.each_prompt().any(|(prompt, is_on)| is_on && prompt.built_in == Some(BuiltIn::History));
         for (prompt, is_on) in preset.each_prompt() {
-            self.open(&prompt.name, &prompt.content.text)?;
-            self.macros()?;
+            self.text_of_file(&prompt.name, &prompt.content.text)?;
             let name = Quoted(&prompt.name);
             if let Some(slip) = prompt.slip {
                 let message = format!("SillyTavern drops the prompt {name}, because {slip}; hognose sends it");
@@ -54,7 +71,7 @@ impl Check<'_, '_> {
                 }
                 withheld => withheld,
             };
-            if let Some(reason) = reason.filter(|_| is_on && prompt.is_triggered)
+            if let Some(reason) = reason.filter(|_| is_on)
                 && self.prints_text(&prompt.content.text)?
             {
                 let message = format!("the prompt {name} is on, but its text is never sent: {reason}");
@@ -82,13 +99,18 @@ impl Check<'_, '_> {
 
     pub fn card(&mut self, card: &Card) -> Result<()> {
         card.texts().try_for_each(|(name, typed)| self.field(&name, typed))?;
+        for name in card.ignored_fields() {
+            self.open(name, &Arc::from(*name))?;
+            self.about_the_text(Rule::IgnoredField, Severity::Warning, format!("the card's '{name}' is ignored"));
+        }
         card.lorebook().into_iter().try_for_each(|lorebook| self.lorebook(lorebook))?;
         self.scripts(card.regex_scripts())
     }
 
     pub fn lorebook(&mut self, lorebook: &Lorebook) -> Result<()> {
         for entry in &lorebook.book.entries {
-            self.field(&entry.name, &entry.content)?;
+            self.text_of_file(&entry.name, &entry.content.text)?;
+            self.fields_of(entry);
             for key in entry.all_keys().filter(|key| key.word.is_none()) {
                 self.open(&format!("{}, a key", prefix(&entry.name, NAME_LENGTH / 2)), &key.typed.text)?;
                 let pattern = key_as_pattern(key.typed.text.trim_matches(is_space));
@@ -99,6 +121,27 @@ impl Check<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Its content is the text that is open.
+    fn fields_of(&mut self, entry: &Entry) {
+        let name = Quoted(&entry.name);
+        if let Some(slip) = entry.slip {
+            let message = format!("SillyTavern drops the lore entry {name}, because {slip}; hognose sends it");
+            self.about_the_text(Rule::DroppedBySillyTavern, Severity::Warning, message);
+        }
+        if let Some(decorator) = &entry.unknown_decorator {
+            let message = format!("the decorator {} of the lore entry {name} is ignored", Quoted(decorator));
+            self.about_the_text(Rule::IgnoredField, Severity::Warning, message);
+        }
+        let is_bare_pattern =
+            |key: &&LoreKey| key.word.is_some() && key.typed.text.contains(['|', '\\', '[', '^', '*']);
+        if let Some(key) = entry.all_keys().find(is_bare_pattern).filter(|_| entry.wants_patterns) {
+            let key = Quoted(&key.typed.text);
+            let message =
+                format!("'use_regex' is ignored, so the key {key} of {name} is plain text; put it between slashes");
+            self.about_the_text(Rule::IgnoredField, Severity::Warning, message);
+        }
     }
 
     pub fn scripts(&mut self, scripts: &RegexScripts) -> Result<()> {

@@ -29,17 +29,19 @@ pub enum Rule {
     BadRegex,
     /// A variable is read, but never set or given.
     UnsetVariable,
-    /// Something was written for another dialect or for Jinja, and is read differently in this one.
+    /// Something was written for another dialect, for Jinja or for EJS, and is read differently in this one.
     OtherDialect,
     /// A prompt is on and has text, but is never sent.
     NeverSent,
-    /// SillyTavern drops a prompt over a slip in its fields, and hognose sends it as it was meant.
+    /// SillyTavern drops a prompt or a lore entry over a slip in its fields, and hognose sends it as it was meant.
     DroppedBySillyTavern,
     /// Code never sets `result`, and does not seem to be run for what it changes.
     NoResult,
+    /// A card or a lore entry fills a field that does nothing, here and in SillyTavern.
+    IgnoredField,
 }
 
-const NAMES: [(Rule, &str); 14] = [
+const NAMES: [(Rule, &str); 15] = [
     (Rule::UnknownMacro, "unknown-macro"),
     (Rule::ArgumentCount, "argument-count"),
     (Rule::BadArgument, "bad-argument"),
@@ -54,6 +56,7 @@ const NAMES: [(Rule, &str); 14] = [
     (Rule::NeverSent, "never-sent"),
     (Rule::DroppedBySillyTavern, "dropped-by-sillytavern"),
     (Rule::NoResult, "no-result"),
+    (Rule::IgnoredField, "ignored-field"),
 ];
 
 impl fmt::Display for Rule {

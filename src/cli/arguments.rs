@@ -126,21 +126,45 @@ pub struct Chat {
     /// The user's name
     #[arg(long, value_name = "NAME")]
     pub user: Option<String>,
-    /// A JSON list of the chat's messages so far. Their text runs no macros
+    /// The chat's messages so far, as a JSON list or a chat file. Their text runs no macros
     #[arg(long, value_name = "FILE")]
     pub history: Option<PathBuf>,
-    /// One of SillyTavern's chat files, in place of --history
+    /// The same as --history
     #[arg(long, value_name = "FILE", conflicts_with = "history")]
     pub chat: Option<PathBuf>,
     /// The message that the user sends now
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub input: Option<String>,
+    /// The type of turn: normal, regenerate, swipe, continue, impersonate or quiet [default: normal]
+    #[arg(long = "type", value_name = "TYPE")]
+    pub turn_type: Option<hognose::TurnType>,
+    /// What a quiet turn asks
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, requires = "turn_type")]
+    pub quiet_prompt: Option<String>,
+    /// The model's reply: print it as it would be stored, in place of the prompt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "explain")]
+    pub reply: Option<String>,
+    /// With --reply, print the chat file for the next turn
+    #[arg(long, requires = "reply", conflicts_with_all = ["json", "text", "display"])]
+    pub next: bool,
+    /// Print the messages as they would be shown, in place of the prompt
+    #[arg(long, conflicts_with_all = ["explain", "reply"])]
+    pub display: bool,
+    /// A card of a group, in place of --card (repeatable)
+    #[arg(long, value_name = "FILE", conflicts_with = "card")]
+    pub member: Vec<PathBuf>,
+    /// Set the group's speaker, disabled_members, generation_mode or the like (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, requires = "member")]
+    pub group: Vec<(String, String)>,
     /// The user's description
     #[arg(long, value_name = "TEXT")]
     pub persona: Option<String>,
     /// A lorebook, beside the card's own (repeatable)
     #[arg(long, value_name = "FILE")]
     pub lorebook: Vec<PathBuf>,
+    /// A lorebook that applies where a card, a chat or a setting names it (repeatable)
+    #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
+    pub named_lorebook: Vec<(String, String)>,
     /// Regex scripts, which apply before the preset's and the card's (repeatable)
     #[arg(long, value_name = "FILE")]
     pub regex: Vec<PathBuf>,

@@ -27,8 +27,15 @@ fn sources(object: &Value, name: &str) -> String {
 
 fn lore_line(entry: &Value) -> String {
     let state = if text(entry, "active") == "true" { "active" } else { "not active" };
-    let key = entry.get("key").map(|_| format!(" (the key {:?})", text(entry, "key"))).unwrap_or_default();
-    format!("{}: {state}, because {}{key}", source(entry), text(entry, "reason"))
+    let mut details = Vec::new();
+    if entry.get("key").is_some() {
+        let place = entry.get("found_in").map(|origin| format!(", in {}", source(&origin))).unwrap_or_default();
+        details.push(format!("the key {:?}{place}", text(entry, "key")));
+    }
+    details.extend(entry.get("secondary_key").map(|_| format!("the secondary key {:?}", text(entry, "secondary_key"))));
+    details.extend(entry.get("winner").map(|winner| format!("the winner is {}", source(&winner))));
+    let details = if details.is_empty() { String::new() } else { format!(" ({})", details.join("; ")) };
+    format!("{}: {state}, because {}{details}", source(entry), text(entry, "reason"))
 }
 
 fn script_lines(script: &Value) -> Vec<String> {
@@ -72,6 +79,6 @@ pub fn readable(messages: &Value, explanation: &Value) -> String {
     }
     let budget = Some(text(explanation, "token_budget")).filter(|budget| !budget.is_empty());
     let budget = budget.map(|budget| format!(", of a budget of {budget}")).unwrap_or_default();
-    parts.push(format!("About {} tokens in all{budget}.", text(explanation, "tokens")));
+    parts.push(format!("{} tokens in all{budget}.", text(explanation, "tokens")));
     parts.join("\n\n")
 }

@@ -5,6 +5,7 @@
 mod arguments;
 mod batch;
 mod bench;
+mod chat_flags;
 mod check;
 #[cfg(feature = "confine")]
 mod exec;

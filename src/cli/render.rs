@@ -3,11 +3,9 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use hognose::{
-    Card, Chat, Error, ErrorKind, File, Limits, Lorebook, Options, RegexScripts, Request, Response, Severity, Value,
-};
+use hognose::{Card, Cut, Error, ErrorKind, File, Lorebook, Options, Request, Response, Severity, Value};
 
-use crate::arguments::{self, Render};
+use crate::arguments::Render;
 use crate::report::{self, print};
 use crate::rows::{self, Compiled, Work};
 use crate::{Failure, explain, input, once};
@@ -37,7 +35,8 @@ fn render_rows(arguments: &Render, rows: &Path) -> Result<(), Failure> {
 fn render_once(arguments: &Render) -> Result<(), Failure> {
     let (engine, flags, path) = (arguments.settings.engine()?, &arguments.chat, arguments.file.as_deref());
     let single = [&flags.card, &flags.history, &flags.chat, &arguments.table.vars].into_iter().flatten();
-    let from_stdin = single.chain(&flags.lorebook).chain(&flags.regex).filter(|path| *path == "-").count();
+    let from_stdin =
+        single.chain(&flags.lorebook).chain(&flags.regex).chain(&flags.member).filter(|path| *path == "-").count();
     if from_stdin + usize::from(input::is_stdin(path)) > 1 {
         return Err(Failure::Unusable("standard input can hold only one of the main input and the other files".into()));
     }
@@ -59,9 +58,14 @@ fn render_once(arguments: &Render) -> Result<(), Failure> {
     };
     let read_lorebook = |path: &PathBuf| input::read_as(Some(path), &limits, Lorebook::read);
     let lorebooks = flags.lorebook.iter().map(read_lorebook).collect::<Result<Vec<_>, _>>()?;
-    if card.is_some() || flags.describe_a_chat() {
-        request = request.chat(&flags.chat(card.as_ref(), &lorebooks, &limits)?);
-    }
+    let has_chat = card.is_some() || flags.describe_a_chat();
+    let chat = has_chat.then(|| flags.chat(card.as_ref(), &lorebooks, &limits)).transpose()?;
+    request = match (&file, &chat, flags.reply.as_deref()) {
+        (File::Preset(preset), Some(chat), Some(reply)) if !flags.next => Request::reply(preset, chat, reply),
+        (File::Preset(preset), Some(chat), _) if flags.display => Request::display(preset, chat),
+        (_, Some(chat), _) => request.chat(chat),
+        _ => request,
+    };
     let options = arguments.settings.dialect.into_iter().fold(Options::new().explain(flags.explain), Options::dialect);
     let response = engine.respond(&request.variables(&variables).options(options));
     match response.error().filter(|error| error.kind() == ErrorKind::Request) {
@@ -84,6 +88,20 @@ fn render_once(arguments: &Render) -> Result<(), Failure> {
         });
         match (response.messages(), response.text()) {
             _ if has_failed => {}
+            (Some(_), _) if let (File::Preset(preset), Some(chat), Some(reply)) = (&file, &chat, &flags.reply) => {
+                let next = chat.next(&engine, preset, &response, reply.as_str());
+                let next = next.map_err(|error| {
+                    once::failed(&error, &input::Input { name: input::name_of(path), text: String::new() })
+                })?;
+                return Ok(print(&next.to_file(), "\n")?);
+            }
+            _ if let Some(stored) = response.stored_reply() => match arguments.text {
+                true => print(&readable(&vec![stored].into(), false), "\n")?,
+                false => print(&stored.to_string(), "\n")?,
+            },
+            _ if let Some(shown) = response.display() => {
+                print(&if arguments.text { readable(&shown, false) } else { shown.to_string() }, "\n")?
+            }
             (Some(messages), _) if let Some(why) = response.explanation() => {
                 print(&explain::readable(&messages, why), "\n")?
             }
@@ -92,6 +110,7 @@ fn render_once(arguments: &Render) -> Result<(), Failure> {
             // The text is printed exactly, except that a shell's prompt is kept off its last line.
             (None, text) => print(text, if io::stdout().is_terminal() && !text.ends_with('\n') { "\n" } else { "" })?,
         }
+        note_cut(&response);
         if response.assistant_prefill().is_some() {
             report::note("the preset has an assistant_prefill for Claude, which --json gives beside the messages");
         }
@@ -99,84 +118,17 @@ fn render_once(arguments: &Render) -> Result<(), Failure> {
     if has_failed { Err(Failure::Reported) } else { Ok(()) }
 }
 
-impl arguments::Chat {
-    /// Switches a preset's prompts, and refuses the flags that do not fit the file.
-    fn apply(&self, file: &mut File, path: Option<&Path>) -> Result<(), Failure> {
-        let switches = self.enable.iter().map(|name| (name, true)).chain(self.disable.iter().map(|name| (name, false)));
-        match file {
-            File::Card(_) if self.card.is_some() => {
-                Err(input::unusable(path, "it is a card itself; --card goes with a preset or a template"))
-            }
-            File::Lorebook(_) => {
-                Err(input::unusable(path, "it is a lorebook; give it with --lorebook, beside a preset"))
-            }
-            File::RegexScripts(_) => {
-                Err(input::unusable(path, "it holds regex scripts; give it with --regex, beside a preset"))
-            }
-            File::Template(_) if self.greeting.is_some() => {
-                Err(input::unusable(path, "it is not a card, so it has no --greeting"))
-            }
-            File::Card(_) | File::Template(_) if self.input.is_some() || !self.lorebook.is_empty() => {
-                Err(input::unusable(path, "it is not a preset, so --input and --lorebook have no place in it"))
-            }
-            File::Template(_) if self.explain || !self.regex.is_empty() => {
-                Err(input::unusable(path, "it is not a preset or a card, which --explain and --regex are for"))
-            }
-            File::Preset(preset) => switches
-                .into_iter()
-                .try_for_each(|(name, on)| preset.switch(name, on))
-                .map_err(|error| input::unusable(path, format_args!("{} (--list shows them)", error.message()))),
-            _ if self.list || switches.count() > 0 => {
-                Err(input::unusable(path, "it is not a preset, so it has no prompts to list or switch"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn describe_a_chat(&self) -> bool {
-        let has_text = self.user.is_some() || self.persona.is_some() || self.input.is_some();
-        let has_file =
-            self.history.is_some() || self.chat.is_some() || !self.lorebook.is_empty() || !self.regex.is_empty();
-        has_text || has_file || self.greeting.is_some() || !self.set.is_empty()
-    }
-
-    fn chat(&self, card: Option<&Card>, lorebooks: &[Lorebook], limits: &Limits) -> Result<Chat, Failure> {
-        let mut chat = match &self.chat {
-            Some(path) => input::read_as(Some(path), limits, Chat::read)?,
-            None => Chat::new(),
-        };
-        if let Some(path) = &self.history {
-            let file = input::read(Some(path), limits)?;
-            chat = chat.history(&file.json()?).map_err(|error| file.unusable(error.message()))?;
-        }
-        if let Some(card) = card {
-            chat = chat.card(card);
-        }
-        if let Some(name) = &self.user {
-            chat = chat.user(name);
-        }
-        if let Some(description) = &self.persona {
-            chat = chat.persona(description);
-        }
-        if let Some(text) = &self.input {
-            chat = chat.input(text);
-        }
-        if let Some(number) = self.greeting {
-            chat = chat.greeting(number);
-        }
-        for lorebook in lorebooks {
-            chat = chat.lorebook(lorebook);
-        }
-        for path in &self.regex {
-            chat = chat.regex_scripts(&input::read_as(Some(path), limits, RegexScripts::read)?);
-        }
-        for (name, text) in &self.set {
-            let json = Value::from_json(text).ok().filter(|_| name != "note_prompt");
-            let value = json.unwrap_or_else(|| text.as_str().into());
-            chat = chat.set(name, value).map_err(|error| Failure::Unusable(format!("--set: {}", error.message())))?;
-        }
-        Ok(chat)
-    }
+fn note_cut(response: &Response) {
+    let Some(Cut { messages, entries, examples, .. }) = response.cut().filter(|cut| *cut != Cut::default()) else {
+        return;
+    };
+    let stand_in = match (response.tokenizer(), response.counted_with()) {
+        (Some(wanted), Some(used)) => format!(", counted with {used} in place of {wanted}"),
+        _ => String::new(),
+    };
+    report::note(&format!(
+        "cut to fit the token budget{stand_in}: messages {messages}, lore entries {entries}, examples {examples}"
+    ));
 }
 
 fn note_unapplied(file: &File, card: Option<&Card>, lorebooks: &[Lorebook]) {

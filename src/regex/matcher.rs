@@ -68,6 +68,11 @@ impl Matcher {
         self.remember_from = meter.instructions_used().saturating_add(patience as u64);
     }
 
+    /// The next search starts here, though it may look behind.
+    pub(super) fn skip_to(&mut self, from: usize) {
+        self.from = from;
+    }
+
     /// Frees what the searches were charged for.
     #[inline]
     pub fn finish(&mut self, meter: &mut Meter) {

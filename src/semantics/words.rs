@@ -14,15 +14,46 @@ pub(crate) struct WordIndex {
     words_of_term: Vec<Vec<u32>>,
 }
 
+/// The states this near the start have a row for every byte.
+const DENSE_DEPTH: usize = 2;
+
+/// The most that an index of some words takes to build.
+#[derive(Debug)]
+pub(crate) struct IndexPrice {
+    instructions: usize,
+    bytes: usize,
+}
+
+impl IndexPrice {
+    /// There is a state for each beginning of a word, and it lists the words that end there, each of another length.
+    pub fn of(mut words: Vec<&str>) -> Self {
+        words.sort_unstable();
+        let lengths = words.iter().fold(0_u128, |bits, word| bits | 1 << word.len());
+        let mut price = Self { instructions: 0, bytes: 8192 };
+        let mut previous = "";
+        for word in words {
+            let shared = word.bytes().zip(previous.bytes()).take_while(|(a, b)| a == b).count();
+            for len in shared + 1..=word.len() {
+                let endings = (lengths & ((2 << len) - 1)).count_ones() as usize;
+                price.bytes += 128 + 24 * endings + if len <= DENSE_DEPTH { 3072 } else { 0 };
+            }
+            price.bytes += 192 + 4 * word.len();
+            price.instructions += 8 * word.len();
+            previous = word;
+        }
+        price
+    }
+
+    /// It is paid whether or not the index is there already.
+    pub fn pay(&self, meter: &mut Meter) -> Result<()> {
+        meter.hold(self.bytes)?;
+        meter.charge(self.instructions)
+    }
+}
+
 impl WordIndex {
     /// The automaton grows with how many words end inside another, so their length is bounded.
     pub const LONGEST_WORD: usize = 64;
-
-    /// Pays for an index of words that are `bytes` long in all, whether or not it is there already.
-    pub fn pay(bytes: usize, meter: &mut Meter) -> Result<()> {
-        meter.hold(4096 + bytes.saturating_mul(192))?;
-        meter.charge(bytes.saturating_mul(8))
-    }
 
     pub fn new(words: impl Iterator<Item = String>) -> Result<Self> {
         let (mut terms, mut numbers) = (Vec::new(), HashMap::default());
@@ -36,7 +67,9 @@ impl WordIndex {
             term_of_word.push(term as u32);
             words_of_term[term].push(number);
         }
-        let built = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false).build(terms);
+        let mut builder = AhoCorasick::builder();
+        let built =
+            builder.kind(Some(AhoCorasickKind::ContiguousNFA)).dense_depth(DENSE_DEPTH).prefilter(false).build(terms);
         let automaton = built.map_err(|cause| error!(Limit, "the keys cannot be indexed: {cause}"))?;
         Ok(Self { automaton, term_of_word, words_of_term })
     }

@@ -23,6 +23,10 @@ impl Stretches {
         self.0.is_empty()
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+
     /// Adds a stretch that starts no sooner than the others end.
     pub fn add(&mut self, stretch: Range<usize>, meter: &mut Meter) -> Result<()> {
         match self.0.last_mut() {

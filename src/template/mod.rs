@@ -28,7 +28,7 @@ pub(crate) use host::HostNames;
 pub use host::MacroCall;
 use scene::{Mode, Scene};
 use sillytavern::Variant;
-pub(crate) use sillytavern::{GREETING, example_blocks, push_as_pattern};
+pub(crate) use sillytavern::{ChatPicks, GREETING, cyrb53, example_blocks, push_as_pattern};
 
 use crate::base::error::{Error, Result, error, locate_all};
 use crate::base::limits::{Limit, Limits};

@@ -1,13 +1,16 @@
 //! What macros know of the whole prompt that is being built around their text.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::marked::{MarkedText, Stretches};
+use super::sillytavern::ChatPicks;
 use crate::base::error::{Result, Span};
 use crate::base::meter::{Meter, Writer};
-use crate::data::Text;
+use crate::data::{Text, Val};
+use crate::semantics::text::prefix;
 
 /// A macro that starts with this character, and then has a number, prints that hole.
 pub(super) const HOLE: char = '\u{fffc}';
@@ -18,7 +21,12 @@ pub(crate) struct Scene {
     /// What `{{original}}` prints, once.
     pub original: Option<MarkedText>,
     /// The lore that `{{outlet::name}}` prints.
-    pub outlets: HashMap<Box<str>, MarkedText>,
+    pub outlets: HashMap<Arc<str>, MarkedText>,
+    /// The texts of a group's members that stand in place of a card's, by the variable of each.
+    pub joined: Vec<(&'static str, Arc<JoinedText>)>,
+    pub picks: Option<ChatPicks>,
+    /// What macros have printed of other texts, if the prompt is being explained.
+    pub printed: Option<Vec<Printed>>,
     pub holes: Holes,
     /// Whether the host lets data run macros. Data then stands in a template itself, and needs no holes.
     pub data_acts: bool,
@@ -26,6 +34,46 @@ pub(crate) struct Scene {
     pub data: Stretches,
     /// The stretches that are data in each stored text of which only some is, such as one that holds the user's name.
     pub(super) stored_data: HashMap<Text, Stretches>,
+}
+
+impl Scene {
+    #[inline]
+    pub(super) fn joined_text(&self, variable: &str) -> Option<Arc<JoinedText>> {
+        self.joined.iter().find(|(name, _)| *name == variable).map(|(_, joined)| Arc::clone(joined))
+    }
+}
+
+/// One field of the cards of a group.
+#[derive(Debug)]
+pub(crate) struct JoinedText {
+    /// The name and the text of each member.
+    pub texts: Vec<(Arc<str>, Arc<str>)>,
+    /// These go around each text.
+    pub prefix: Arc<str>,
+    pub suffix: Arc<str>,
+    pub speaker: Arc<str>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Printed {
+    /// What a variable held.
+    Value(Val),
+    /// A text that has a name, such as a card's description.
+    Name {
+        variable: Box<str>,
+        beginning: Box<str>,
+    },
+    Outlet(Arc<str>),
+}
+
+impl Printed {
+    /// The most that one takes.
+    pub const BYTES: usize = 384;
+
+    /// Enough of a text to know it by, inside another.
+    pub fn beginning(text: &str) -> &str {
+        prefix(text.trim_start(), 48).lines().next().unwrap_or_default().trim_end()
+    }
 }
 
 /// What kind of text is being rendered.
@@ -37,6 +85,8 @@ pub(crate) enum Mode {
     Card,
     /// Text from a chat, in which `{{python:}}` stays as typed.
     Chat,
+    /// A macro that stands for the joined texts of a group.
+    Joined,
     /// A lore key.
     Key,
     /// A script's pattern, in which what its macros print is a part of the pattern.

@@ -48,7 +48,11 @@ impl Case {
         let is_same = |a: Value, b: Value| if is_prompt { unordered(a) == unordered(b) } else { a == b };
         let fields_match = || {
             let mut fields = expect.entries().unwrap();
-            fields.all(|(key, value)| key == "final" || response.get(key).is_some_and(|got| is_same(got, value)))
+            fields.all(|(key, value)| match response.get(key) {
+                _ if key == "final" => true,
+                Some(got) => is_same(got, value),
+                None => is_prompt && value.is_null(),
+            })
         };
         if wanted == "RequestError" || request.get("texts").is_some() {
             return if wanted.is_empty() { fields_match() } else { kind == wanted };

@@ -141,7 +141,7 @@ fn lorebooks_scripts_and_prompts_that_are_not_sent_are_checked() {
         let report = Engine::new().checker().file(&File::read(json.to_string().as_bytes()).unwrap()).unwrap();
         report.findings().iter().map(|it| format!("{}: {}", it.field().unwrap(), it.rule())).collect::<Vec<_>>()
     };
-    let entry = serde_json::json!({"comment": "Eels", "key": ["/(/", "{{usr}}"], "content": "{{lastSwipeId}}{{instructStop}}{{outlet::a}}{{roll::x}}"});
+    let entry = serde_json::json!({"comment": "Eels", "position": 0, "key": ["/(/", "{{usr}}"], "content": "{{lastSwipeId}}{{instructStop}}{{outlet::a}}{{roll::x}}"});
     assert_eq!(
         found(serde_json::json!({"entries": {"0": entry}})),
         ["Eels: bad-argument", "Eels, a key: bad-regex", "Eels, a key: unknown-macro"]

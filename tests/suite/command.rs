@@ -264,28 +264,56 @@ fn the_example_preset_and_card_render() {
 
 #[test]
 fn what_is_not_applied_is_said_once() {
-    let book = r#"{"entries": [{"keys": ["a"], "content": "b", "extensions": {"sticky": 2}}]}"#;
+    let book = r#"{"entries": [{"keys": ["a"], "content": "b", "extensions": {"vectorized": true}}]}"#;
     let card = file("timed.json", &format!(r#"{{"name": "C", "character_book": {book}}}"#));
-    let preset = r#"{"prompts": [], "prompt_order": [{"order": []}], "custom_prompt_post_processing": "merge"}"#;
-    let note = "note: not applied: custom_prompt_post_processing, the sticky and cooldown of lore\n";
+    let preset = r#"{"prompts": [], "prompt_order": [{"order": []}], "custom_prompt_post_processing": "new"}"#;
+    let note = "note: not applied: a custom_prompt_post_processing of an unknown name, vector storage for lore\n";
     let arguments = ["render", "--card", &card, "--lorebook", &file("timed_book.json", book)];
     assert_eq!(run(&arguments, preset), (0, "[]\n".into(), note.into()));
 }
 
 #[test]
+fn a_turn_is_taken_at_the_command() {
+    let render = |flags: &[&str]| {
+        run(
+            &[&["render", "examples/preset.json", "--user", "Mara", "--member", "examples/card.json"], flags].concat(),
+            "",
+        )
+    };
+    let (_, saved, _) = render(&["--greeting", "0", "--input", "Lamp?", "--reply", "Ilse: It is", "--next"]);
+    let saved = file("next.jsonl", &saved);
+    let stored = render(&["--history", &saved, "--type", "continue", "--reply", "lit.", "--text"]);
+    assert_eq!(stored, (0, "It is lit.\n".into(), String::new()));
+    assert!(render(&["--chat", &saved, "--display"]).1.ends_with("{\"content\":\"Lamp?\"},{\"content\":\"It is\"}]\n"));
+    assert_eq!(render(&["--chat", "examples/history.json"]), render(&["--history", "examples/history.json"]));
+    let long = "lamp ".repeat(60);
+    let (status, _, note) = render(&[
+        "--chat",
+        &saved,
+        "--input",
+        &long,
+        "--set",
+        "openai_max_context=270",
+        "--set",
+        "openai_max_tokens=0",
+    ]);
+    assert!(status == 0 && note.starts_with("note: cut to fit the token budget: messages "), "{note}");
+}
+
+#[test]
 fn a_whole_prompt_is_explained() {
     let line = "render examples/preset.json --card examples/card.json --user Mara --persona Tired. --lorebook examples/lorebook.json \
-        --regex examples/regex.json --chat examples/chat.jsonl --input Lamp? --set note_depth=0 --set budget=true --explain";
+        --regex examples/regex.json --chat examples/chat.jsonl --input Lamp? --set note_depth=0 --explain";
     insta::assert_snapshot!(output(&line.split(' ').collect::<Vec<_>>(), ""));
     for (arguments, cause) in [
         (&["render", &file("other.json", "{\"a\": 1}")][..], "not a preset or a character card"),
         (&["render", &file("fake.png", "text")], "not a PNG"),
         (&["render", "examples/preset.json", "--enable", "nope"], "no prompt"),
-        (&["render", "examples/preset.json", "--history", "examples/card.json"], "list of messages"),
+        (&["render", "examples/preset.json", "--history", "examples/card.json"], "it is a character card"),
         (&["render", "examples/card.json", "--greeting", "2"], "no greeting 2"),
         (&["render", "examples/lorebook.json"], "give it with --lorebook"),
         (&["render", "examples/preset.json", "--lorebook", "examples/regex.json"], "it holds regex scripts"),
-        (&["render", "examples/preset.json", "--chat", "examples/history.json"], "chat file"),
+        (&["render", "examples/preset.json", "--chat", "examples/regex.json"], "chat file"),
         (&["render", "examples/preset.json", "--set", "budget=1"], "must be true or false"),
     ] {
         let (status, _, stderr) = run(arguments, "");

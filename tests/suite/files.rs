@@ -24,7 +24,7 @@ pub fn png(texts: &[(&str, &str)]) -> Vec<u8> {
 }
 
 /// A ZIP archive of one file, whose `data` is stored or deflated.
-fn archive(name: &str, is_deflated: bool, data: &[u8]) -> Vec<u8> {
+pub fn archive(name: &str, is_deflated: bool, data: &[u8]) -> Vec<u8> {
     let size = (data.len() as u32).to_le_bytes();
     let header =
         [&[20, 0, 0, 0, 8 * u8::from(is_deflated)][..], &[0; 9], &size, &size, &[name.len() as u8, 0, 0, 0]].concat();

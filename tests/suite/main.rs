@@ -1,5 +1,6 @@
 //! The tests of the library and the command, as one binary.
 
+mod budgets;
 mod callers;
 mod cases;
 mod check;
@@ -18,9 +19,11 @@ mod doors;
 mod extract;
 mod fast_paths;
 mod files;
+mod foreign_files;
 mod javascript;
 mod library;
 mod limits;
+mod lore;
 mod oversized;
 #[cfg(all(feature = "plan", feature = "extract"))]
 mod plans;
@@ -37,6 +40,7 @@ mod small_stack;
 #[cfg(feature = "session")]
 mod standard;
 mod tables;
+mod turns;
 mod unmetered;
 mod values;
 mod vocabulary;

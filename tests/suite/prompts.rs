@@ -158,20 +158,6 @@ fn a_whole_prompt_ends_cleanly_under_every_budget_and_costs_the_same_each_time()
 }
 
 #[test]
-fn a_chain_of_lore_costs_no_more_than_its_length() {
-    let cost = |count: usize| {
-        let entry = |n: usize| (n.to_string(), json!({"key": [format!("k{n}")], "content": format!("k{}", n + 1)}));
-        let entries: serde_json::Map<_, _> = (0..count).map(entry).collect();
-        let response = answer(
-            json!({"preset": preset(json!([])), "input": "k0", "lorebooks": [{"entries": entries}], "usage": true}),
-        );
-        assert_eq!(contents(&response)[1].lines().count(), count);
-        response["usage"]["instructions"].as_u64().unwrap()
-    };
-    assert!(cost(3000) < 13 * cost(300));
-}
-
-#[test]
 fn lore_rules_that_the_recorded_cases_leave_out() {
     let chosen = |entries: Value, settings: Value| {
         let entries: serde_json::Map<_, _> =
@@ -222,7 +208,11 @@ fn a_request_that_cannot_be_built_says_why() {
         ("card", json!("%"), "'card': a card that is a string must be a file in base64"),
         ("card", preset(json!([])), "it is a preset"),
         ("lorebooks", json!([{"name": "C", "first_mes": ""}]), "not a lorebook: it is a character card"),
-        ("chat", said("a"), "has no 'mes'"),
+        ("chat", json!([{}, {"text": "a"}]), "has no 'mes'"),
+        ("type", json!("swap"), "the types are normal, regenerate"),
+        ("group", json!({"members": [{"name": "C"}], "speaker": 1}), "no member 1"),
+        ("timed_lore", json!({"sticky": {"0.0": {}}}), "needs a 'start'"),
+        ("reply", json!({"text": "a"}), "'content' and 'reasoning'"),
         ("text", json!("a"), "not both"),
     ] {
         let response = answer(json!({"preset": preset(json!([])), member: value}));

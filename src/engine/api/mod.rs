@@ -2,6 +2,7 @@
 //!
 //! These are facades. Each builds a job, and leaves the work to `exec`.
 
+mod chat_reading;
 mod checker;
 mod engine;
 #[cfg(all(test, feature = "arrow"))]
@@ -15,6 +16,7 @@ mod row;
 #[cfg(feature = "session")]
 mod session;
 mod template;
+mod turn;
 mod variables;
 
 pub use checker::Checker;

@@ -2,18 +2,13 @@
 
 use std::time::Duration;
 
+use super::chat_reading::{self, PROMPT_FIELDS};
 use super::request::Request;
 use crate::base::error::{Error, Quoted, Result, error, fail};
-use crate::base::limits::{DATA_NESTING, Door, FILE_ITEMS, Limit, Limits, VERBATIM_ROLES};
+use crate::base::limits::{DATA_NESTING, Door, Limit, Limits, VERBATIM_ROLES};
 use crate::data::{Document, Val, Value, json_reader};
 use crate::engine::exec::Task;
 use crate::runtime::options::{Options, Policy};
-use crate::tavern::files::{Card, Lorebook, RegexScripts};
-use crate::tavern::prompt::Chat;
-
-/// The fields that say what a `preset` is for.
-const CHAT_FIELDS: [&str; 10] =
-    ["chat", "card", "lorebooks", "regex_scripts", "user", "persona", "history", "greeting", "input", "settings"];
 
 pub(super) fn from_json(json: &str, limits: &Limits) -> Request {
     if json.len() > limits.request_bytes {
@@ -63,7 +58,7 @@ fn read_fields(json: &Value) -> Result<Request> {
                         fail!(Request, "a request holds one of {}, not both '{first}' and '{name}'", Task::FIELDS);
                     }
                 }
-                None if name == "explain" || CHAT_FIELDS.contains(&name) => prompt_field = Some(name),
+                None if PROMPT_FIELDS.contains(&name) => prompt_field = Some(name),
                 None => options = with_option(options, name, &json.document, value)?,
             },
         }
@@ -78,59 +73,10 @@ fn read_fields(json: &Value) -> Result<Request> {
     let mut request = Request::new(Ok(task));
     (request.variables, request.options, request.id, request.asks_for_usage) = (variables, options, id, asks_for_usage);
     match prompt_field {
-        _ if is_prompt => with_chat(request, json),
+        _ if is_prompt => chat_reading::with_chat(request, json),
         Some(name) => fail!(Request, "unknown field '{name}', which goes only with 'preset'"),
         None => Ok(request),
     }
-}
-
-fn with_chat(mut request: Request, json: &Value) -> Result<Request> {
-    let field = |name| json.get(name).filter(|value| !value.is_null());
-    if field("chat").and(field("history")).is_some() {
-        fail!(Request, "a request holds 'chat' or 'history', not both");
-    }
-    let mut chat = Chat::new();
-    for (name, value) in CHAT_FIELDS.into_iter().filter_map(|name| Some((name, field(name)?))) {
-        chat = with_chat_field(chat, name, &value).map_err(|error| error!(Request, "'{name}': {}", error.message()))?;
-    }
-    if let Some(explain) = field("explain") {
-        let on = explain.as_bool().ok_or_else(|| error!(Request, "'explain' must be true or false"))?;
-        request = request.options(Options::new().explain(on));
-    }
-    Ok(request.chat(&chat))
-}
-
-fn with_chat_field(mut chat: Chat, name: &str, value: &Value) -> Result<Chat> {
-    let text = || value.as_str().ok_or_else(|| error!(Request, "it must be a string"));
-    Ok(match name {
-        "chat" => Chat::from_value(value)?,
-        "card" => chat.card(&Card::from_value(value)?),
-        "regex_scripts" => chat.regex_scripts(&RegexScripts::from_value(value)?),
-        "user" => chat.user(text()?),
-        "persona" => chat.persona(text()?),
-        "input" => chat.input(text()?),
-        "history" => chat.history(value)?,
-        "greeting" => match value.as_i64().map(usize::try_from) {
-            Some(Ok(number)) => chat.greeting(number),
-            _ => fail!(Request, "it must be an integer that is not negative"),
-        },
-        "lorebooks" => {
-            let mut items = 0;
-            for lorebook in value.items().ok_or_else(|| error!(Request, "it must be a list of lorebooks"))? {
-                let lorebook = Lorebook::from_value(&lorebook)?;
-                items += 1 + lorebook.entries().len() + lorebook.key_count();
-                if items > 2 * FILE_ITEMS {
-                    fail!(Request, "they hold more than {} entries and keys, which is a fixed limit", 2 * FILE_ITEMS);
-                }
-                chat = chat.lorebook(&lorebook);
-            }
-            chat
-        }
-        _ => {
-            let mut settings = value.entries().ok_or_else(|| error!(Request, "it must be an object"))?;
-            settings.try_fold(chat, |chat, (name, value)| chat.set(name, value))?
-        }
-    })
 }
 
 fn fields<'d>(

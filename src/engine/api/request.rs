@@ -8,7 +8,7 @@ use crate::data::{Changes, Value, Variables};
 use crate::engine::exec::{Job, Shared, Task};
 use crate::runtime::options::Options;
 use crate::tavern::files::{Card, File, Preset};
-use crate::tavern::prompt::Chat;
+use crate::tavern::prompt::{Chat, Reply, Storing};
 
 /// Something for [`Engine::respond`](crate::Engine::respond) to do.
 ///
@@ -92,7 +92,7 @@ impl Request {
 
     /// Builds the messages that SillyTavern would send. Unless the options name a dialect, it is `sillytavern`.
     ///
-    /// The response's variables are the request's own, a chat file's, and what macros wrote. Give them to the next turn.
+    /// [`Chat::next`] takes the response and the model's reply, and gives the chat for the next turn.
     ///
     /// ```
     /// use hognose::{Card, Chat, Engine, Preset, Request};
@@ -105,6 +105,29 @@ impl Request {
     /// ```
     pub fn prompt(preset: &Preset, chat: &Chat) -> Self {
         Self::new(Ok(Task::Preset(Arc::new(preset.clone())))).chat(chat)
+    }
+
+    /// Makes of a model's reply the message that SillyTavern would store, which [`Response::stored_reply`](crate::Response::stored_reply)
+    /// gives. The chat is the one that the prompt was built for, and the variables are those that the prompt left.
+    ///
+    /// ```
+    /// use hognose::{Chat, Engine, Preset, Request, TurnType};
+    ///
+    /// let preset = Preset::read(&std::fs::read("examples/preset.json")?)?;
+    /// let chat = Chat::new().user("Mara").turn_type(TurnType::Impersonate);
+    /// let response = Engine::new().respond(&Request::reply(&preset, &chat, "Mara: Is it lit? "));
+    /// assert_eq!(response.stored_reply().unwrap().to_string(), r#"{"role":"user","content":"Is it lit?"}"#);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn reply(preset: &Preset, chat: &Chat, reply: impl Into<Reply>) -> Self {
+        let storing = Storing { preset: preset.clone(), reply: Some(reply.into()), displays: false };
+        Self::new(Ok(Task::Storing(storing.into()))).chat(chat)
+    }
+
+    /// Applies the scripts that are for display to every message, which [`Response::display`](crate::Response::display) gives.
+    pub fn display(preset: &Preset, chat: &Chat) -> Self {
+        let storing = Storing { preset: preset.clone(), reply: None, displays: true };
+        Self::new(Ok(Task::Storing(storing.into()))).chat(chat)
     }
 
     /// Renders a card's greeting into one message: 0 is its first, and the alternate ones follow. Unless the options
@@ -130,9 +153,10 @@ impl Request {
 
     /// Sets the card, the user's name and the history, which fill the variables that the request does not give.
     pub fn chat(self, chat: &Chat) -> Self {
-        let chat = match &self.card {
-            Some(card) => chat.clone().card(card),
-            None => chat.clone(),
+        let chat = match (chat.for_turn(), &self.card) {
+            (Ok(chat), Some(card)) => chat.card(card),
+            (Ok(chat), None) => chat,
+            (Err(error), _) => return Self { task: Err(error), ..self },
         };
         Self { chat: Some(chat), ..self }.with_merged_variables()
     }

@@ -6,6 +6,7 @@ use crate::base::error::Error;
 use crate::data::sink::{Json, Sink, built};
 use crate::data::{Changes, Val, Value, Variables};
 use crate::engine::exec::{Job, Outcome, Output};
+use crate::tavern::prompt::{Cut, Messages, StoringOutput};
 
 /// All that came of a request or a run: its output or its error, its diagnostics, and its variables.
 ///
@@ -107,23 +108,68 @@ impl Response {
         (output.field() == "messages").then(|| built(|out| output.write(out)))
     }
 
-    /// What a preset for Claude wants the reply to start with. Send it as a last message of the assistant, without its
-    /// trailing whitespace.
+    pub(super) fn prompt(&self) -> Option<&Messages> {
+        if let Output::Prompt(prompt) = &self.outcome.output { Some(prompt) } else { None }
+    }
+
+    pub(super) fn stored(&self) -> Option<&StoringOutput> {
+        if let Output::Stored(stored) = &self.outcome.output { Some(stored) } else { None }
+    }
+
+    /// What a preset for Claude wants the reply to start with. A model that takes a prefill gets it as a last message of
+    /// the assistant, without its trailing whitespace.
     pub fn assistant_prefill(&self) -> Option<&str> {
-        if let Output::Prompt(prompt) = &self.outcome.output { prompt.prefill.as_deref() } else { None }
+        self.prompt()?.prefill.as_deref()
+    }
+
+    /// The chat's greeting as SillyTavern would store it, if the prompt has one.
+    pub fn stored_greeting(&self) -> Option<&str> {
+        self.prompt()?.stored_greeting.as_deref()
     }
 
     /// The chat's input as SillyTavern would store it, if a storing script or anything else has changed it. Add this to the
     /// history in place of what was typed.
     pub fn stored_input(&self) -> Option<&str> {
-        if let Output::Prompt(prompt) = &self.outcome.output { prompt.stored_input.as_deref() } else { None }
+        self.prompt()?.stored_input.as_deref()
+    }
+
+    /// Which lore is sticky or cooling after a prompt, if any is or the chat said so, for [`Chat::timed_lore`](crate::Chat::timed_lore).
+    pub fn timed_lore(&self) -> Option<&Value> {
+        self.prompt()?.timed_lore.as_ref()
+    }
+
+    /// What the budgets left out of a prompt, unless they are switched off.
+    pub fn cut(&self) -> Option<Cut> {
+        self.prompt()?.cut
+    }
+
+    /// The tokenizer that SillyTavern would use for the preset's model, unless the setting `tokenizer` names one.
+    pub fn tokenizer(&self) -> Option<&str> {
+        self.prompt()?.tokenizer
+    }
+
+    /// The tokenizer that stood in for [that one](Self::tokenizer), if hognose lacks it and the engine has no counter.
+    pub fn counted_with(&self) -> Option<&str> {
+        self.prompt()?.stand_in
+    }
+
+    /// The message that a [`Request::reply`](crate::Request::reply) makes of a model's reply.
+    pub fn stored_reply(&self) -> Option<Value> {
+        let stored = self.stored().filter(|stored| stored.reply.is_some())?;
+        Some(built(|out| stored.write_reply(out)))
+    }
+
+    /// The `content` and any `reasoning` of each message, for a [`Request::display`](crate::Request::display).
+    pub fn display(&self) -> Option<Value> {
+        let stored = self.stored().filter(|stored| stored.display.is_some())?;
+        Some(built(|out| stored.write_display(out)))
     }
 
     /// Why a prompt is as it is, if [`Options::explain`](crate::Options::explain) asked for that: the sources and tokens
     /// of each message, what was left out, what became of each lore entry, what each script changed, and which texts set
     /// each variable. `docs/presets.md` gives the shape.
     pub fn explanation(&self) -> Option<&Value> {
-        if let Output::Prompt(prompt) = &self.outcome.output { prompt.explanation.as_ref() } else { None }
+        self.prompt()?.explanation.as_ref()
     }
 
     /// Each rendered text of a [`Request::texts`](crate::Request::texts), with the variables as it left them.
@@ -196,14 +242,12 @@ impl Response {
             if let Some(value) = self.value() {
                 out.field("value").value(&value.document, value.root);
             }
-            if let Some(prefill) = self.assistant_prefill() {
-                out.field("assistant_prefill").text(prefill);
-            }
-            if let Some(input) = self.stored_input() {
-                out.field("stored_input").text(input);
-            }
-            if let Some(explanation) = self.explanation() {
-                out.field("explanation").value(&explanation.document, explanation.root);
+            match output {
+                Output::Prompt(prompt) => write_beside_messages(out, prompt),
+                Output::Stored(stored) if stored.reply.is_some() && stored.display.is_some() => {
+                    stored.write_display(out.field("display"));
+                }
+                _ => {}
             }
             match error {
                 Some(error) => out.field("error").text(&error.to_string()),
@@ -266,6 +310,28 @@ impl Response {
 impl fmt::Debug for Response {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Response").field(&self.to_value()).finish()
+    }
+}
+
+fn write_beside_messages(out: &mut impl Sink, prompt: &Messages) {
+    for (name, text) in [
+        ("assistant_prefill", prompt.prefill.as_deref()),
+        ("stored_greeting", prompt.stored_greeting.as_deref()),
+        ("stored_input", prompt.stored_input.as_deref()),
+        ("tokenizer", prompt.tokenizer),
+        ("counted_with", prompt.stand_in),
+    ] {
+        text.into_iter().for_each(|text| out.field(name).text(text));
+    }
+    if let Some(Cut { messages, entries, examples }) = prompt.cut {
+        out.field("cut").object(|out| {
+            for (name, count) in [("messages", messages), ("entries", entries), ("examples", examples)] {
+                out.field(name).scalar(Val::Int(count as i64));
+            }
+        });
+    }
+    for (name, value) in [("timed_lore", &prompt.timed_lore), ("explanation", &prompt.explanation)] {
+        value.iter().for_each(|value| out.field(name).value(&value.document, value.root));
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::data::sink::Sink;
 use crate::data::{Document, Val, Value};
 use crate::runtime::store::Writes;
-use crate::tavern::prompt::Messages;
+use crate::tavern::prompt::{Messages, StoringOutput};
 
 #[derive(Clone)]
 pub(crate) enum Output {
@@ -16,6 +16,7 @@ pub(crate) enum Output {
     /// The request's messages, and a text for each of those whose content is one.
     Messages(Box<(Value, Vec<String>)>),
     Prompt(Box<Messages>),
+    Stored(Box<StoringOutput>),
     /// Each text, and what it wrote.
     Texts(Vec<(String, Writes)>),
 }
@@ -48,6 +49,7 @@ impl Output {
             Self::Code(_) | Self::Valued(_) | Self::Text(_) => Box::new(std::iter::once(self.text())),
             Self::Messages(messages) => Box::new(messages.1.iter().map(String::as_str)),
             Self::Prompt(messages) => Box::new(messages.rendered()),
+            Self::Stored(stored) => Box::new(stored.rendered()),
             Self::Texts(texts) => Box::new(texts.iter().map(|(text, _)| text.as_str())),
         }
     }
@@ -66,6 +68,8 @@ impl Output {
             Self::Code(_) | Self::Valued(_) => "result",
             Self::Rejected | Self::Text(_) => "text",
             Self::Messages(_) | Self::Prompt(_) => "messages",
+            Self::Stored(stored) if stored.reply.is_some() => "stored_reply",
+            Self::Stored(_) => "display",
             Self::Texts(_) => "texts",
         }
     }
@@ -76,6 +80,8 @@ impl Output {
             Self::Rejected | Self::Code(_) | Self::Valued(_) | Self::Text(_) => out.text(self.text()),
             Self::Messages(messages) => write_messages(out, &messages.0, &messages.1),
             Self::Prompt(messages) => messages.write(out),
+            Self::Stored(stored) if stored.reply.is_some() => stored.write_reply(out),
+            Self::Stored(stored) => stored.write_display(out),
             Self::Texts(texts) => out.list(texts, |out, (text, _)| out.text(text)),
         }
     }

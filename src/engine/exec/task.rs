@@ -9,7 +9,7 @@ use crate::data::{Val, Value, Variables, json_writer};
 use crate::runtime::options::{Dialect, Terms};
 use crate::runtime::store::Writes;
 use crate::tavern::files::Preset;
-use crate::tavern::prompt::PromptInputs;
+use crate::tavern::prompt::{PromptInputs, Storing};
 use crate::template::Source;
 
 #[derive(Clone, Debug)]
@@ -25,8 +25,9 @@ pub(crate) enum Task {
     Messages(Value),
     /// A list of strings.
     Texts(Value),
-    /// The job of these two has a chat.
+    /// The job of these three has a chat.
     Preset(Arc<Preset>),
+    Storing(Arc<Storing>),
     Greeting(usize),
 }
 
@@ -68,7 +69,7 @@ impl Task {
             Self::Text(_) => Some("text"),
             Self::Messages(_) => Some("messages"),
             Self::Texts(_) => Some("texts"),
-            Self::Preset(_) => Some("preset"),
+            Self::Preset(_) | Self::Storing(_) => Some("preset"),
             Self::Greeting(_) => None,
         }
     }
@@ -87,7 +88,9 @@ impl Task {
     #[inline(always)]
     fn dialect(&self, terms: Terms) -> Dialect {
         match self {
-            Self::Preset(_) | Self::Greeting(_) => terms.own_dialect().unwrap_or(Dialect::SillyTavern),
+            Self::Preset(_) | Self::Storing(_) | Self::Greeting(_) => {
+                terms.own_dialect().unwrap_or(Dialect::SillyTavern)
+            }
             _ => terms.dialect(),
         }
     }
@@ -124,6 +127,9 @@ impl Task {
         match self {
             Self::Preset(preset) => {
                 Ok(Output::Prompt(self.prompt_inputs(job)?.prompt(preset, &mut run.context)?.into()))
+            }
+            Self::Storing(storing) => {
+                Ok(Output::Stored(self.prompt_inputs(job)?.store(storing, &mut run.context)?.into()))
             }
             Self::Greeting(number) => {
                 Ok(Output::Prompt(self.prompt_inputs(job)?.greeting(*number, &mut run.context)?.into()))

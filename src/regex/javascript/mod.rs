@@ -22,10 +22,10 @@ use crate::semantics::text::is_found;
 pub(crate) struct Flags {
     pub is_global: bool,
     pub is_sticky: bool,
-    ignores_case: bool,
+    pub ignores_case: bool,
     is_multiline: bool,
-    dot_is_all: bool,
-    is_unicode: bool,
+    pub dot_is_all: bool,
+    pub is_unicode: bool,
 }
 
 impl Flags {
@@ -83,15 +83,23 @@ impl Pattern {
         self.required.as_ref().map_or(Ok(true), |finder| is_found(finder, text, meter))
     }
 
-    /// JavaScript's `pattern.test(text)`.
-    pub fn is_match(&self, text: &str, is_sticky: bool, matcher: &mut Matcher, meter: &mut Meter) -> Result<bool> {
-        if !self.may_match(text, meter)? {
-            return Ok(false);
+    /// Where the first match from `from` on starts. With `is_sticky` it must start there.
+    pub fn first_match(
+        &self,
+        (text, from): (&str, usize),
+        is_sticky: bool,
+        matcher: &mut Matcher,
+        meter: &mut Meter,
+    ) -> Result<Option<usize>> {
+        if from == 0 && !self.may_match(text, meter)? {
+            return Ok(None);
         }
         matcher.begin(self, text, meter);
+        matcher.skip_to(from);
         let found = matcher.find(self, text, is_sticky, meter);
+        let start = matcher.group(0).map_or(from, |found| found.start);
         matcher.finish(meter);
-        found
+        Ok(found?.then_some(start))
     }
 }
 

@@ -85,6 +85,8 @@ pub(crate) struct State {
     loops: Vec<Loop>,
 }
 
+pub(crate) struct Checkpoint(Overlay, Taint);
+
 pub(crate) struct Store<'a> {
     pub inputs: &'a Inputs<'a>,
     /// The entries of the host's table.
@@ -130,6 +132,17 @@ impl<'a> Store<'a> {
         self.clear();
         self.start();
         (self.state.most_fetched_bytes, self.state.is_used) = (most_fetched_bytes, true);
+    }
+
+    /// Notes what has been written so far.
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(self.state.overlay.clone(), self.state.taint.clone())
+    }
+
+    /// Forgets the writes since then. What was supplied stays.
+    pub fn roll_back(&mut self, Checkpoint(mut overlay, taint): Checkpoint) {
+        overlay.supplied = std::mem::take(&mut self.state.overlay.supplied);
+        (self.state.overlay, self.state.taint) = (overlay, taint);
     }
 
     /// The most memory that the run has held without paying for it.

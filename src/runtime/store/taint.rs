@@ -20,7 +20,7 @@ pub(crate) enum Distrust {
     Given,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Taint {
     distrust: Distrust,
     /// Whether each entry of the local and the global overlay is data. A global that was only read has no bit.

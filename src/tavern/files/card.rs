@@ -65,7 +65,14 @@ struct Parts {
     /// Where the depth prompt goes.
     depth: (usize, Role),
     lorebook: Option<Lorebook>,
+    /// The name of that, and of the book that takes its place if it is there.
+    lorebook_name: String,
+    linked_lorebook: Typed,
     scripts: RegexScripts,
+    /// The fields of V3 that it fills, and that do nothing.
+    ignored: Vec<&'static str>,
+    /// About how much it takes, beyond the JSON that it was given as.
+    source_bytes: usize,
     unapplied: Vec<&'static str>,
 }
 
@@ -163,10 +170,14 @@ impl Card {
     pub fn from_value(json: &Value) -> Result<Self> {
         if let Some(encoded) = json.as_str() {
             let file = packed::from_base64(encoded.as_bytes());
-            return Self::read(
-                &file.ok_or_else(|| error!(Request, "a card that is a string must be a file in base64"))?,
-            );
+            let file = file.ok_or_else(|| error!(Request, "a card that is a string must be a file in base64"))?;
+            let unpacked = Self::unpack(&file)?;
+            return Self::of(&unpacked, unpacked.document.bytes());
         }
+        Self::of(json, 0)
+    }
+
+    fn of(json: &Value, unpacked_bytes: usize) -> Result<Self> {
         let data = match fields::text(json, "spec")?.as_str() {
             "" => json.clone(),
             "chara_card_v2" | "chara_card_v3" => json
@@ -175,6 +186,9 @@ impl Card {
                 .ok_or_else(|| error!(Request, "the card has no 'data' object"))?,
             spec => fail!(Request, "the card's 'spec' is {}, and not chara_card_v2 or chara_card_v3", Quoted(spec)),
         };
+        if let Some(what) = super::foreign::unread_json(json).filter(|_| !Self::is_meant(json)) {
+            fail!(Request, "not a character card: {what}");
+        }
         let card = Layers([&data, json]);
         if card.at("name").or_else(|| card.at("char_name")).is_none() {
             fail!(Request, "not a character card: {}", super::what_it_is(json).unwrap_or("it has no 'name'"));
@@ -192,9 +206,17 @@ impl Card {
         };
         let book = card.at("character_book").filter(Lorebook::has_entries);
         let lorebook = book.as_ref().map(Lorebook::of_card).transpose()?;
+        let linked_lorebook = card.loose_text(&["extensions.world"]);
+        let lorebook_name = match card.loose_text(&["character_book.name"]) {
+            name if name.is_empty() => format!("{}'s Lorebook", texts[CardField::Name as usize].tidied().text),
+            name => String::from(&*name.text),
+        };
+        let ignored = ["nickname", "group_only_greetings"].into_iter().filter(|name| fields::holds(&data, name));
         let unapplied = match &lorebook {
             Some(lorebook) => lorebook.book.unapplied.clone(),
-            None if !card.loose_text(&["extensions.world"]).is_empty() => vec!["a lorebook that the card only names"],
+            None if !linked_lorebook.is_empty() => {
+                vec!["the lorebook that the card only names, unless it is given by name"]
+            }
             None => Vec::new(),
         };
         Ok(Self(Arc::new(Parts {
@@ -202,6 +224,10 @@ impl Card {
             greetings: card.greetings()?,
             depth: (fields::number(&depth_prompt, "depth").unwrap_or(4.0) as usize, role),
             lorebook,
+            lorebook_name,
+            linked_lorebook,
+            ignored: ignored.collect(),
+            source_bytes: unpacked_bytes + 1024,
             scripts: RegexScripts::embedded(card.at("extensions.regex_scripts"))?,
             unapplied,
         })))
@@ -254,6 +280,22 @@ impl Card {
             Some(greeting) => Ok((number, greeting)),
             None => fail!(Request, "the card has no greeting {number}; its last is {}", all.len() - 1),
         }
+    }
+
+    pub(crate) fn source_bytes(&self) -> usize {
+        self.0.source_bytes
+    }
+
+    pub(crate) fn lorebook_name(&self) -> &str {
+        &self.0.lorebook_name
+    }
+
+    pub(crate) fn linked_lorebook(&self) -> &str {
+        &self.0.linked_lorebook.text
+    }
+
+    pub(crate) fn ignored_fields(&self) -> &[&'static str] {
+        &self.0.ignored
     }
 
     pub(crate) fn depth_of_prompt(&self) -> (usize, Role) {

@@ -1,36 +1,101 @@
 //! SillyTavern's chat files: JSON Lines, of which the first is a header.
 
-use super::fields::{self, holds, loose_text};
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::chat_line::{ChatLine, object_at};
+use super::fields::{self, loose_text};
+use super::timed_lore::TimedLore;
 use super::typed::{Role, Typed};
-use crate::base::error::{Result, error, fail};
+use crate::base::error::{Error, Result, error, fail};
 use crate::data::{Value, Variables};
 
+/// The settings that belong to one chat, and are kept in its file.
+pub(crate) const CHAT_SETTINGS: [&str; 8] = [
+    "note_prompt",
+    "note_depth",
+    "note_role",
+    "note_position",
+    "note_interval",
+    "world_info",
+    "chat_id_hash",
+    "pick_reroll_seed",
+];
+
+const TIMED_LORE: &str = "timedWorldInfo";
+
 /// What the header says.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ChatMetadata {
     pub variables: Option<Variables>,
+    pub timed_lore: Option<Arc<TimedLore>>,
     /// These replace the card's, unless they are empty.
     pub scenario: Typed,
     pub examples: Typed,
     pub system_prompt: Typed,
-    /// The settings of the author's note.
-    pub note: Vec<(&'static str, Value)>,
     pub first_included: Option<usize>,
+    /// All that the header had in its file.
+    header: Option<Value>,
 }
 
-pub(crate) struct ChatLine {
-    pub role: Role,
-    pub name: Option<String>,
-    pub text: String,
-    pub is_hidden: bool,
-    pub has_own_avatar: bool,
-    /// How many versions the message has, and which is shown, from 1.
-    pub swipes: Option<(usize, usize)>,
+impl ChatMetadata {
+    fn read(header: Option<&Value>) -> Result<Self> {
+        let metadata = header.and_then(|header| header.get("chat_metadata")).unwrap_or_else(Value::null);
+        let text = |name| Typed::new(&loose_text(&metadata, name)).tidied();
+        let timed_lore = fields::field(&metadata, TIMED_LORE).map(|json| TimedLore::from_value(&json)).transpose();
+        let in_header = |error: Error| error!(Request, "the chat's '{TIMED_LORE}': {}", error.message());
+        Ok(Self {
+            variables: metadata.get("variables").and_then(|table| table.try_into().ok()),
+            timed_lore: timed_lore.map_err(in_header)?.map(Arc::new),
+            scenario: text("scenario"),
+            examples: text("mes_example"),
+            system_prompt: text("system_prompt"),
+            first_included: fields::number(&metadata, "lastInContextMessageId").map(|id| id as usize),
+            header: header.cloned(),
+        })
+    }
+
+    /// One of [`CHAT_SETTINGS`].
+    pub fn setting(&self, name: &str) -> Option<Value> {
+        self.header.as_ref()?.get("chat_metadata")?.get(name)
+    }
+
+    /// The text of a file with this header. `speakers` are the user and the character.
+    pub fn file_of(&self, settings: &[(&str, Value)], lines: &[Arc<ChatLine>], speakers: [&str; 2]) -> String {
+        let [user, character] = speakers;
+        let mut header = match &self.header {
+            Some(header) => json!(header),
+            None => json!({"user_name": user, "character_name": character}),
+        };
+        let metadata = object_at(&mut header, "chat_metadata");
+        for (name, value) in settings {
+            metadata[*name] = json!(value);
+        }
+        if let Some(variables) = &self.variables {
+            metadata["variables"] = json!(variables);
+        }
+        if let Some(timed_lore) = &self.timed_lore {
+            metadata[TIMED_LORE] = json!(timed_lore.to_value());
+        }
+        let mut file = header.to_string();
+        for line in lines {
+            let speaker = match line.role {
+                Role::User => user,
+                Role::Assistant => character,
+                Role::System | Role::Other => "System",
+            };
+            file.push('\n');
+            file.push_str(&line.to_json(speaker).to_string());
+        }
+        file
+    }
 }
 
-pub(crate) struct ChatFile {
-    pub metadata: ChatMetadata,
-    pub lines: Vec<ChatLine>,
+pub(crate) enum ChatFile {
+    Lines(Box<ChatMetadata>, Vec<Arc<ChatLine>>),
+    /// A list of messages as a chat API takes them.
+    Messages(Value),
 }
 
 impl ChatFile {
@@ -39,7 +104,10 @@ impl ChatFile {
         match Value::from_json(&text) {
             Ok(whole) if let Some(what) = super::what_it_is(&whole) => fail!(Request, "not a chat file: {what}"),
             Ok(whole) if whole.items().is_some() => return Self::from_value(&whole),
-            _ => {}
+            Ok(whole) => return Self::of(&[whole]),
+            Err(_) if let Some(what) = super::foreign::unread_text(&text) => fail!(Request, "not a chat file: {what}"),
+            Err(error) if text.trim_start().starts_with('[') => return Err(error),
+            Err(_) => {}
         }
         for (at, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
             fields::check_count(lines.len(), "chat")?;
@@ -53,46 +121,35 @@ impl ChatFile {
     }
 
     pub fn from_value(lines: &Value) -> Result<Self> {
-        if lines.items().is_none() {
-            fail!(Request, "a chat must be a list of the lines of a chat file");
+        let Some(mut items) = lines.items() else {
+            fail!(Request, "a chat must be a list of the lines of a chat file")
+        };
+        if items.next().is_some_and(|first| is_api_message(&first)) {
+            return Ok(Self::Messages(lines.clone()));
         }
         Self::of(&fields::items(Some(lines.clone()), "chat")?)
     }
 
     fn of(all: &[Value]) -> Result<Self> {
-        let is_header = |line: &&Value| line.entries().is_some() && line.get("mes").or(line.get("role")).is_none();
-        let header = all.first().filter(is_header);
+        if all.first().is_some_and(is_api_message) {
+            return Value::from_serialize(&all).map(Self::Messages);
+        }
+        let header = all.first().filter(|first| first.entries().is_some() && first.get("mes").is_none());
+        if let [lone] = all
+            && header.is_some()
+            && let Some((name, _)) = lone.entries().into_iter().flatten().find(|(_, value)| value.items().is_some())
+        {
+            let name = crate::base::error::Quoted(name);
+            fail!(Request, "not a chat file of a known format: it is one object, with a list under {name}");
+        }
         let mut lines = Vec::new();
         for (at, json) in all.iter().enumerate().skip(header.is_some().into()) {
-            let Some(text) = json.get("mes") else {
-                fail!(Request, "not a chat file: its entry {} has no 'mes', as a message of SillyTavern's has", at + 1)
-            };
-            let is_narrator = fields::at(json, "extra.type").is_some_and(|kind| kind.as_str() == Some("narrator"));
-            let swipes = json.get("swipes").and_then(|swipes| Some(swipes.items()?.len()));
-            lines.push(ChatLine {
-                role: match holds(json, "is_user") {
-                    _ if is_narrator => Role::System,
-                    true => Role::User,
-                    false => Role::Assistant,
-                },
-                name: json.get("name").and_then(|name| fields::spelling(&name)),
-                text: fields::spelling(&text).unwrap_or_default(),
-                is_hidden: holds(json, "is_system"),
-                has_own_avatar: holds(json, "force_avatar"),
-                swipes: swipes.map(|count| (count, (fields::number(json, "swipe_id").unwrap_or(0.0) + 1.0) as usize)),
-            });
+            lines.push(ChatLine::read(json, at + 1)?.into());
         }
-        let metadata = header.and_then(|header| header.get("chat_metadata")).unwrap_or_else(Value::null);
-        let text = |name| Typed::new(&loose_text(&metadata, name)).tidied();
-        let note = ["note_prompt", "note_depth", "note_role", "note_position", "note_interval"];
-        let metadata = ChatMetadata {
-            variables: metadata.get("variables").and_then(|table| table.try_into().ok()),
-            scenario: text("scenario"),
-            examples: text("mes_example"),
-            system_prompt: text("system_prompt"),
-            note: note.into_iter().filter_map(|name| Some((name, fields::field(&metadata, name)?))).collect(),
-            first_included: fields::number(&metadata, "lastInContextMessageId").map(|id| id as usize),
-        };
-        Ok(Self { metadata, lines })
+        Ok(Self::Lines(ChatMetadata::read(header)?.into(), lines))
     }
+}
+
+fn is_api_message(json: &Value) -> bool {
+    json.get("role").is_some() && json.get("mes").is_none()
 }

@@ -1,6 +1,9 @@
 //! One entry of a lorebook, in a lorebook's file or in a card.
 
+use std::ops::Range;
+
 use super::fields::{self, flag, holds, loose_text, number};
+use super::turn_type::Triggers;
 use super::typed::{Role, Typed};
 use crate::base::error::Result;
 use crate::data::Value;
@@ -54,23 +57,53 @@ pub(crate) struct LoreKey {
     /// Its number in the book's index, if it is plain text that is short and within one line.
     pub word: Option<u32>,
     pub is_one_word: bool,
+    /// For a pattern: the numbers of words in the index, one of which is in every text that it matches.
+    pub hints: Range<u32>,
+}
+
+/// The characters that an entry is for.
+#[derive(Debug, Default)]
+pub(crate) struct Filter {
+    is_exclusion: bool,
+    names: Vec<String>,
+    tags: Vec<String>,
+}
+
+impl Filter {
+    fn new(json: &Value) -> Result<Self> {
+        let (names, tags) = (fields::texts(json, "names")?, fields::texts(json, "tags")?);
+        Ok(Self { is_exclusion: holds(json, "isExclude"), names, tags })
+    }
+
+    pub fn len(&self) -> usize {
+        self.names.len() + self.tags.len()
+    }
+
+    pub fn admits(&self, file: &str, has_tag: impl Fn(&str) -> bool) -> bool {
+        let is_named = self.names.iter().any(|name| name == file);
+        let is_tagged = self.tags.iter().any(|tag| has_tag(tag));
+        (self.names.is_empty() || is_named != self.is_exclusion)
+            && (self.tags.is_empty() || is_tagged != self.is_exclusion)
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Entry {
     pub identifier: String,
+    /// What the records of timed lore know it by.
+    pub uid: String,
     pub name: String,
     pub content: Typed,
     pub order: f64,
     pub position: Position,
     pub activation: Activation,
-    pub is_triggered: bool,
+    pub triggers: Triggers,
+    pub filter: Filter,
     /// How many messages the history must have.
     pub delay: f64,
 
     pub keys: Vec<LoreKey>,
     pub secondary_keys: Vec<LoreKey>,
-    pub has_unindexed_keys: bool,
     pub is_selective: bool,
     pub logic: Logic,
     /// A bit for each of [`FURTHER_TEXTS`].
@@ -91,9 +124,17 @@ pub(crate) struct Entry {
     pub excludes_recursion: bool,
     /// Its `delayUntilRecursion`, or 0.
     pub level: u32,
-    /// Whether it has `sticky` or `cooldown`, and whether a `characterFilter`.
-    pub is_timed: bool,
-    pub is_filtered: bool,
+    /// For how many messages it stays active, and then cannot be. 0 is none.
+    pub sticky: u32,
+    pub cooldown: u32,
+
+    /// Why SillyTavern drops it, although what its author meant is plain.
+    pub slip: Option<&'static str>,
+    /// The first of its decorators that does nothing.
+    pub unknown_decorator: Option<Box<str>>,
+    /// Whether it asks for its keys to be patterns, even without slashes.
+    pub wants_patterns: bool,
+    pub is_vectorized: bool,
 }
 
 impl Entry {
@@ -103,24 +144,20 @@ impl Entry {
         let extensions = json.get("extensions").unwrap_or_else(Value::null);
         let more = if is_of_card { &extensions } else { json };
         let spelt = |in_book, in_card| if is_of_card { in_card } else { in_book };
-        let keys = |name| -> Result<Vec<LoreKey>> {
-            let texts = fields::loose_list(json, name)?;
-            Ok(texts
-                .iter()
-                .filter_map(fields::spelling)
-                .map(|text| LoreKey { typed: Typed::new(&text), word: None, is_one_word: false })
-                .collect())
-        };
-        let (keys, secondary_keys) = (keys(spelt("key", "keys"))?, keys(spelt("keysecondary", "secondary_keys"))?);
+        let (key_field, secondary_field) = (spelt("key", "keys"), spelt("keysecondary", "secondary_keys"));
+        let (keys, secondary_keys) = (keys_of(json, key_field)?, keys_of(json, secondary_field)?);
         let (content, comment) = (loose_text(json, "content"), loose_text(json, "comment"));
-        let (decorated, content) = without_decorators(&content);
+        let (decorators, content) = without_decorators(&content);
         let unnamed =
             || keys.first().map_or_else(|| format!("entry {identifier}"), |key| String::from(&*key.typed.text));
-        let is_after = is_of_card && loose_text(json, "position") != "before_char";
+        let position = loose_text(json, "position");
+        let is_after = if is_of_card { position != "before_char" } else { position == "after_char" };
+        let uid = fields::field(json, "uid").filter(|_| !is_of_card).and_then(|uid| fields::spelling(&uid));
         let level = spelt("delayUntilRecursion", "delay_until_recursion");
         let further_texts = FURTHER_TEXTS.iter().rev().map(|names| holds(more, names[usize::from(is_of_card)]));
         let entry = Self {
             name: if comment.trim().is_empty() { unnamed() } else { comment },
+            uid: uid.unwrap_or_else(|| identifier.clone()),
             identifier,
             content: Typed::new(content),
             order: number(json, spelt("order", "insertion_order")).unwrap_or(100.0),
@@ -138,16 +175,19 @@ impl Entry {
                 7.0 => Position::Outlet(loose_text(more, spelt("outletName", "outlet_name")).into()),
                 _ => Position::Unknown,
             },
-            activation: decorated.unwrap_or(if holds(json, "constant") {
+            activation: decorators.activation.unwrap_or(if holds(json, "constant") {
                 Activation::Constant
             } else {
                 Activation::ByKeys
             }),
-            is_triggered: fields::is_triggered(&fields::loose_list(more, "triggers")?),
+            triggers: Triggers::of(&fields::loose_list(more, "triggers")?),
+            filter: match json.get("characterFilter") {
+                Some(filter) if !is_of_card => Filter::new(&filter)?,
+                _ => Filter::default(),
+            },
             delay: number(more, "delay").unwrap_or(0.0),
             keys,
             secondary_keys,
-            has_unindexed_keys: false,
             is_selective: holds(json, "selective"),
             logic: match number(more, "selectiveLogic") {
                 Some(1.0) => Logic::NotAll,
@@ -171,8 +211,16 @@ impl Entry {
             prevents_recursion: holds(more, spelt("preventRecursion", "prevent_recursion")),
             excludes_recursion: holds(more, spelt("excludeRecursion", "exclude_recursion")),
             level: number(more, level).map_or(holds(more, level).into(), |level| level as u32),
-            is_timed: holds(more, "sticky") || holds(more, "cooldown"),
-            is_filtered: holds(more, "characterFilter.names") || holds(more, "characterFilter.tags"),
+            sticky: number(more, "sticky").unwrap_or(0.0).ceil() as u32,
+            cooldown: number(more, "cooldown").unwrap_or(0.0).ceil() as u32,
+            slip: match fields::field(json, "position") {
+                _ if is_of_card => None,
+                None => Some("it has no position"),
+                Some(given) => given.as_str().map(|_| "its position is a text, and not a number"),
+            },
+            unknown_decorator: decorators.unknown.map(Box::from),
+            wants_patterns: holds(json, "use_regex"),
+            is_vectorized: holds(more, "vectorized"),
         };
         Ok((entry, if is_of_card { holds(json, "enabled") } else { !holds(json, "disable") }))
     }
@@ -186,18 +234,48 @@ impl Entry {
     }
 }
 
-fn without_decorators(mut content: &str) -> (Option<Activation>, &str) {
-    let mut activation = None;
+/// Keys are a list, or one text with commas between them.
+fn keys_of(entry: &Value, name: &str) -> Result<Vec<LoreKey>> {
+    let texts = match entry.get(name).and_then(|keys| fields::spelling(&keys)) {
+        Some(lone) if key_as_pattern(lone.trim_matches(is_space)).is_some() => vec![lone],
+        Some(joined) => {
+            fields::check_count(joined.matches(',').count(), name)?;
+            let keys = joined.split(',').map(|key| key.trim_matches(is_space));
+            keys.filter(|key| !key.is_empty()).map(String::from).collect()
+        }
+        None => fields::texts(entry, name)?,
+    };
+    let key = |text: &String| LoreKey { typed: Typed::new(text), word: None, is_one_word: false, hints: 0..0 };
+    Ok(texts.iter().map(key).collect())
+}
+
+#[derive(Default)]
+struct Decorators<'c> {
+    activation: Option<Activation>,
+    unknown: Option<&'c str>,
+}
+
+fn without_decorators(mut content: &str) -> (Decorators<'_>, &str) {
+    let mut found = Decorators::default();
+    let mut follows_unknown = false;
     while content.starts_with("@@") {
         let line;
         (line, content) = content.split_once('\n').unwrap_or((content, ""));
-        match line.trim_end() {
-            "@@activate" => activation = Some(Activation::Forced),
-            "@@dont_activate" => activation = activation.or(Some(Activation::Forbidden)),
-            _ => {}
+        let is_fallback = line.starts_with("@@@");
+        if is_fallback && !follows_unknown {
+            continue;
+        }
+        follows_unknown = false;
+        match line[usize::from(is_fallback)..].trim_end() {
+            "@@activate" => found.activation = Some(Activation::Forced),
+            "@@dont_activate" => found.activation = found.activation.or(Some(Activation::Forbidden)),
+            unknown => {
+                found.unknown = found.unknown.or(Some(unknown));
+                follows_unknown = true;
+            }
         }
     }
-    (activation, content)
+    (found, content)
 }
 
 /// The pattern and the flags of a key that is written as a regular expression.

@@ -77,7 +77,7 @@ pub(super) fn holds(object: &Value, path: &str) -> bool {
     })
 }
 
-/// Whether a list of the kinds of reply that something is for lets it run for an ordinary one.
-pub(super) fn is_triggered(triggers: &[Value]) -> bool {
-    triggers.is_empty() || triggers.iter().any(|trigger| trigger.as_str() == Some("normal"))
+/// The texts in what may be a list.
+pub(super) fn texts(object: &Value, name: &str) -> Result<Vec<String>> {
+    Ok(loose_list(object, name)?.iter().filter_map(spelling).collect())
 }

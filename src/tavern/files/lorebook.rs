@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use once_cell::race::OnceBox;
 
 use super::entry::{Entry, key_as_pattern};
 use super::fields;
+use super::foreign::ForeignBook;
+use super::key_hints::hints_of;
 use super::switches::switch;
 use crate::base::error::{Error, Result, fail};
 use crate::base::meter::Meter;
 use crate::data::Value;
 use crate::semantics::javascript::is_space;
-use crate::semantics::words::WordIndex;
+use crate::semantics::words::{IndexPrice, WordIndex};
 
 /// A lorebook, for [`Chat::lorebook`](crate::Chat::lorebook). A clone is cheap, and is switched apart from the original.
 ///
@@ -32,9 +34,9 @@ pub struct Lorebook {
 #[derive(Debug)]
 pub(crate) struct Book {
     pub entries: Vec<Entry>,
-    /// The keys that are in the index, stripped, each with the place of its entry.
+    /// The keys that are in the index, stripped, and the hints of patterns, each with the place of its entry.
     pub words: Vec<(Box<str>, u32)>,
-    word_bytes: usize,
+    index_price: IndexPrice,
     /// Of the words in lower case, and as they are. Each is built when a prompt first needs it.
     indexes: [OnceBox<Result<WordIndex>>; 2],
     pub(super) unapplied: Vec<&'static str>,
@@ -42,7 +44,7 @@ pub(crate) struct Book {
 
 impl Book {
     pub fn index(&self, is_case_sensitive: bool, meter: &mut Meter) -> Result<&WordIndex> {
-        WordIndex::pay(self.word_bytes, meter)?;
+        self.index_price.pay(meter)?;
         let spelt =
             |(word, _): &(Box<str>, u32)| if is_case_sensitive { String::from(&**word) } else { word.to_lowercase() };
         let index = self.indexes[usize::from(is_case_sensitive)]
@@ -52,7 +54,7 @@ impl Book {
 }
 
 impl Lorebook {
-    /// Reads a lorebook's file, or a card's `character_book` that was saved by itself.
+    /// Reads a lorebook's file, a card's `character_book` that was saved by itself, or a book of NovelAI, Agnai or Risu.
     ///
     /// # Errors
     /// A `RequestError` that names the cause, if it is cut short or is not a lorebook.
@@ -65,12 +67,18 @@ impl Lorebook {
     /// # Errors
     /// As `read`.
     pub fn from_value(json: &Value) -> Result<Self> {
+        if let Some(foreign) = ForeignBook::of(json) {
+            return Self::of(foreign.entries(json)?, false);
+        }
         let Some(body) = Self::body(json) else {
             fail!(Request, "not a lorebook: {}", super::what_it_is(json).unwrap_or("it has no 'entries'"))
         };
         let listed = listed_entries(&body)?;
         if let Some((identifier, _)) = listed.iter().find(|(_, entry)| entry.entries().is_none()) {
             fail!(Request, "not a lorebook: its entry {} is not an object", crate::base::error::Quoted(identifier));
+        }
+        if !listed.is_empty() && listed.iter().all(|(_, entry)| entry.get("content").is_none()) {
+            fail!(Request, "not a lorebook of a known format: none of its entries has a 'content'");
         }
         let is_of_card = |(_, entry): &(String, Value)| entry.get("key").is_none() && entry.get("keys").is_some();
         let is_of_card = listed.iter().any(is_of_card);
@@ -87,6 +95,9 @@ impl Lorebook {
 
     /// Other JSON has `entries` too.
     pub(super) fn is_meant(json: &Value) -> bool {
+        if ForeignBook::of(json).is_some() {
+            return true;
+        }
         let is_lore = |entry: Value| {
             entry.get("content").and(entry.get("key").or(entry.get("keys")).or(entry.get("uid"))).is_some()
         };
@@ -112,19 +123,20 @@ impl Lorebook {
                 if is_short && !key.typed.may_hold_macros && key_as_pattern(text).is_none() {
                     (key.word, key.is_one_word) = (Some(words.len() as u32), !text.contains(is_space));
                     words.push((Box::<str>::from(text), entries.len() as u32));
-                } else {
-                    entry.has_unindexed_keys |= !text.is_empty();
+                } else if let Some((pattern, flags)) = key_as_pattern(text).filter(|_| !key.typed.may_hold_macros) {
+                    let first = words.len() as u32;
+                    words.extend(hints_of(pattern, flags).into_iter().map(|hint| (hint.into(), entries.len() as u32)));
+                    key.hints = first..words.len() as u32;
                 }
             }
             entries.push(entry);
             enabled.push(is_on);
         }
-        let mut unapplied = Vec::new();
-        unapplied.extend(entries.iter().any(|entry| entry.is_timed).then_some("the sticky and cooldown of lore"));
-        unapplied.extend(entries.iter().any(|entry| entry.is_filtered).then_some("the characterFilter of lore"));
-        let word_bytes = words.iter().map(|(word, _)| word.len()).sum();
+        let is_vectorized = entries.iter().any(|entry| entry.is_vectorized);
+        let unapplied = is_vectorized.then_some("vector storage for lore").into_iter().collect();
+        let index_price = IndexPrice::of(words.iter().map(|(word, _)| &**word).collect());
         Ok(Self {
-            book: Arc::new(Book { entries, words, word_bytes, indexes: Default::default(), unapplied }),
+            book: Arc::new(Book { entries, words, index_price, indexes: Default::default(), unapplied }),
             enabled,
         })
     }
@@ -161,15 +173,26 @@ fn listed_entries(book: &Value) -> Result<Vec<(String, Value)>> {
         fields::check_count(keyed.len(), "entries")?;
         listed.extend(keyed.map(|(key, entry)| (key.into(), entry)));
     }
+    let items = fields::items(Some(entries), "entries")?;
+    let own_id = |entry: &Value| {
+        fields::field(entry, "id").or_else(|| fields::field(entry, "uid")).and_then(|id| fields::spelling(&id))
+    };
+    let taken: HashSet<_> = items.iter().filter_map(own_id).collect();
     let mut places = HashMap::default();
-    for (at, entry) in fields::items(Some(entries), "entries")?.into_iter().enumerate() {
-        let own = fields::field(&entry, "id").or_else(|| fields::field(&entry, "uid"));
-        let identifier = own.and_then(|id| fields::spelling(&id)).unwrap_or_else(|| at.to_string());
+    for (at, entry) in items.into_iter().enumerate() {
+        // An entry without an id has its index, with a mark if that is another's id.
+        let identifier = own_id(&entry).unwrap_or_else(|| {
+            let mut index = at.to_string();
+            while taken.contains(&index) {
+                index.push('+');
+            }
+            index
+        });
         match *places.entry(identifier.clone()).or_insert(listed.len()) {
             place if place < listed.len() => listed[place].1 = entry,
             _ => listed.push((identifier, entry)),
         }
     }
-    listed.sort_by_cached_key(|(identifier, _)| identifier.parse::<u32>().unwrap_or(u32::MAX));
+    listed.sort_by_cached_key(|(identifier, _)| identifier.trim_end_matches('+').parse::<u32>().unwrap_or(u32::MAX));
     Ok(listed)
 }

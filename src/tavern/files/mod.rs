@@ -3,30 +3,40 @@
 
 mod card;
 mod chat_file;
+mod chat_line;
 mod decode;
 mod entry;
 mod fields;
+mod foreign;
+mod key_hints;
 mod lorebook;
+mod models;
 mod packed;
 mod preset;
 mod prompt;
 mod scripts;
 mod switches;
+mod timed_lore;
+mod turn_type;
 mod typed;
 
 pub use card::Card;
 pub(crate) use card::{CardField, greeting_name};
-pub(crate) use chat_file::{ChatFile, ChatLine, ChatMetadata};
+pub(crate) use chat_file::{CHAT_SETTINGS, ChatFile, ChatMetadata};
+pub(crate) use chat_line::ChatLine;
 pub use decode::decode;
 pub(crate) use entry::{Activation, Entry, Logic, LoreKey, Position, key_as_pattern};
 pub(crate) use fields::as_number;
+pub(crate) use key_hints::stays_in_one_piece;
 pub(crate) use lorebook::Book;
 pub use lorebook::Lorebook;
 pub use preset::Preset;
-pub(crate) use preset::{Format, NamesBehavior};
+pub(crate) use preset::{Format, NamesBehavior, PostProcessing, Strictness};
 pub(crate) use prompt::{BuiltIn, Depth, Prompt};
 pub use scripts::RegexScripts;
 pub(crate) use scripts::{Insert, Placement, Script, Substitution, Timing, pattern_and_flags};
+pub(crate) use timed_lore::{Record, Records, TimedLore};
+pub use turn_type::TurnType;
 pub(crate) use typed::{Role, Typed};
 
 use crate::base::error::{Error, Result, error, fail};
@@ -76,6 +86,8 @@ impl File {
             || start.starts_with("/*");
         if let Some(what) = fenced_json(start).as_ref().and_then(what_it_is) {
             fail!(Request, "{what}, inside a Markdown fence; take away the lines of backticks");
+        } else if let Some(what) = foreign::unread_text(&text) {
+            fail!(Request, "{what}");
         } else if !may_be_json {
             return Ok(Self::Template(text));
         }
@@ -137,6 +149,7 @@ fn with_likely_slip(error: Error, text: &str) -> Error {
 fn what_it_is(json: &Value) -> Option<&'static str> {
     match json {
         _ if Preset::is_meant(json) => Some("it is a preset"),
+        _ if let Some(what) = foreign::unread_json(json) => Some(what),
         _ if Card::is_meant(json) => Some("it is a character card"),
         _ if Lorebook::is_meant(json) => Some("it is a lorebook"),
         _ if RegexScripts::is_meant(json) => Some("it holds regex scripts"),
@@ -151,6 +164,7 @@ fn what_it_is(json: &Value) -> Option<&'static str> {
 fn json(bytes: &[u8]) -> Result<Value> {
     match text_of(bytes)? {
         text if text.trim().is_empty() => fail!(Request, "expected JSON, but it is empty"),
+        text if let Some(what) = foreign::unread_text(&text) => fail!(Request, "{what}"),
         text => Value::from_json(&text).map_err(|error| with_likely_slip(error, &text)),
     }
 }

@@ -99,19 +99,29 @@ pub(super) fn card_in_archive(archive: &[u8]) -> Result<Cow<'_, [u8]>> {
     let damaged = |cause| error!(Request, "the .charx archive is damaged or cut short: {cause}");
     let archive = ZipArchive::from_slice(archive).map_err(damaged)?;
     let mut entries = archive.entries();
+    // Of several, the one in the fewest folders counts.
+    let mut found = None;
     while let Some(entry) = entries.next_entry().map_err(damaged)? {
-        if entry.file_path().as_ref() != b"card.json" {
+        let path = entry.file_path();
+        let mut parts = path.as_ref().rsplit(|byte| matches!(byte, b'/' | b'\\'));
+        if parts.next() != Some(b"card.json") {
             continue;
         }
-        let (start, end) = archive.get_entry(entry.wayfinder()).map_err(damaged)?.compressed_data_range();
-        let data = archive.get_ref().get(start as usize..end as usize).unwrap_or_default();
-        return match entry.compression_method() {
-            CompressionMethod::STORE => Ok(data.into()),
-            CompressionMethod::DEFLATE => {
-                inflate::decompress_to_vec_with_limit(data, UNPACKED_BYTES).map(Cow::from).map_err(not_unpacked)
-            }
-            method => fail!(Request, "the archive's card.json is packed as {method}, and not stored or deflated"),
-        };
+        let folders = parts.count();
+        if found.is_none_or(|(fewest, _, _)| folders < fewest) {
+            found = Some((folders, entry.wayfinder(), entry.compression_method()));
+        }
     }
-    fail!(Request, "it is a ZIP archive, but has no card.json, as a .charx card has")
+    let Some((_, place, method)) = found else {
+        fail!(Request, "it is a ZIP archive, but has no card.json, as a .charx card has")
+    };
+    let (start, end) = archive.get_entry(place).map_err(damaged)?.compressed_data_range();
+    let data = archive.get_ref().get(start as usize..end as usize).unwrap_or_default();
+    match method {
+        CompressionMethod::STORE => Ok(data.into()),
+        CompressionMethod::DEFLATE => {
+            inflate::decompress_to_vec_with_limit(data, UNPACKED_BYTES).map(Cow::from).map_err(not_unpacked)
+        }
+        method => fail!(Request, "the archive's card.json is packed as {method}, and not stored or deflated"),
+    }
 }

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::RegexScripts;
 use super::fields::{self, number};
+use super::models::tokenizer_of;
 use super::prompt::{BuiltIn, Prompt};
 use super::switches::switch;
 use super::typed::Typed;
@@ -25,10 +26,16 @@ pub(crate) enum Format {
     NewExample,
     SendIfEmpty,
     Prefill,
+    ImpersonationPrefill,
+    Impersonation,
+    ContinueNudge,
+    ContinuePostfix,
+    NewGroupChat,
+    GroupNudge,
 }
 
 /// The name of each, and what it is if the preset lacks it.
-const FORMATS: [(&str, &str); 7] = [
+const FORMATS: [(&str, &str); 13] = [
     ("personality_format", "{{personality}}"),
     ("scenario_format", "{{scenario}}"),
     ("wi_format", "{0}"),
@@ -36,6 +43,12 @@ const FORMATS: [(&str, &str); 7] = [
     ("new_example_chat_prompt", "[Example Chat]"),
     ("send_if_empty", ""),
     ("assistant_prefill", ""),
+    ("assistant_impersonation", ""),
+    ("impersonation_prompt", "[Write as {{user}}.]"),
+    ("continue_nudge_prompt", "[Continue your last message without repeating its original content.]"),
+    ("continue_postfix", " "),
+    ("new_group_chat_prompt", "[Start a new group chat. Group members: {{group}}]"),
+    ("group_nudge_prompt", "[Write the next reply only as {{char}}.]"),
 ];
 
 impl Format {
@@ -54,6 +67,35 @@ pub(crate) enum NamesBehavior {
     InText,
 }
 
+/// How the finished messages are joined, for a model that takes only some orders of roles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct PostProcessing {
+    pub strictness: Strictness,
+    pub keeps_tools: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Strictness {
+    Merge,
+    Semi,
+    Strict,
+    Single,
+}
+
+impl PostProcessing {
+    pub fn named(name: &str) -> Option<Self> {
+        let without_tools = name.strip_suffix("_tools");
+        let strictness = match without_tools.unwrap_or(name) {
+            "merge" => Strictness::Merge,
+            "semi" => Strictness::Semi,
+            "strict" => Strictness::Strict,
+            "single" if without_tools.is_none() => Strictness::Single,
+            _ => return None,
+        };
+        Some(Self { strictness, keeps_tools: without_tools.is_some() })
+    }
+}
+
 /// All of a preset that is never switched.
 #[derive(Debug)]
 pub(crate) struct Contents {
@@ -63,7 +105,11 @@ pub(crate) struct Contents {
     pub scripts: RegexScripts,
     pub names: NamesBehavior,
     pub squashes: bool,
-    pub has_prefill: bool,
+    pub is_for_claude: bool,
+    pub continues_by_prefill: bool,
+    pub post_processing: Option<PostProcessing>,
+    /// The one that SillyTavern chooses for its model.
+    pub tokenizer: &'static str,
     pub context_tokens: usize,
     pub response_tokens: usize,
     unapplied: Vec<&'static str>,
@@ -164,8 +210,10 @@ impl Preset {
             None => Ok(Typed::new(default)),
         };
         let formats = FORMATS.into_iter().map(format).collect::<Result<Vec<_>>>()?;
-        let is_for_claude = fields::loose_text(json, "chat_completion_source") == "claude";
-        let is_processed = fields::holds(json, "custom_prompt_post_processing");
+        let source = fields::loose_text(json, "chat_completion_source");
+        let processing_name = fields::loose_text(json, "custom_prompt_post_processing");
+        let post_processing = PostProcessing::named(&processing_name);
+        let has_unknown_processing = post_processing.is_none() && !processing_name.is_empty();
         let contents = Contents {
             prompts,
             scripts: RegexScripts::embedded(fields::at(json, "extensions.regex_scripts"))?,
@@ -176,11 +224,17 @@ impl Preset {
                 _ => NamesBehavior::Default,
             },
             squashes: fields::holds(json, "squash_system_messages"),
-            has_prefill: is_for_claude && !formats[Format::Prefill as usize].is_empty(),
+            is_for_claude: source == "claude",
+            continues_by_prefill: fields::holds(json, "continue_prefill"),
+            post_processing,
+            tokenizer: tokenizer_of(&source, json),
             formats,
             context_tokens: number(json, "openai_max_context").unwrap_or(4095.0) as usize,
             response_tokens: number(json, "openai_max_tokens").unwrap_or(300.0) as usize,
-            unapplied: is_processed.then_some("custom_prompt_post_processing").into_iter().collect(),
+            unapplied: has_unknown_processing
+                .then_some("a custom_prompt_post_processing of an unknown name")
+                .into_iter()
+                .collect(),
         };
         Ok(Self { contents: Arc::new(contents), enabled })
     }

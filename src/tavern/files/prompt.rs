@@ -1,6 +1,7 @@
 //! One prompt of a preset.
 
 use super::fields::{self, flag, number};
+use super::turn_type::Triggers;
 use super::typed::{Role, Typed};
 use crate::base::error::Result;
 use crate::data::Value;
@@ -66,8 +67,7 @@ pub(crate) struct Prompt {
     pub role: Role,
     pub built_in: Option<BuiltIn>,
     pub depth: Option<Depth>,
-    /// Whether it runs for an ordinary reply.
-    pub is_triggered: bool,
+    pub triggers: Triggers,
     pub forbids_overrides: bool,
     /// Why it is not sent although it runs.
     pub withheld: Option<&'static str>,
@@ -107,7 +107,7 @@ impl Prompt {
             role: if known_role == Role::Other { Role::System } else { known_role },
             built_in,
             depth,
-            is_triggered: fields::is_triggered(&fields::list(json, "injection_trigger")?),
+            triggers: Triggers::of(&fields::list(json, "injection_trigger")?),
             forbids_overrides: flag(json, "forbid_overrides") == Some(true),
             withheld,
             slip: slip.filter(|_| withheld.is_none()),

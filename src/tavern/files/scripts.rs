@@ -11,10 +11,11 @@ use crate::regex::Flags;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Timing {
-    /// It changes a greeting or an input as that joins the history.
+    /// It changes a greeting, an input or a reply as that joins the history.
     Storing,
     /// It changes what is sent.
     Prompt,
+    /// It changes what is shown.
     Display,
 }
 
@@ -23,7 +24,9 @@ pub(crate) enum Timing {
 pub(crate) enum Placement {
     User = 1,
     OtherMessage = 2,
+    Narrator = 3,
     Lore = 5,
+    Reasoning = 6,
 }
 
 /// What becomes of the macros in a script's pattern.
@@ -46,7 +49,8 @@ pub(crate) enum Insert {
 pub(crate) struct Script {
     pub identifier: String,
     pub name: String,
-    pub timing: Timing,
+    is_for_prompts: bool,
+    is_for_display: bool,
     /// A bit for each number in `placement`.
     placements: u8,
     depths: (f64, f64),
@@ -68,13 +72,10 @@ impl Script {
         Ok(Self {
             identifier: Some(loose_text(json, "id")).filter(|id| !id.is_empty()).unwrap_or_else(|| place.to_string()),
             name: if name.trim().is_empty() { format!("script {}", place + 1) } else { name },
-            timing: match (holds(json, "promptOnly"), holds(json, "markdownOnly")) {
-                (true, _) => Timing::Prompt,
-                (false, true) => Timing::Display,
-                (false, false) => Timing::Storing,
-            },
+            is_for_prompts: holds(json, "promptOnly"),
+            is_for_display: holds(json, "markdownOnly"),
             placements: numbers.fold(0, |bits, number| bits | 1 << number as u8),
-            depths: (bound("minDepth").unwrap_or(0.0), bound("maxDepth").unwrap_or(f64::INFINITY)),
+            depths: (bound("minDepth").unwrap_or(f64::NEG_INFINITY), bound("maxDepth").unwrap_or(f64::INFINITY)),
             find: Typed::new(&loose_text(json, "findRegex")),
             substitution: match number(json, "substituteRegex") {
                 Some(2.0) => Substitution::Escaped,
@@ -88,9 +89,18 @@ impl Script {
         })
     }
 
-    /// Text that has no depth is within any bounds.
     #[inline]
-    pub fn is_for(&self, placement: Placement, depth: Option<usize>) -> bool {
+    pub fn applies_at(&self, timing: Timing) -> bool {
+        match timing {
+            Timing::Storing => !self.is_for_prompts && !self.is_for_display,
+            Timing::Prompt => self.is_for_prompts,
+            Timing::Display => self.is_for_display,
+        }
+    }
+
+    /// Text that has no depth is within any bounds. A message that is being continued has the depth -1.
+    #[inline]
+    pub fn is_for(&self, placement: Placement, depth: Option<isize>) -> bool {
         self.placements >> placement as u8 & 1 == 1
             && depth.is_none_or(|depth| (self.depths.0..=self.depths.1).contains(&(depth as f64)))
     }

@@ -1,137 +1,143 @@
-//! Tokens, and what fits in them (stage 10).
+//! What fits in a prompt's tokens (stage 10).
 
-use super::examples::Block;
 use super::history::{Form, History};
 use super::message::Message;
 use super::runner::Runner;
+use super::tokens::{MESSAGE_TOKENS, PROMPT_TOKENS};
 use crate::base::error::{Result, fail};
-use crate::runtime::Runtime;
-use crate::tavern::files::Role;
 
-/// What a chat API adds to a prompt, and to each message with its role.
-pub(super) const PROMPT_TOKENS: usize = 3;
-const MESSAGE_TOKENS: usize = 4;
+const ADVICE: &str = "raise openai_max_context, lower openai_max_tokens, or switch prompts off";
 
-const NO_ROOM: &str = "it does not fit the token budget";
-
-/// Asks the host's counter. Without one, a token is taken to be three and a half ASCII characters, or three other bytes.
-pub(super) fn tokens_of(text: &str, runtime: &mut Runtime) -> Result<usize> {
-    let Some(counter) = runtime.terms().token_counter().filter(|_| !text.is_empty()) else {
-        runtime.meter.charge_bulk(text.len())?;
-        let wide = if text.is_ascii() { 0 } else { text.bytes().filter(|byte| !byte.is_ascii()).count() };
-        return Ok((2 * (text.len() - wide)).div_ceil(7) + wide.div_ceil(3));
-    };
-    runtime.meter.charge_scan(64 + text.len())?;
-    runtime.meter.check_time()?;
-    let count = counter(text)?;
-    runtime.meter.check_time().map(|()| count.min(u32::MAX as usize))
-}
-
-pub(super) fn tokens_of_message(text: &str, name: Option<&str>, runtime: &mut Runtime) -> Result<usize> {
-    let of_name = name.map(|name| tokens_of(name, runtime)).transpose()?.map_or(0, |count| count + 1);
-    Ok(MESSAGE_TOKENS + of_name + tokens_of(text, runtime)?)
+/// What the budgets have left out of a prompt, from [`Response::cut`](crate::Response::cut).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cut {
+    /// The oldest messages of the chat.
+    pub messages: usize,
+    /// Lore entries that matched.
+    pub entries: usize,
+    /// Blocks of example dialogue.
+    pub examples: usize,
 }
 
 /// A call of a tool, or its result, counts as its JSON.
-pub(super) fn tokens_of_whole(message: &Message, history: Option<&History>, runtime: &mut Runtime) -> Result<usize> {
+pub(super) fn tokens_of(message: &Message, history: Option<&History>, runner: &mut Runner) -> Result<usize> {
+    let (counter, runtime) = (runner.counter, &mut *runner.context.runtime);
     match (message.form, message.stored.zip(history)) {
         _ if message.is_empty() => Ok(0),
         (Form::ToolCall | Form::ToolResult, Some((at, history))) => {
-            tokens_of_message(&history.json(at as usize), None, runtime)
+            counter.of_message(&history.json(at as usize), None, runtime)
         }
-        _ => tokens_of_message(message.content.text(), message.name.as_deref(), runtime),
+        _ => counter.of_message(message.content.text(), message.name.as_deref(), runtime),
     }
 }
 
-pub(super) struct Budget<'p> {
-    /// `None` if there is no budget, and nothing is counted.
-    left: Option<usize>,
-    history: Option<&'p History>,
+/// No token is shorter than a byte.
+#[inline]
+fn most_tokens_of(message: &Message, history: Option<&History>) -> usize {
+    match (message.form, message.stored.zip(history)) {
+        _ if message.is_empty() => 0,
+        (Form::ToolCall | Form::ToolResult, Some((at, history))) => MESSAGE_TOKENS + history.json(at as usize).len(),
+        _ => MESSAGE_TOKENS + message.content.text().len() + message.name.as_ref().map_or(0, |name| 1 + name.len()),
+    }
 }
 
-impl<'p> Budget<'p> {
-    /// What is left of `tokens` after the messages that are always sent.
-    pub fn after<'m>(
-        tokens: Option<usize>,
-        fixed: impl Iterator<Item = &'m Message<'m>>,
-        history: Option<&'p History>,
+/// Messages are taken uncounted for as long as they are sure to fit.
+pub(super) struct Budget<'m> {
+    /// `None` if there is no budget.
+    limit: Option<usize>,
+    counted: usize,
+    uncounted: Vec<&'m Message<'m>>,
+    most_uncounted: usize,
+    history: Option<&'m History>,
+}
+
+impl<'m> Budget<'m> {
+    /// What is left of `limit` after the messages that are always sent.
+    pub fn after(
+        limit: Option<usize>,
+        fixed: &[&'m Message<'m>],
+        history: Option<&'m History>,
         runner: &mut Runner,
     ) -> Result<Self> {
-        let Some(tokens) = tokens else { return Ok(Self { left: None, history }) };
-        let mut needed = PROMPT_TOKENS;
-        for message in fixed {
-            needed += tokens_of_whole(message, history, runner.context.runtime)?;
-        }
-        if needed > tokens {
+        let mut budget = Self { limit, counted: PROMPT_TOKENS, uncounted: Vec::new(), most_uncounted: 0, history };
+        if !budget.takes(fixed, runner)? {
+            let (needed, limit) = (PROMPT_TOKENS + budget.count(fixed, runner)?, limit.unwrap_or(0));
             fail!(
                 Limit,
-                "the prompts that are always sent take {needed} tokens, and the token budget is {tokens}; \
-                raise openai_max_context, lower openai_max_tokens, or switch prompts off"
+                "the prompts that are always sent take {needed} tokens, and the token budget is {limit}; {ADVICE}"
             );
         }
-        Ok(Self { left: Some(tokens - needed), history })
+        Ok(budget)
+    }
+
+    fn count(&self, messages: &[&Message], runner: &mut Runner) -> Result<usize> {
+        messages.iter().map(|message| tokens_of(message, self.history, runner)).sum()
     }
 
     /// Takes all of `messages` or none, and says which.
     #[inline]
-    fn takes(&mut self, messages: &[Message], runner: &mut Runner) -> Result<bool> {
-        let Some(mut left) = self.left else { return Ok(true) };
-        for message in messages {
-            let Some(rest) = left.checked_sub(tokens_of_whole(message, self.history, runner.context.runtime)?) else {
-                return Ok(false);
-            };
-            left = rest;
+    pub fn takes(&mut self, messages: &[&'m Message<'m>], runner: &mut Runner) -> Result<bool> {
+        let Some(limit) = self.limit else { return Ok(true) };
+        let most =
+            self.most_uncounted + messages.iter().map(|message| most_tokens_of(message, self.history)).sum::<usize>();
+        if runner.counter.surely_fits(self.counted + most, limit) {
+            self.uncounted.extend(messages);
+            self.most_uncounted = most;
+            return Ok(true);
         }
-        self.left = Some(left);
-        Ok(true)
+        self.counted += self.count(&self.uncounted, runner)?;
+        self.uncounted.clear();
+        self.most_uncounted = 0;
+        let total = self.counted + self.count(messages, runner)?;
+        if total <= limit {
+            self.counted = total;
+        }
+        Ok(total <= limit)
     }
 
-    /// Runs the messages newest first, and keeps them until one does not fit. `nudge` follows an assistant's message.
-    pub fn take_history(
+    /// Runs the messages newest first, and takes them until one does not fit. Gives the place of the first that is kept.
+    /// The one at `newest` has to fit.
+    pub fn take_history<'p: 'm>(
         &mut self,
-        messages: &mut Vec<Message<'p>>,
-        nudge: Option<Message<'p>>,
+        mut messages: &'m mut [Message<'p>],
+        newest: Option<usize>,
         runner: &mut Runner<'_, '_, '_, 'p>,
-    ) -> Result<()> {
-        let ends_with_assistant =
-            messages.last().is_some_and(|last| last.role == Role::Assistant && last.form != Form::ToolCall);
-        let mut nudge = nudge.filter(|_| ends_with_assistant);
-        if !self.takes(nudge.as_slice(), runner)? {
-            nudge = None;
-        }
-        let mut first_kept = messages.len();
-        for at in (0..messages.len()).rev() {
-            messages[at].run(runner)?;
+    ) -> Result<usize> {
+        let (mut first_kept, mut together) = (messages.len(), Vec::<&Message>::new());
+        while let Some((message, earlier)) = std::mem::take(&mut messages).split_last_mut() {
+            messages = earlier;
+            message.run(runner)?;
+            let message = &*message;
+            together.push(message);
             // Results go with their call.
-            if messages[at].form == Form::ToolResult && at > 0 {
+            if message.form == Form::ToolResult && !messages.is_empty() {
                 continue;
             }
-            if !self.takes(&messages[at..first_kept], runner)? {
+            if !self.takes(&together, runner)? {
                 break;
             }
-            first_kept = at;
+            together.clear();
+            first_kept = messages.len();
         }
-        for dropped in messages.drain(..first_kept) {
-            runner.leave_out(&dropped.content, NO_ROOM)?;
+        if let Some(limit) = self.limit.filter(|_| newest.is_some_and(|newest| newest < first_kept)) {
+            let (needed, left) = (self.count(&together, runner)?, limit - self.counted);
+            fail!(
+                Limit,
+                "the newest message does not fit: {needed} more tokens are needed, and {left} are left of the token \
+                budget of {limit}; {ADVICE}"
+            );
         }
-        messages.extend(nudge);
-        Ok(())
+        Ok(first_kept)
     }
 
-    /// Keeps whole blocks until one does not fit.
-    pub fn take_examples(
-        &mut self,
-        blocks: Vec<Block<'p>>,
-        runner: &mut Runner<'_, '_, '_, 'p>,
-    ) -> Result<Vec<Message<'p>>> {
-        let (mut kept, mut is_full) = (Vec::new(), false);
-        for block in blocks {
-            is_full = is_full || !self.takes(&block, runner)?;
-            match block.last() {
-                Some(last) if is_full => runner.leave_out(&last.content, NO_ROOM)?,
-                _ => kept.extend(block),
+    /// Takes whole blocks until one does not fit, and says how many.
+    pub fn take_examples(&mut self, blocks: &'m [Vec<Message<'m>>], runner: &mut Runner) -> Result<usize> {
+        for (at, block) in blocks.iter().enumerate() {
+            if !self.takes(&block.iter().collect::<Vec<_>>(), runner)? {
+                return Ok(at);
             }
         }
-        Ok(kept)
+        Ok(blocks.len())
     }
 }

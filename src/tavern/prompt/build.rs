@@ -1,36 +1,30 @@
 //! The stages, in their order. `docs/presets.md` numbers them as the comments here do.
 
-use super::budget::{Budget, PROMPT_TOKENS};
+use super::budget::{Budget, Cut};
 use super::card_texts::CardTexts;
-use super::chat::Chat;
 use super::depth::{self, Placed};
-use super::examples::{self, Block};
+use super::ending::{Ending, format_of};
+use super::examples::{self, Block, Speakers};
+use super::explanation::NO_ROOM;
+use super::history::Form;
+use super::inputs::PromptInputs;
 use super::listing::{Listing, Slot};
-use super::lore::{self, Places};
+use super::lore::{self, Chosen, Places, Scanned};
 use super::message::Message;
 use super::messages::Messages;
 use super::origin::Origin;
 use super::runner::Runner;
 use super::scripts::Scripts;
 use super::segment::{Segment, Trust, Words};
-use super::settings::NotePosition;
+use super::settings::{NotePosition, PersonaPosition};
 use super::squash::Squasher;
+use super::tokenizer::Tokenizer;
+use super::tokens::{Counter, PROMPT_TOKENS};
 use super::turns::{self, Turns};
+use super::{note, post_processing, reasoning};
 use crate::base::error::{Result, error};
-use crate::data::Variables;
-use crate::runtime::options::Dialect;
 use crate::tavern::files::{BuiltIn, Format, Preset, Role};
 use crate::template::Context;
-
-/// What a prompt is built for, beside its preset.
-#[derive(Clone, Copy)]
-pub(crate) struct PromptInputs<'p> {
-    pub chat: &'p Chat,
-    /// The request's variables, which win over the chat's.
-    pub given: &'p Variables,
-    pub dialect: Dialect,
-    pub explains: bool,
-}
 
 /// The texts that the markers stand for, once lore has been chosen and the formats have run.
 struct Materials<'p> {
@@ -48,15 +42,7 @@ struct Draft<'p> {
     examples: Option<Vec<Segment<'p>>>,
 }
 
-fn format_of(preset: &Preset, format: Format) -> Segment<'_> {
-    Segment::typed(preset.format(format), Origin::Format(format))
-}
-
 impl<'p> PromptInputs<'p> {
-    fn runner<'r, 'c, 'a>(self, context: &'r mut Context<'c, 'a>) -> Runner<'r, 'c, 'a, 'p> {
-        Runner::new(context, self.dialect, self.chat.settings().runs_history_macros, self.explains)
-    }
-
     /// One of the card's greetings by itself, as it would be stored.
     pub fn greeting(self, number: usize, context: &mut Context) -> Result<Messages> {
         let runner = &mut self.runner(context);
@@ -66,71 +52,75 @@ impl<'p> PromptInputs<'p> {
             (Segment::typed(&greeting.stripped, Origin::Greeting(number)), &mut Scripts::of(None, self.chat, runner)?);
         let mut squasher = Squasher::new(false, None, 1);
         squasher.add(turns::as_stored(Role::Assistant, text, scripts, runner)?, runner)?;
-        finished(squasher, None, runner)
+        let messages = squasher.finish(runner)?;
+        Ok(explained(messages, runner))
     }
 
     pub fn prompt(self, preset: &'p Preset, context: &mut Context) -> Result<Messages> {
-        let runner = &mut self.runner(context);
-        let budget = self.set_the_scene(preset, runner)?;
+        let (runner, settings) = (&mut self.runner(context), self.chat.settings());
+        let budget = Some(self.set_the_scene(preset, runner)?).filter(|_| settings.has_budget);
+        if let Some(explanation) = &mut runner.explanation {
+            explanation.token_budget = budget;
+        }
+        let tokenizer = settings.tokenizer.or(Tokenizer::named(preset.contents.tokenizer));
+        runner.counter = Counter::new(tokenizer.unwrap_or(Tokenizer::Cl100k), runner.context.runtime);
         let scripts = &mut Scripts::of(Some(preset), self.chat, runner)?;
+        let ending = &mut Ending::begin(preset, self.chat, runner)?;
+
         // Stages 1 to 4.
         let mut turns = Turns::gather(preset, (self.chat, self.given), scripts, runner)?;
         let card = CardTexts::run(self.chat, self.given, runner)?;
         turns.run_first(runner)?;
+        let greeting = turns.messages.first().filter(|_| turns.has_greeting);
+        let stored_greeting = greeting.map(|greeting| owned(&greeting.content, runner)).transpose()?;
         turns.apply_scripts(scripts, runner)?;
+        reasoning::add_to(&mut turns, &settings.reasoning, scripts, runner)?;
 
-        let materials = self.materials(preset, card, &turns, (scripts, budget), runner)?;
-        let (speakers, stored_input) = (turns.speakers, turns.changed_input.take());
-        let draft = self.draft(preset, materials, turns, runner)?;
-        let squasher = self.fit(preset, draft, (speakers, budget), runner)?;
-        let prefill =
-            preset.contents.has_prefill.then(|| runner.run(format_of(preset, Format::Prefill))).transpose()?;
-        let mut messages = finished(squasher, prefill, runner)?;
+        // Stages 5 and 6.
+        let scanned = Scanned { turns: &turns, card: &card, quiet_prompt: ending.quiet_prompt() };
+        let Chosen { active, timed_lore, cut: cut_entries } = lore::choose(self.chat, scanned, budget, runner)?;
+        let lore = Places::of(active, scripts, runner)?;
+        let materials = self.materials(preset, (card, lore), turns.user_count, runner)?;
+        ending.run_nudges(&turns, runner)?;
+
+        let [user, character] = turns.speakers;
+        let speakers = Speakers { user, character, cast: self.chat.cast() };
+        let stored_input = turns.changed_input.take();
+        let draft = self.draft(preset, materials, (turns, ending), runner)?;
+        let (squasher, cut) = self.fit(preset, (draft, ending), (speakers, budget), runner)?;
+        let prefill = ending.prefill(runner)?;
+        let mut messages = squasher.finish(runner)?;
+        if let Some(processing) = settings.post_processing.unwrap_or(preset.contents.post_processing) {
+            post_processing::apply(processing, &mut messages, speakers, runner)?;
+        }
+        messages.prefill = prefill.map(|prefill| owned(&prefill, runner)).transpose()?;
+        messages.stored_greeting = stored_greeting;
         messages.stored_input = stored_input;
-        Ok(messages)
+        messages.timed_lore = timed_lore;
+        messages.cut = budget.map(|_| Cut { entries: cut_entries, ..cut });
+        messages.tokenizer = settings.tokenizer.is_none().then_some(preset.contents.tokenizer);
+        messages.stand_in = (tokenizer.is_none() && !runner.counter.is_the_hosts).then_some(Tokenizer::Cl100k.name());
+        Ok(explained(messages, runner))
     }
 
-    /// Fills the names that only a whole prompt has, and gives the token budget if there is one.
-    fn set_the_scene(self, preset: &Preset, runner: &mut Runner) -> Result<Option<usize>> {
-        let settings = self.chat.settings();
-        let context_tokens = settings.context_tokens.unwrap_or(preset.contents.context_tokens);
-        let response_tokens = settings.response_tokens.unwrap_or(preset.contents.response_tokens);
-        let prompt_tokens = context_tokens.saturating_sub(response_tokens);
-        runner.tell_number("max_context_tokens", context_tokens)?;
-        runner.tell_number("max_response_tokens", response_tokens)?;
-        runner.tell_number("max_prompt_tokens", prompt_tokens)?;
-        runner.tell_text("last_generation_type", "normal")?;
-        // In SillyTavern, `{{getvar::user_name}}` knows nothing of the user's name.
-        if self.dialect == Dialect::SillyTavern {
-            runner.context.runtime.store.hide_supply();
-        }
-        let budget = settings.has_budget.then_some(prompt_tokens);
-        if let Some(explanation) = &mut runner.explanation {
-            explanation.token_budget = budget;
-        }
-        Ok(budget)
-    }
-
-    /// Stages 5 and 6.
+    /// The rest of stage 5, and the formats of stage 6.
     fn materials(
         self,
         preset: &'p Preset,
-        mut card: CardTexts<'p>,
-        turns: &Turns<'p>,
-        (scripts, budget): (&mut Scripts<'p>, Option<usize>),
+        (mut card, mut lore): (CardTexts<'p>, Places<'p>),
+        user_messages: usize,
         runner: &mut Runner<'_, '_, '_, 'p>,
     ) -> Result<Materials<'p>> {
-        let settings = &self.chat.settings().note;
-        let typed_note = settings.is_due(turns.user_count).then(|| Segment::typed(&settings.text, Origin::Note));
-        let is_due = typed_note.is_some();
-        let active = lore::choose(self.chat, (turns, &card, typed_note), budget, runner)?;
-        let mut lore = Places::of(active, scripts, runner)?;
-        let note = settings.with_lore([lore.above_note.take(), lore.below_note.take()], runner.meter())?;
-        if !is_due && !note.is_empty() {
+        let settings = self.chat.settings();
+        let is_due = settings.note.is_due(user_messages);
+        let mut note = settings.note.with_lore([lore.above_note.take(), lore.below_note.take()], runner.meter())?;
+        if is_due {
+            note = note::with_persona(note, (&mut card.persona_as_given, settings.persona.position), runner.meter())?;
+        } else if !note.is_empty() {
             runner.leave_out(&note, "the author's note is not due")?;
         }
         let note = Some(note).filter(|note| is_due && !note.is_empty());
-        if let Some(note) = note.as_ref().filter(|_| settings.position != NotePosition::AtDepth) {
+        if let Some(note) = note.as_ref().filter(|_| settings.note.position != NotePosition::AtDepth) {
             runner.run_aside(note)?.discard(runner.meter());
         }
         for (text, format) in [(&mut card.scenario, Format::Scenario), (&mut card.personality, Format::Personality)] {
@@ -148,11 +138,11 @@ impl<'p> PromptInputs<'p> {
         self,
         preset: &'p Preset,
         Materials { card, lore, note }: Materials<'p>,
-        turns: Turns<'p>,
+        (turns, ending): (Turns<'p>, &mut Ending<'p>),
         runner: &mut Runner<'_, '_, '_, 'p>,
     ) -> Result<Draft<'p>> {
-        let settings = &self.chat.settings().note;
-        let mut listing = Listing::run(preset, runner)?;
+        let (settings, of_persona) = (&self.chat.settings().note, &self.chat.settings().persona);
+        let mut listing = Listing::run(preset, self.chat.turn().turn_type, runner)?;
         for (marker, text) in [(BuiltIn::LoreBefore, lore.before), (BuiltIn::LoreAfter, lore.after)] {
             let text =
                 text.map(|text| lore::formatted(text, preset.format(Format::Lore), runner.meter())).transpose()?;
@@ -165,22 +155,37 @@ impl<'p> PromptInputs<'p> {
         if let Some(note) = note {
             let text = runner.run_aside(&note)?;
             match settings.position {
-                NotePosition::AtDepth => additions.push(Placed::addition(settings.depth, settings.role, note)),
+                NotePosition::AtDepth => additions.push((settings.depth, settings.role, note)),
                 position => listing.add_note(text, (settings.role, position), runner)?,
             }
         }
-        listing.fill(BuiltIn::Persona, Some(card.persona_as_given), runner)?;
+        additions.extend(card.placed_prompts);
+        let mut persona = card.persona_as_given;
+        match of_persona.position {
+            _ if persona.is_empty() => {}
+            PersonaPosition::Marker => {}
+            PersonaPosition::AtDepth => additions.push((of_persona.depth, of_persona.role, persona.take())),
+            PersonaPosition::Nowhere => runner.leave_out(&persona.take(), "its position is 9, which is nowhere")?,
+            _ => runner.leave_out(&persona.take(), "it goes with the author's note, which is not due")?,
+        }
+        listing.fill(BuiltIn::Persona, Some(persona), runner)?;
         listing.override_with(BuiltIn::Main, card.system_prompt, runner)?;
         listing.override_with(BuiltIn::Jailbreak, card.instructions, runner)?;
 
         let (has_history, has_examples) = (listing.has(BuiltIn::History), listing.has(BuiltIn::Examples));
         let (slots, mut placed) = listing.into_places(runner)?;
-        let (depth, role) = self.chat.own_card().map_or((4, Role::System), |card| card.depth_of_prompt());
-        additions.extend((!card.depth_prompt.is_empty()).then(|| Placed::addition(depth, role, card.depth_prompt)));
-        additions.extend(lore.at_depth.into_iter().map(|(depth, role, text)| Placed::addition(depth, role, text)));
-        placed.extend(additions);
+        additions.extend(lore.at_depth);
+        placed.extend(additions.into_iter().map(|(depth, role, text)| Placed::addition(depth, role, text)));
         let placed = depth::joined(placed, runner)?;
-        let history = depth::insert(turns.with_names(preset.contents.names, runner.meter())?, placed);
+        let (is_continued, by_prefill) = (turns.is_continued, preset.contents.continues_by_prefill);
+        let mut history = turns.with_names(preset.contents.names, runner.meter())?;
+        if is_continued && by_prefill {
+            ending.continued = history.pop();
+        }
+        let mut history = depth::insert(history, placed);
+        if is_continued && !by_prefill && has_history {
+            ending.continued = history.iter().rposition(|message| message.is_of_chat).map(|last| history.remove(last));
+        }
         let mut examples = lore.before_examples;
         examples.extend((!card.examples.is_empty()).then_some(card.examples));
         examples.extend(lore.after_examples);
@@ -198,52 +203,73 @@ impl<'p> PromptInputs<'p> {
     fn fit(
         self,
         preset: &'p Preset,
-        Draft { slots, history, examples }: Draft<'p>,
-        (speakers, tokens): ([&str; 2], Option<usize>),
+        (Draft { slots, history, examples }, ending): (Draft<'p>, &mut Ending<'p>),
+        (speakers, tokens): (Speakers, Option<usize>),
         runner: &mut Runner<'_, '_, '_, 'p>,
-    ) -> Result<Squasher<'p>> {
-        let mut opener =
-            history.is_some().then(|| runner.run(format_of(preset, Format::NewChat))).transpose()?.map(Message::opener);
-        let fixed =
-            slots.iter().filter_map(|slot| if let Slot::Message(message) = slot { Some(message) } else { None });
-        let stored = self.chat.stored_history();
-        let mut budget = Budget::after(tokens, fixed.chain(&opener), stored.map(|stored| &**stored), runner)?;
-
-        let (mut example_texts, mut examples) = (examples, Vec::new());
-        if let Some(texts) = example_texts.take_if(|_| self.chat.settings().pins_examples) {
-            examples = budget.take_examples(blocks_of(&texts, preset, speakers, runner)?, runner)?;
-        }
+    ) -> Result<(Squasher<'p>, Cut)> {
+        let opener = format_of(preset, if speakers.cast.is_some() { Format::NewGroupChat } else { Format::NewChat });
+        let mut opener = history.is_some().then(|| runner.run(opener)).transpose()?.map(Message::standing_alone);
+        let mut group_nudge = ending.group_nudge.take().filter(|_| history.is_some());
         let mut history = history.unwrap_or_default();
-        let nudge = Segment::new(
-            Words::Typed(preset.format(Format::SendIfEmpty)),
-            Trust::Data,
-            Origin::Format(Format::SendIfEmpty),
-        );
-        budget.take_history(&mut history, (!nudge.is_empty()).then(|| Message::new(Role::User, nudge)), runner)?;
-        if let Some(texts) = example_texts {
-            examples = budget.take_examples(blocks_of(&texts, preset, speakers, runner)?, runner)?;
+        let newest = history.iter().rposition(|message| message.is_of_chat && !message.is_empty());
+        let newest = newest.filter(|_| ending.continued.is_none());
+        let last_messages = ending.last_messages(runner)?;
+        let mut filler = filler_after(&history, preset);
+
+        let (example_texts, pins_examples) = (examples.unwrap_or_default(), self.chat.settings().pins_examples);
+        let stored = self.chat.stored_history();
+        let prompts =
+            slots.iter().filter_map(|slot| if let Slot::Message(message) = slot { Some(message) } else { None });
+        let fixed: Vec<_> = prompts.chain(&opener).chain(&group_nudge).chain(&last_messages).collect();
+        let pinned = if pins_examples { blocks_of(&example_texts, preset, speakers, runner)? } else { Vec::new() };
+        let mut budget = Budget::after(tokens, &fixed, stored.map(|stored| &**stored), runner)?;
+        let mut kept_blocks = budget.take_examples(&pinned, runner)?;
+        let filler_fits = budget.takes(filler.as_ref().as_slice(), runner)?;
+        let first_kept = budget.take_history(&mut history, newest, runner)?;
+        let unpinned = if pins_examples { Vec::new() } else { blocks_of(&example_texts, preset, speakers, runner)? };
+        kept_blocks += budget.take_examples(&unpinned, runner)?;
+
+        let mut cut = Cut::default();
+        for dropped in history.drain(..first_kept) {
+            cut.messages += usize::from(dropped.is_of_chat);
+            runner.leave_out(&dropped.content, NO_ROOM)?;
         }
+        let mut blocks = if pins_examples { pinned } else { unpinned };
+        for dropped in blocks.drain(kept_blocks..) {
+            cut.examples += 1;
+            dropped.last().into_iter().try_for_each(|last| runner.leave_out(&last.content, NO_ROOM))?;
+        }
+        history.extend(filler.take_if(|_| filler_fits));
 
         let mut squasher =
-            Squasher::new(preset.contents.squashes, stored, slots.len() + examples.len() + history.len() + 1);
+            Squasher::new(preset.contents.squashes, stored, slots.len() + 2 * blocks.len() + history.len() + 4);
         for slot in slots {
             match slot {
                 Slot::Message(message) => squasher.add_prompt(message, runner)?,
-                Slot::Examples => examples.drain(..).try_for_each(|message| squasher.add(message, runner))?,
+                Slot::Examples => blocks.drain(..).flatten().try_for_each(|message| squasher.add(message, runner))?,
                 Slot::History => {
-                    opener.take().into_iter().try_for_each(|message| squasher.add(message, runner))?;
-                    history.drain(..).try_for_each(|message| squasher.add(message, runner))?;
+                    let mut messages = opener.take().into_iter().chain(history.drain(..)).chain(group_nudge.take());
+                    messages.try_for_each(|message| squasher.add(message, runner))?;
                 }
             }
         }
-        Ok(squasher)
+        last_messages.into_iter().try_for_each(|message| squasher.add(message, runner))?;
+        Ok((squasher, cut))
     }
+}
+
+/// The preset's `send_if_empty`, if the history ends with a message of the assistant.
+fn filler_after<'p>(history: &[Message], preset: &'p Preset) -> Option<Message<'p>> {
+    let (last, typed) = (history.last()?, preset.format(Format::SendIfEmpty));
+    let is_wanted = last.role == Role::Assistant && last.form != Form::ToolCall && !typed.is_empty();
+    let text = Segment::new(Words::Typed(typed), Trust::Data, Origin::Format(Format::SendIfEmpty));
+    is_wanted.then(|| Message::new(Role::User, text))
 }
 
 fn blocks_of<'p>(
     texts: &[Segment<'p>],
     preset: &'p Preset,
-    speakers: [&str; 2],
+    speakers: Speakers,
     runner: &mut Runner<'_, '_, '_, 'p>,
 ) -> Result<Vec<Block<'p>>> {
     let mut blocks = Vec::new();
@@ -256,16 +282,12 @@ fn blocks_of<'p>(
     Ok(blocks)
 }
 
-fn finished<'p>(
-    squasher: Squasher<'p>,
-    prefill: Option<Segment>,
-    runner: &mut Runner<'_, '_, '_, 'p>,
-) -> Result<Messages> {
-    let mut messages = squasher.finish(runner)?;
-    if let Some(prefill) = prefill {
-        runner.meter().allocate(prefill.text().len())?;
-        messages.prefill = Some(prefill.text().into());
-    }
+/// A copy for the response.
+fn owned(text: &Segment, runner: &mut Runner) -> Result<String> {
+    runner.meter().allocate(text.text().len()).map(|()| text.text().into())
+}
+
+fn explained(mut messages: Messages, runner: &Runner) -> Messages {
     messages.explanation = runner.explanation.as_ref().map(|explanation| explanation.to_value(PROMPT_TOKENS));
-    Ok(messages)
+    messages
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::group::Cast;
 use super::message::Message;
 use super::segment::Segment;
 use crate::base::error::Result;
@@ -13,60 +14,97 @@ use crate::template::example_blocks;
 /// The messages of one example. They are sent or dropped together.
 pub(super) type Block<'p> = Vec<Message<'p>>;
 
-/// Who a turn can be from: a name in the text, and the `name` of the message.
-type Speaker<'s> = (&'s str, &'static str);
+/// Who can speak in an example.
+#[derive(Clone, Copy)]
+pub(super) struct Speakers<'s> {
+    pub user: &'s str,
+    pub character: &'s str,
+    pub cast: Option<&'s Cast>,
+}
 
-/// Appends the blocks of `text`, each of which starts with `opener`. `names` are the user's and the character's.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    User,
+    Character,
+}
+
+/// Appends the blocks of `text`, each of which starts with `opener`.
 pub(super) fn add_blocks<'p>(
     blocks: &mut Vec<Block<'p>>,
     text: &Segment<'p>,
     opener: &Segment<'p>,
-    names: [&str; 2],
+    speakers: Speakers,
     meter: &mut Meter,
 ) -> Result<()> {
     meter.charge_scan(text.text().len())?;
     for block in example_blocks(text.text()) {
         let kept = javascript::trim(&text.text()[block.clone()], meter)?;
         meter.allocate_items::<Message>(4)?;
-        let mut messages = vec![Message::opener(opener.copy(meter)?)];
-        let speakers = [(names[0], "example_user"), (names[1], "example_assistant")];
+        let mut messages = vec![Message::standing_alone(opener.copy(meter)?)];
         add_turns(&mut messages, text, block.start + kept.start..block.start + kept.end, speakers, meter)?;
         blocks.push(messages);
     }
     Ok(())
 }
 
-/// A turn ends only where the other speaker begins a line. What comes before the first speaker joins that turn.
+/// A turn ends only where the other side begins a line. What comes before the first speaker joins that turn.
 fn add_turns<'p>(
     messages: &mut Block<'p>,
     text: &Segment<'p>,
     block: Range<usize>,
-    speakers: [Speaker; 2],
+    mut speakers: Speakers,
     meter: &mut Meter,
 ) -> Result<()> {
+    let (own_name, cast) = (speakers.character, speakers.cast);
     let (mut current, mut turn_start, mut line_start) = (None, block.start, block.start);
     for line in text.text()[block.clone()].split_inclusive('\n') {
-        meter.charge(2)?;
-        let begins = |(name, _): &Speaker| line.strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
-        if let Some(speaker) = speakers.into_iter().find(begins)
-            && let Some(previous) = current.replace(speaker).filter(|&previous| previous != speaker)
+        meter.charge(2 + cast.map_or(0, |cast| cast.members.len()))?;
+        let begins = |name: &str| line.strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
+        let side = if begins(speakers.user) {
+            Some(Side::User)
+        } else if begins(own_name) {
+            Some(Side::Character)
+        } else if let Some(other) = cast.and_then(|cast| cast.others().find(|name| begins(name))) {
+            speakers.character = other;
+            Some(Side::Character)
+        } else {
+            None
+        };
+        if let Some(side) = side
+            && let Some(previous) = current.replace(side).filter(|&previous| previous != side)
         {
-            messages.push(turn(text, turn_start..line_start, previous, meter)?);
+            messages.push(turn(text, turn_start..line_start, (previous, speakers), meter)?);
             turn_start = line_start;
         }
         line_start += line.len();
     }
-    if let Some(speaker) = current {
-        messages.push(turn(text, turn_start..block.end, speaker, meter)?);
+    if let Some(side) = current {
+        messages.push(turn(text, turn_start..block.end, (side, speakers), meter)?);
     }
     Ok(())
 }
 
-fn turn<'p>(text: &Segment<'p>, lines: Range<usize>, (name, field): Speaker, meter: &mut Meter) -> Result<Message<'p>> {
+fn turn<'p>(
+    text: &Segment<'p>,
+    lines: Range<usize>,
+    (side, speakers): (Side, Speakers),
+    meter: &mut Meter,
+) -> Result<Message<'p>> {
     meter.allocate_items::<Message>(2)?;
+    let (name, field) = match side {
+        Side::User => (speakers.user, "example_user"),
+        Side::Character => (speakers.character, "example_assistant"),
+    };
     let label = format!("{name}:");
-    let label_start = lines.start + text.text()[lines.clone()].find(&label).unwrap_or(0);
-    let mut said = text.part(lines.start..label_start, meter)?;
-    said.push_part(text, label_start + label.len()..lines.end, meter)?;
-    Ok(Message { name: Some(field.into()), ..Message::new(Role::System, said.stripped(meter)?) })
+    let lost = match text.text()[lines.clone()].find(&label) {
+        Some(at) => lines.start + at..lines.start + at + label.len(),
+        None => lines.start..lines.start,
+    };
+    let mut said = text.part(lines.start..lost.start, meter)?;
+    said.push_part(text, lost.end..lines.end, meter)?;
+    let mut said = said.stripped(meter)?;
+    if speakers.cast.is_some() {
+        said = said.labelled(name, meter)?;
+    }
+    Ok(Message { name: Some(field.into()), ..Message::new(Role::System, said) })
 }

@@ -1,21 +1,28 @@
 //! Why a prompt is as it is: what the stages note when they are asked to, and its JSON form.
 
+use foldhash::HashSet;
+
+use super::carried::Carried;
 use super::origin::Origin;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::data::sink::{Sink, built};
 use crate::data::{Val, Value};
 use crate::semantics::text::prefix;
+use crate::tavern::files::CardField;
 
 /// What one note may take, here and in the JSON, since the texts in it are cut short.
 const NOTE_BYTES: usize = 2048;
 const EXCERPT_LENGTH: usize = 120;
 
+pub(super) const NO_ROOM: &str = "it does not fit the token budget";
+
 #[derive(Default)]
 pub(super) struct Explanation<'p> {
     pub token_budget: Option<usize>,
-    /// The tokens of each, and the messages that were squashed to make it.
-    messages: Vec<(usize, Vec<Part<'p>>)>,
+    /// The tokens of each, if they can be counted, and the messages that were joined to make it.
+    pub messages: Vec<(Option<usize>, Vec<Part<'p>>)>,
+    pub carried: Carried<'p>,
     left_out: Vec<(Origin<'p>, &'static str)>,
     lore: Vec<LoreNote<'p>>,
     pub scripts: Vec<ScriptNote<'p>>,
@@ -25,7 +32,7 @@ pub(super) struct Explanation<'p> {
 
 pub(super) struct Part<'p> {
     pub bytes: usize,
-    pub tokens: usize,
+    pub tokens: Option<usize>,
     pub sources: Vec<Origin<'p>>,
 }
 
@@ -35,6 +42,11 @@ pub(super) struct LoreNote<'p> {
     pub round: Option<usize>,
     pub key: Option<&'p str>,
     pub reason: &'static str,
+    /// The text that holds the key.
+    pub found_in: Option<Origin<'p>>,
+    /// What ruled it out.
+    pub secondary_key: Option<&'p str>,
+    pub winner: Option<Origin<'p>>,
 }
 
 pub(super) struct ScriptNote<'p> {
@@ -69,7 +81,7 @@ pub(super) fn pay_for_notes(count: usize, meter: &mut Meter) -> Result<()> {
 }
 
 impl<'p> Explanation<'p> {
-    pub fn note_message(&mut self, tokens: usize, parts: Vec<Part<'p>>, meter: &mut Meter) -> Result<()> {
+    pub fn note_message(&mut self, tokens: Option<usize>, parts: Vec<Part<'p>>, meter: &mut Meter) -> Result<()> {
         pay_for_notes(parts.iter().map(|part| part.sources.len()).sum(), meter)?;
         self.messages.push((tokens, parts));
         Ok(())
@@ -85,21 +97,29 @@ impl<'p> Explanation<'p> {
 
     /// `overhead` is the tokens that a prompt takes beside its messages.
     pub fn to_value(&self, overhead: usize) -> Value {
-        let total = self.messages.iter().fold(overhead, |total, (tokens, _)| total.saturating_add(*tokens));
+        let total =
+            self.messages.iter().try_fold(overhead, |total, (tokens, _)| Some(total.saturating_add((*tokens)?)));
+        let sources = self.messages.iter().flat_map(|(_, parts)| parts).flat_map(|part| &part.sources);
+        let sent: HashSet<_> = sources.map(|origin| origin.identity()).collect();
+        // Only examples can be cut in part.
+        let is_left_out = |(origin, reason): &&(Origin, &str)| {
+            let is_example = matches!(origin, Origin::Card(CardField::Examples) | Origin::Lore(..));
+            !sent.contains(&origin.identity()) || is_example && *reason == NO_ROOM
+        };
         built(|out| {
             out.object(|out| {
-                write_count(out.field("tokens"), Some(total));
+                write_count(out.field("tokens"), total);
                 write_count(out.field("token_budget"), self.token_budget);
                 out.field("messages").list(&self.messages, |out, (tokens, parts)| {
                     out.object(|out| {
-                        write_count(out.field("tokens"), Some(*tokens));
+                        write_count(out.field("tokens"), *tokens);
                         write_origins(out.field("sources"), parts.iter().flat_map(|part| &part.sources));
                         if parts.len() > 1 {
                             out.field("parts").list(parts, |out, part| out.object(|out| part.write(out)));
                         }
                     });
                 });
-                out.field("left_out").list(&self.left_out, |out, (origin, reason)| {
+                out.field("left_out").list(self.left_out.iter().filter(is_left_out), |out, (origin, reason)| {
                     out.object(|out| {
                         origin.write(out);
                         out.field("reason").text(reason);
@@ -123,7 +143,7 @@ impl<'p> Explanation<'p> {
 impl Part<'_> {
     fn write(&self, out: &mut impl Sink) {
         write_count(out.field("bytes"), Some(self.bytes));
-        write_count(out.field("tokens"), Some(self.tokens));
+        write_count(out.field("tokens"), self.tokens);
         write_origins(out.field("sources"), &self.sources);
     }
 }
@@ -135,6 +155,15 @@ impl LoreNote<'_> {
         out.field("reason").text(self.reason);
         if let Some(key) = self.key {
             out.field("key").text(&excerpt(key));
+        }
+        if let Some(origin) = self.found_in {
+            out.field("found_in").object(|out| origin.write(out));
+        }
+        if let Some(key) = self.secondary_key {
+            out.field("secondary_key").text(&excerpt(key));
+        }
+        if let Some(winner) = self.winner {
+            out.field("winner").object(|out| winner.write(out));
         }
         if self.round.is_some() {
             write_count(out.field("round"), self.round);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use super::chat::Chat;
+use super::origin::Origin;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::data::{Key, Val};
@@ -31,6 +32,13 @@ enum Fact {
     ShownSwipe,
     FirstIncluded,
     AllIds,
+    /// The input, in a turn that does not send it.
+    UnsentInput,
+    /// An index into the lists of a group's names.
+    Members(usize),
+    ReasoningPrefix,
+    ReasoningSuffix,
+    ReasoningSeparator,
 }
 
 /// The variables for the last message, the user's last, and the assistant's last.
@@ -38,7 +46,7 @@ pub(super) const LAST_MESSAGES: [&str; 3] =
     ["chat_last_message", "chat_last_user_message", "chat_last_assistant_message"];
 
 /// The variables that a chat fills. A copy of the whole table holds the first [`LISTED`] of them, in this order.
-const VARIABLES: [(&str, Fact); 26] = [
+const VARIABLES: [(&str, Fact); 33] = [
     ("user_name", Fact::User),
     ("character_name", Fact::Card(CardField::Name)),
     ("character_description", Fact::Card(CardField::Description)),
@@ -65,6 +73,13 @@ const VARIABLES: [(&str, Fact); 26] = [
     ("current_swipe_id", Fact::ShownSwipe),
     ("first_included_message_id", Fact::FirstIncluded),
     ("all_chat_range", Fact::AllIds),
+    ("user_input_text", Fact::UnsentInput),
+    ("group_members", Fact::Members(0)),
+    ("group_not_muted", Fact::Members(1)),
+    ("group_others", Fact::Members(2)),
+    ("reasoning_prefix", Fact::ReasoningPrefix),
+    ("reasoning_suffix", Fact::ReasoningSuffix),
+    ("reasoning_separator", Fact::ReasoningSeparator),
 ];
 const LISTED: usize = 18;
 
@@ -91,6 +106,20 @@ fn fact_named(name: Key) -> Option<Fact> {
     }
 }
 
+/// The text that a variable holds, if it is one that could be sent by itself. `last` are those of [`LAST_MESSAGES`].
+pub(super) fn origin_of<'p>(variable: &str, last: [Option<Origin<'p>>; 3]) -> Option<Origin<'p>> {
+    match fact_named(Key::new(variable))? {
+        Fact::Card(CardField::Name | CardField::Version) => None,
+        Fact::Card(field) => Some(Origin::Card(field)),
+        Fact::Greeting(number) => Some(Origin::Greeting(number)),
+        Fact::Persona => Some(Origin::Persona),
+        Fact::Note => Some(Origin::Note),
+        Fact::UnsentInput => Some(Origin::Input),
+        Fact::Last(which) => last[which],
+        _ => None,
+    }
+}
+
 /// The value of a fact.
 enum Known<'c> {
     Text(&'c Arc<str>),
@@ -100,12 +129,17 @@ enum Known<'c> {
 }
 
 impl Chat {
-    /// Text that is empty fills no variable, unless it is the user's name.
+    /// Text that is empty fills no variable, unless it is the user's name or a list of members.
     #[inline]
     fn known(&self, fact: Fact) -> Option<Known<'_>> {
         let history = self.stored_history();
         let text = match fact {
             Fact::User => return Some(Known::Text(self.user_name().unwrap_or_else(|| &constants().default_user))),
+            Fact::Members(which) => return Some(Known::Text(&self.cast()?.lists[which])),
+            Fact::UnsentInput => self.turn().input.as_ref().filter(|_| !self.turn().turn_type.sends_input())?,
+            Fact::ReasoningPrefix => &self.settings().reasoning.prefix.text,
+            Fact::ReasoningSuffix => &self.settings().reasoning.suffix.text,
+            Fact::ReasoningSeparator => &self.settings().reasoning.separator.text,
             Fact::Persona => &self.personas()[1]?.text,
             Fact::Card(field) => &self.card_text(field)?.text,
             Fact::Greeting(number) => &self.own_card()?.all_greetings().get(number)?.stripped.text,
@@ -143,6 +177,6 @@ impl Supply for Chat {
     }
 
     fn is_data(&self, name: Key) -> bool {
-        matches!(fact_named(name), Some(Fact::User | Fact::Last(_) | Fact::AllText))
+        matches!(fact_named(name), Some(Fact::User | Fact::Last(_) | Fact::AllText | Fact::UnsentInput))
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use crate::base::error::{Result, fail};
+use crate::data::sink::{Sink, built};
 use crate::data::{Document, Key, Val, Value};
 use crate::tavern::files::{ChatLine, Role};
 
@@ -24,6 +25,8 @@ pub(super) struct Stored {
     pub whole: Val,
     content: Val,
     name: Val,
+    /// Its `extra.reasoning`.
+    reasoning: Val,
     pub role: Role,
     pub form: Form,
     pub has_carriage_returns: bool,
@@ -33,6 +36,11 @@ pub(super) struct Stored {
 impl Stored {
     pub fn has_name(&self) -> bool {
         self.name != Val::Absent
+    }
+
+    /// If so, its `extra` is never sent.
+    pub fn has_reasoning(&self) -> bool {
+        self.reasoning != Val::Absent
     }
 }
 
@@ -51,6 +59,8 @@ pub(super) struct History {
     /// How many versions the last message has, and which is shown.
     pub swipes: Option<(usize, usize)>,
     all_text: OnceBox<Arc<str>>,
+    /// The lines that it was made of, if it was, with the hidden ones.
+    pub file_lines: Option<Vec<Arc<ChatLine>>>,
 }
 
 impl History {
@@ -60,7 +70,7 @@ impl History {
             fail!(Request, "the history must be a JSON list of messages, {SHAPE}")
         };
         let document = &*messages.document;
-        let [role, content, name] = ["role", "content", "name"].map(Key::new);
+        let [role, content, name, extra, reasoning] = ["role", "content", "name", "extra", "reasoning"].map(Key::new);
         let (mut stored, mut bytes) = (Vec::with_capacity(document.list(list).len()), 0);
         for (at, &whole) in document.list(list).iter().enumerate() {
             let (role, content) = (document.key(member(document, whole, role)), member(document, whole, content));
@@ -73,6 +83,7 @@ impl History {
                 whole,
                 content,
                 name,
+                reasoning: member(document, member(document, whole, extra), reasoning),
                 role: Role::named(role),
                 form,
                 has_carriage_returns,
@@ -93,25 +104,14 @@ impl History {
             ends_hidden: false,
             swipes: None,
             all_text: OnceBox::new(),
+            file_lines: None,
             stored,
         })
     }
 
-    pub fn of_lines(lines: &[ChatLine]) -> Result<Self> {
+    pub fn of_lines(lines: Vec<Arc<ChatLine>>) -> Result<Self> {
         let shown = || lines.iter().filter(|line| !line.is_hidden);
-        let mut history = Self::new(&Value::build(|builder| {
-            for line in shown() {
-                let mark = builder.open();
-                builder.push_text("role", line.role.name());
-                builder.push_text("content", &line.text);
-                if let Some(name) = &line.name {
-                    builder.push_text("name", name);
-                }
-                let message = builder.dict(mark);
-                builder.push(message);
-            }
-            builder.list(0)
-        }))?;
+        let mut history = Self::new(&built(|out| out.list(shown(), |out, line| write_message(out, line))))?;
         for (stored, line) in history.stored.iter_mut().zip(shown()) {
             stored.has_own_avatar = line.has_own_avatar;
         }
@@ -121,7 +121,35 @@ impl History {
             (history.last[0], history.ends_hidden, history.swipes) =
                 (Some(last.text.as_str().into()), last.is_hidden, last.swipes);
         }
-        Ok(history)
+        Ok(Self { file_lines: Some(lines), ..history })
+    }
+
+    /// Its messages as a chat file has them.
+    pub fn lines(&self) -> Vec<Arc<ChatLine>> {
+        if let Some(lines) = &self.file_lines {
+            return lines.clone();
+        }
+        let mut lines = Vec::with_capacity(self.stored.len() + 2);
+        for (at, stored) in self.stored.iter().enumerate() {
+            let mut line = ChatLine::new(stored.role, self.name(at).map(String::from), self.text(at).into());
+            line.reasoning = self.reasoning(at).into();
+            let whole = self.messages.part(stored.whole);
+            let members = 2 + usize::from(line.name.is_some()) + usize::from(stored.has_reasoning());
+            let is_plain = matches!(stored.content, Val::Str(_))
+                && stored.role != Role::Other
+                && whole.keys().is_some_and(|keys| keys.len() == members);
+            line.whole = (!is_plain).then_some(whole);
+            lines.push(line.into());
+        }
+        lines
+    }
+
+    pub fn messages(&self) -> &Value {
+        &self.messages
+    }
+
+    pub fn reasoning(&self, at: usize) -> &str {
+        if let Val::Str(text) = self.stored[at].reasoning { self.document().text(text) } else { "" }
     }
 
     pub fn document(&self) -> &Document {
@@ -159,6 +187,23 @@ impl History {
             Box::new((0..self.stored.len()).map(|at| self.text(at)).collect::<Vec<_>>().join("\n").into())
         })
     }
+}
+
+/// A line as a message of a history.
+pub(super) fn write_message(out: &mut impl Sink, line: &ChatLine) {
+    if let Some(whole) = &line.whole {
+        return out.value(&whole.document, whole.root);
+    }
+    out.object(|out| {
+        out.field("role").text(line.role.name());
+        out.field("content").text(&line.text);
+        if let Some(name) = &line.name {
+            out.field("name").text(name);
+        }
+        if !line.reasoning.is_empty() {
+            out.field("extra").object(|out| out.field("reasoning").text(&line.reasoning));
+        }
+    });
 }
 
 /// `Absent` if `object` is no object, or lacks the key.

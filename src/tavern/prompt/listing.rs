@@ -7,7 +7,7 @@ use super::runner::Runner;
 use super::segment::Segment;
 use super::settings::NotePosition;
 use crate::base::error::Result;
-use crate::tavern::files::{BuiltIn, Depth, Preset, Prompt, Role};
+use crate::tavern::files::{BuiltIn, Depth, Preset, Prompt, Role, TurnType};
 
 /// A place in the prompt.
 pub(super) enum Slot<'p> {
@@ -32,13 +32,13 @@ pub(super) struct Listing<'p> {
 
 impl<'p> Listing<'p> {
     /// Stage 7.
-    pub fn run(preset: &'p Preset, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<Self> {
+    pub fn run(preset: &'p Preset, turn_type: TurnType, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<Self> {
         runner.meter().allocate_items::<Item>(2 * preset.enabled.len())?;
         let mut items = Vec::with_capacity(preset.enabled.len() + 8);
         for (prompt, is_on) in preset.each_prompt() {
             let Prompt { built_in, role, depth, .. } = *prompt;
             let typed = Segment::typed(&prompt.content, Origin::Prompt(prompt));
-            if is_on && prompt.is_triggered {
+            if is_on && prompt.triggers.hold(turn_type) {
                 let text = runner.run(typed)?;
                 match prompt.withheld {
                     Some(reason) => runner.leave_out(&text, reason).map(|()| text.discard(runner.meter()))?,
@@ -47,7 +47,7 @@ impl<'p> Listing<'p> {
                 continue;
             }
             if is_on {
-                runner.leave_out(&typed, "its injection_trigger leaves out 'normal'")?;
+                runner.leave_out(&typed, "its injection_trigger leaves out this type of turn")?;
             }
             if built_in == Some(BuiltIn::Main) {
                 items.push(Item {
@@ -130,6 +130,9 @@ impl<'p> Listing<'p> {
             }
             Some((_, text)) => {
                 runner.leave_out(text, "the card's own prompt replaces it")?;
+                if let Some(explanation) = &mut runner.explanation {
+                    explanation.carried.original = Some(text.origin);
+                }
                 runner.scene().original = Some(text.to_marked(runner.meter())?);
                 *text = runner.run(own)?;
                 runner.scene().original = None;

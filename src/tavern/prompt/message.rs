@@ -15,18 +15,20 @@ pub(super) struct Message<'p> {
     /// Its place in the stored history, if it is from there. It keeps the other members that it has there.
     pub stored: Option<u32>,
     pub form: Form,
-    /// Whether it opens the history or a block of examples, and so is never squashed.
-    pub is_opener: bool,
+    /// Whether it is never squashed, as an opener and a group's nudge are.
+    pub stands_alone: bool,
+    /// Whether it is the greeting, the input or a message of the history, and not one that was placed among those.
+    pub is_of_chat: bool,
 }
 
 impl<'p> Message<'p> {
     #[inline]
     pub fn new(role: Role, content: Segment<'p>) -> Self {
-        Self { role, name: None, content, stored: None, form: Form::Text, is_opener: false }
+        Self { role, name: None, content, stored: None, form: Form::Text, stands_alone: false, is_of_chat: false }
     }
 
-    pub fn opener(content: Segment<'p>) -> Self {
-        Self { is_opener: true, ..Self::new(Role::System, content) }
+    pub fn standing_alone(content: Segment<'p>) -> Self {
+        Self { stands_alone: true, ..Self::new(Role::System, content) }
     }
 
     #[inline]

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::budget::Cut;
 use super::history::{Form, History};
 use super::message::Message;
 use super::segment::{Segment, Words};
@@ -35,22 +36,31 @@ struct Sent {
     stored: Option<u32>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Messages {
     sent: Vec<Sent>,
     lines: Vec<Line>,
     history: Option<Arc<History>>,
     /// About how much text there is beside the history's.
     bytes: usize,
+    /// What post-processing has made of them, which is then written in their place.
+    pub(super) processed: Option<Value>,
     pub prefill: Option<String>,
+    pub stored_greeting: Option<String>,
     pub stored_input: Option<String>,
+    pub timed_lore: Option<Value>,
+    /// `None` if there was no budget.
+    pub cut: Option<Cut>,
+    /// The tokenizer that SillyTavern would choose, if the choice was left to it, and the one that stood in for that.
+    pub tokenizer: Option<&'static str>,
+    pub stand_in: Option<&'static str>,
     pub explanation: Option<Value>,
 }
 
 impl Messages {
     pub(super) fn new(history: Option<&Arc<History>>, expected: usize) -> Self {
         let (sent, lines) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
-        Self { sent, lines, history: history.cloned(), bytes: 0, prefill: None, stored_input: None, explanation: None }
+        Self { sent, lines, history: history.cloned(), ..Self::default() }
     }
 
     /// Pays for the message as it will be copied. Echoing one of the history is free.
@@ -114,10 +124,23 @@ impl Messages {
             Line::Own(text) => Some(text),
             Line::Stored(_) => None,
         });
-        lines.chain(self.prefill.as_deref()).chain(self.stored_input.as_deref())
+        lines.chain(self.prefill.as_deref()).chain(self.stored_greeting.as_deref()).chain(self.stored_input.as_deref())
+    }
+
+    /// About how much they take when they are written.
+    pub(super) fn written_bytes(&self) -> usize {
+        let of_stored = |sent: &Sent| match sent.stored.zip(self.history.as_ref()) {
+            Some((at, history)) if sent.lines.is_empty() => history.json(at as usize).len(),
+            Some((at, history)) => history.plain_text(at as usize).len(),
+            None => 0,
+        };
+        self.bytes + self.sent.iter().map(|sent| MESSAGE_BYTES + of_stored(sent)).sum::<usize>()
     }
 
     pub fn write(&self, out: &mut impl Sink) {
+        if let Some(processed) = &self.processed {
+            return out.value(&processed.document, processed.root);
+        }
         let history_bytes = self.history.as_ref().map_or(0, |history| history.bytes);
         out.reserve(self.bytes + history_bytes, self.sent.len());
         out.list(&self.sent, |out, sent| match sent.stored.zip(self.history.as_ref()) {
@@ -140,12 +163,15 @@ impl Messages {
         let (document, stored) = (history.document(), &history.stored[at]);
         let has_own_text = sent.lines.len() == 1 && matches!(self.lines[sent.lines.start as usize], Line::Stored(_));
         let is_unchanged = sent.lines.is_empty() || has_own_text && sent.name.is_none() && !stored.has_name();
-        let (Val::Dict(id), false) = (stored.whole, is_unchanged) else { return out.value(document, stored.whole) };
+        let (Val::Dict(id), false) = (stored.whole, is_unchanged && !stored.has_reasoning()) else {
+            return out.value(document, stored.whole);
+        };
         out.object(|out| {
             for entry in document.dict(id).entries {
                 match document.key(entry.key) {
-                    "content" => self.write_own_members(out, sent),
-                    "name" => {}
+                    "extra" if stored.has_reasoning() => {}
+                    "content" if !is_unchanged => self.write_own_members(out, sent),
+                    "name" if !is_unchanged => {}
                     key => out.key(key).value(document, entry.value),
                 }
             }

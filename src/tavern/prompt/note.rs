@@ -2,7 +2,7 @@
 
 use super::origin::Origin;
 use super::segment::Segment;
-use super::settings::NoteSettings;
+use super::settings::{NoteSettings, PersonaPosition};
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 
@@ -31,4 +31,23 @@ impl NoteSettings {
         let kept = usize::from(text.starts_with('\n'))..text.len() - usize::from(text.ends_with('\n'));
         whole.cut(kept, meter)
     }
+}
+
+/// A note that is due, with the persona above or below it, if that is where it goes.
+pub(super) fn with_persona<'p>(
+    note: Segment<'p>,
+    (persona, position): (&mut Segment<'p>, PersonaPosition),
+    meter: &mut Meter,
+) -> Result<Segment<'p>> {
+    let (first, second) = match position {
+        _ if persona.is_empty() => return Ok(note),
+        PersonaPosition::AboveNote => (persona.take(), note),
+        PersonaPosition::BelowNote => (note, persona.take()),
+        _ => return Ok(note),
+    };
+    let mut whole = Segment::empty(first.origin);
+    whole.push_whole(&first, meter)?;
+    whole.add_origins(first.origins().skip(1));
+    whole.push("\n", meter)?;
+    whole.append(second, meter).map(|()| whole)
 }

@@ -1,6 +1,7 @@
 //! Where a text of a prompt came from.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::data::Val;
 use crate::data::sink::Sink;
@@ -12,9 +13,11 @@ const NAME_LENGTH: usize = 200;
 
 /// The file that a lore entry or a script is in.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Owner {
+pub(super) enum Owner<'p> {
     /// One of the chat's own, by its place among those.
     Global(u32),
+    /// A lorebook that was given under a name.
+    Named(&'p Arc<str>),
     Preset,
     Card,
 }
@@ -27,8 +30,10 @@ pub(super) enum Origin<'p> {
     Greeting(usize),
     Persona,
     Note,
-    Lore(Owner, &'p Entry),
-    Script(Owner, &'p Script),
+    Lore(Owner<'p>, &'p Entry),
+    Script(Owner<'p>, &'p Script),
+    /// A setting or a member of the request, by its name.
+    Setting(&'static str),
     History(usize),
     Input,
 }
@@ -42,10 +47,28 @@ impl<'p> Origin<'p> {
             Self::Format(format) => format.name().into(),
             Self::Card(field) => field.name().into(),
             Self::Greeting(number) => greeting_name(number).into(),
+            Self::Setting(name) => name.into(),
             Self::Persona => "persona".into(),
             Self::Note => "note_prompt".into(),
             Self::History(at) => format!("history[{at}]").into(),
             Self::Input => "input".into(),
+        }
+    }
+
+    /// It is the same only for the same text.
+    pub fn identity(self) -> (u8, usize) {
+        match self {
+            Self::Prompt(prompt) => (0, std::ptr::from_ref(prompt).addr()),
+            Self::Lore(_, entry) => (1, std::ptr::from_ref(entry).addr()),
+            Self::Script(_, script) => (2, std::ptr::from_ref(script).addr()),
+            Self::Setting(name) => (3, name.as_ptr().addr()),
+            Self::Format(format) => (4, format as usize),
+            Self::Card(field) => (5, field as usize),
+            Self::Greeting(number) => (6, number),
+            Self::History(at) => (7, at),
+            Self::Persona => (8, 0),
+            Self::Note => (9, 0),
+            Self::Input => (10, 0),
         }
     }
 
@@ -55,6 +78,7 @@ impl<'p> Origin<'p> {
             Self::Prompt(prompt) => ("prompt", Some(&prompt.identifier), None),
             Self::Format(_) => ("preset", None, None),
             Self::Card(_) | Self::Greeting(_) => ("card", None, None),
+            Self::Setting(_) => ("setting", None, None),
             Self::Persona => ("persona", None, None),
             Self::Note => ("note", None, None),
             Self::Lore(owner, entry) => ("lore", Some(&entry.identifier), Some(owner)),
@@ -69,6 +93,7 @@ impl<'p> Origin<'p> {
         }
         match owner {
             Some(Owner::Global(place)) => out.field("file").scalar(Val::Int(place.into())),
+            Some(Owner::Named(name)) => out.field("book").text(prefix(name, NAME_LENGTH)),
             Some(Owner::Preset) => out.field("file").text("preset"),
             Some(Owner::Card) => out.field("file").text("card"),
             None => {}

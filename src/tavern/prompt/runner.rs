@@ -5,9 +5,12 @@
 
 use std::sync::Arc;
 
+use super::carried::{self, Trace};
 use super::explanation::{self, Explanation, Write};
 use super::origin::Origin;
 use super::segment::{Segment, Trust, Words};
+use super::tokenizer::Tokenizer;
+use super::tokens::Counter;
 use crate::base::error::{Field, Result};
 use crate::base::meter::{Meter, Writer};
 use crate::data::{Key, Val};
@@ -15,13 +18,14 @@ use crate::runtime::Runtime;
 use crate::runtime::options::Dialect;
 use crate::runtime::store::{Distrust, Scope};
 use crate::semantics::javascript;
-use crate::template::scene::{Mode, Scene};
+use crate::template::scene::{Mode, Printed, Scene};
 use crate::template::{Context, Source, may_hold_macros};
 
 pub(super) struct Runner<'r, 'c, 'a, 'p> {
     pub context: &'r mut Context<'c, 'a>,
     /// That of the texts of the files.
-    dialect: Dialect,
+    pub dialect: Dialect,
+    pub counter: Counter,
     pub runs_history_macros: bool,
     pub explanation: Option<Explanation<'p>>,
     /// Texts are rendered here and then copied, so that each takes one allocation, and an empty one none.
@@ -34,11 +38,13 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
         let data_acts = runs_history_macros && !context.runtime.terms().has_verbatim_roles();
         let mut scene = Box::<Scene>::default();
         scene.data_acts = data_acts;
+        scene.printed = explains.then(Vec::new);
         context.scene = Some(scene);
         context.has_card = true;
         context.runtime.store.follow_taint(Distrust::Given);
         let explanation = explains.then(Explanation::default);
-        Self { context, dialect, runs_history_macros, explanation, scratch: String::new() }
+        let counter = Counter::new(Tokenizer::Cl100k, context.runtime);
+        Self { context, dialect, counter, runs_history_macros, explanation, scratch: String::new() }
     }
 
     /// How far a message of this role is trusted.
@@ -106,8 +112,10 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
     fn run_template(&mut self, text: Segment<'p>, mode: Mode) -> Result<Segment<'p>> {
         let is_chat = text.trust == Trust::Chat;
         // Only SillyTavern's dialect can keep data and template apart in one text, and its scripts and keys know no other.
-        let needs_own_dialect =
-            is_chat || mode == Mode::Key || !text.data().is_empty() || matches!(text.origin, Origin::Script(..));
+        let needs_own_dialect = is_chat
+            || matches!(mode, Mode::Key | Mode::Joined)
+            || !text.data().is_empty()
+            || matches!(text.origin, Origin::Script(..));
         let dialect = if needs_own_dialect { Dialect::SillyTavern } else { self.dialect };
         self.meter().charge(2)?;
         let is_plain = match text.words {
@@ -136,12 +144,15 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
         };
         let Context { runtime, scene, .. } = self.context;
         let scene = scene.get_or_insert_default();
-        let output = text.successor_with(rendered, trust, std::mem::take(&mut scene.data));
+        let mut output = text.successor_with(rendered, trust, std::mem::take(&mut scene.data));
         if let Some(template) = with_holes {
             scene.holes.clear(&mut runtime.meter);
             runtime.meter.release(template.len());
         }
         text.discard(&mut runtime.meter);
+        if self.explanation.is_some() {
+            self.explain(&mut output)?;
+        }
         Ok(output)
     }
 
@@ -179,8 +190,7 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
                 self.meter().allocate(source.text().len())?;
             }
         }
-        outcome?;
-        self.note_writes(origin).map(|()| rendered)
+        outcome.map(|_| rendered)
     }
 
     /// The meter does not know of the scratch buffer, so a large one is handed over and not kept.
@@ -195,8 +205,20 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
         rendered
     }
 
-    /// Notes for the explanation which variables have changed since the last run.
-    fn note_writes(&mut self, origin: Origin<'p>) -> Result<()> {
+    /// Notes what the run that made `output` has printed and written.
+    #[inline(never)]
+    fn explain(&mut self, output: &mut Segment<'p>) -> Result<()> {
+        let printed = self.scene().printed.replace(Vec::new()).unwrap_or_default();
+        let Some(explanation) = &self.explanation else { return Ok(()) };
+        let meter = &mut self.context.runtime.meter;
+        let traces = explanation.carried.traces(&printed, meter)?;
+        meter.release(printed.len() * Printed::BYTES);
+        carried::add_origins(output, &traces, meter)?;
+        self.note_writes(output.origin, &traces)
+    }
+
+    /// Notes which variables have changed since the last run.
+    fn note_writes(&mut self, origin: Origin<'p>, traces: &[Trace<'p>]) -> Result<()> {
         let Some(explanation) = &mut self.explanation else { return Ok(()) };
         let Runtime { store, heap, meter, .. } = &mut *self.context.runtime;
         for (scope, known) in [Scope::Local, Scope::Global].into_iter().zip(&mut explanation.writes) {
@@ -213,9 +235,12 @@ impl<'r, 'c, 'a, 'p> Runner<'r, 'c, 'a, 'p> {
                         writers: Vec::new(),
                     });
                 }
-                if std::mem::replace(&mut known[at].value, entry.value) != entry.value {
+                let old = std::mem::replace(&mut known[at].value, entry.value);
+                if old != entry.value {
                     explanation::pay_for_notes(1, meter)?;
                     known[at].writers.push(origin);
+                    let with_text = |value| (value, if let Val::Str(text) = value { heap.text(text) } else { "" });
+                    explanation.carried.note_write((origin, traces), [old, entry.value].map(with_text), meter)?;
                 }
             }
         }

@@ -25,8 +25,9 @@ struct Loaded<'p> {
     place: usize,
     /// Whether its replacement has to run even if all that it captures is data.
     has_macros: bool,
-    /// Compiled when it first applies, or each time if it has macros.
+    /// Compiled when it first applies, and again whenever its macros make another text of it.
     find: Option<Find>,
+    compiled_from: String,
 }
 
 enum Find {
@@ -46,15 +47,16 @@ impl<'p> Scripts<'p> {
             runner.meter().allocate_items::<Loaded>(scripts.len())?;
             for (script, &is_on) in scripts.iter().zip(enabled) {
                 let origin = Origin::Script(owner, script);
-                let skipped = match script.timing {
-                    _ if !is_on => Some("it is switched off"),
-                    Timing::Display => Some("it is only for display"),
-                    _ => None,
+                let is_only_for_display = script.applies_at(Timing::Display) && !script.applies_at(Timing::Prompt);
+                let skipped = if is_on {
+                    is_only_for_display.then_some("it is only for display")
+                } else {
+                    Some("it is switched off")
                 };
-                if skipped.is_none() {
+                if is_on {
                     let has_macros =
                         script.replacement.iter().any(|it| matches!(it, Insert::Text(text) if text.may_hold_macros));
-                    all.push(Loaded { script, origin, place, has_macros, find: None });
+                    all.push(Loaded { script, origin, place, has_macros, find: None, compiled_from: String::new() });
                 }
                 if let Some(explanation) = &mut runner.explanation {
                     explanation::pay_for_notes(1, &mut runner.context.runtime.meter)?;
@@ -78,12 +80,12 @@ impl<'p> Scripts<'p> {
     pub fn apply(
         &mut self,
         text: &mut Segment<'p>,
-        (timing, placement, depth): (Timing, Placement, Option<usize>),
+        (timing, placement, depth): (Timing, Placement, Option<isize>),
         runner: &mut Runner<'_, '_, '_, 'p>,
     ) -> Result<()> {
         runner.meter().charge(self.all.len())?;
         for loaded in &mut self.all {
-            if loaded.script.timing == timing && loaded.script.is_for(placement, depth) && !text.is_empty() {
+            if loaded.script.applies_at(timing) && loaded.script.is_for(placement, depth) && !text.is_empty() {
                 loaded.apply(text, &mut self.matcher, runner).map_err(|error| loaded.named_in(error))?;
             }
         }
@@ -123,9 +125,6 @@ impl<'p> Loaded<'p> {
 
     #[inline(never)]
     fn compile(&mut self, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
-        if let Some(Find::Ready { pattern, .. }) = &self.find {
-            runner.meter().release(pattern.price.1);
-        }
         let typed = Segment::typed(&self.script.find, self.origin);
         let find = match self.script.substitution {
             Substitution::None => typed,
@@ -135,6 +134,21 @@ impl<'p> Loaded<'p> {
         let literal = runner.literal_pattern(&find)?;
         let written = literal.as_deref().unwrap_or(find.text());
         runner.meter().charge_scan(64 + written.len())?;
+        if self.find.is_none() || written != self.compiled_from {
+            self.compile_written(written, runner)?;
+        }
+        runner.meter().release(literal.map_or(0, |literal| literal.len()));
+        find.discard(runner.meter());
+        Ok(())
+    }
+
+    fn compile_written(&mut self, written: &str, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
+        if let Some(Find::Ready { pattern, .. }) = &self.find {
+            runner.meter().release(pattern.price.1);
+        }
+        runner.meter().release(self.compiled_from.len());
+        runner.meter().allocate(written.len())?;
+        self.compiled_from = written.into();
         let (source, flags) = pattern_and_flags(written);
         let compiled = match source {
             "" => Err("its pattern is empty".into()),
@@ -150,8 +164,6 @@ impl<'p> Loaded<'p> {
             explanation.scripts[self.place].skipped = Some(problem.clone());
         }
         self.find = Some(compiled.unwrap_or(Find::Useless));
-        runner.meter().release(literal.map_or(0, |literal| literal.len()));
-        find.discard(runner.meter());
         Ok(())
     }
 

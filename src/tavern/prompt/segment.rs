@@ -1,6 +1,7 @@
 //! A text on its way into a prompt. It knows where it came from, and which of its parts must never run.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::origin::Origin;
 use crate::base::error::Result;
@@ -37,8 +38,8 @@ pub(super) struct Segment<'p> {
 #[derive(Clone, Default)]
 struct Details<'p> {
     data: Stretches,
-    /// The origins of the texts that were joined to it.
-    further_origins: Vec<Origin<'p>>,
+    /// The origins of the texts that were joined to it or printed in it. Its parts and copies share them.
+    further_origins: Option<Rc<Vec<Origin<'p>>>>,
 }
 
 impl<'p> Segment<'p> {
@@ -60,8 +61,8 @@ impl<'p> Segment<'p> {
     /// An empty text that is to take this one's place.
     pub fn successor(&self) -> Self {
         let mut successor = Self::new(Words::Borrowed(""), self.trust, self.origin);
-        if !self.further_origins().is_empty() {
-            successor.details().further_origins = self.further_origins().to_vec();
+        if let Some(origins) = self.details.as_ref().and_then(|details| details.further_origins.clone()) {
+            successor.details().further_origins = Some(origins);
         }
         successor
     }
@@ -122,22 +123,26 @@ impl<'p> Segment<'p> {
     }
 
     fn further_origins(&self) -> &[Origin<'p>] {
-        self.details.as_ref().map_or(&[], |details| &details.further_origins)
+        self.details.as_ref().and_then(|details| details.further_origins.as_deref()).map_or(&[], |origins| origins)
     }
 
     pub fn origins(&self) -> impl Iterator<Item = Origin<'p>> {
-        std::iter::once(self.origin).chain(self.further_origins().iter().copied())
+        let further = self.further_origins().iter().filter(|further| further.identity() != self.origin.identity());
+        std::iter::once(self.origin).chain(further.copied())
     }
 
     fn details(&mut self) -> &mut Details<'p> {
         self.details.get_or_insert_default()
     }
 
-    pub fn add_origin(&mut self, origin: Origin<'p>) {
-        self.details().further_origins.push(origin);
+    pub fn add_origins(&mut self, origins: impl IntoIterator<Item = Origin<'p>>) {
+        Rc::make_mut(self.details().further_origins.get_or_insert_default()).extend(origins);
     }
 
     pub fn copy(&self, meter: &mut Meter) -> Result<Self> {
+        if let Some(details) = &self.details {
+            meter.allocate(size_of::<Details>() + details.data.bytes())?;
+        }
         let words = match self.words {
             Words::Typed(typed) => Words::Typed(typed),
             Words::Borrowed(text) => Words::Borrowed(text),
@@ -217,11 +222,15 @@ impl<'p> Segment<'p> {
         Ok(())
     }
 
+    pub fn push_whole(&mut self, from: &Segment, meter: &mut Meter) -> Result<()> {
+        self.push_part(from, 0..from.text().len(), meter)
+    }
+
     /// Appends all of another text, and its origins.
     pub fn append(&mut self, other: Self, meter: &mut Meter) -> Result<()> {
         meter.charge(4 + other.further_origins().len())?;
         self.push_part(&other, 0..other.text().len(), meter)?;
-        self.details().further_origins.extend(other.origins());
+        self.add_origins(other.origins());
         other.discard(meter);
         Ok(())
     }
@@ -259,6 +268,16 @@ impl<'p> Segment<'p> {
             return Ok(self);
         }
         self.part(part, meter).inspect(|_| self.discard(meter))
+    }
+
+    /// The text with `Name: ` before it.
+    pub fn labelled(self, name: &str, meter: &mut Meter) -> Result<Self> {
+        let mut labelled = self.successor();
+        labelled.push_data(name, meter)?;
+        labelled.push(": ", meter)?;
+        labelled.push_whole(&self, meter)?;
+        self.discard(meter);
+        Ok(labelled)
     }
 
     pub fn stripped(self, meter: &mut Meter) -> Result<Self> {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::budget::{tokens_of_message, tokens_of_whole};
+use foldhash::HashSet;
+
+use super::budget::tokens_of;
 use super::explanation::Part;
 use super::history::{Form, History};
 use super::message::Message;
@@ -45,7 +47,7 @@ impl<'p> Squasher<'p> {
             };
         }
         let can_join =
-            self.squashes && is_system && message.name.is_none() && !message.is_opener && message.form == Form::Text;
+            self.squashes && is_system && message.name.is_none() && !message.stands_alone && message.form == Form::Text;
         let joins = std::mem::replace(&mut self.is_open, can_join) && can_join;
         if runner.explanation.is_some() {
             self.note(&message, joins, runner)?;
@@ -62,9 +64,11 @@ impl<'p> Squasher<'p> {
         if !joins {
             self.explain_last(runner)?;
         }
-        let (bytes, tokens) =
-            (message.content.text().len(), tokens_of_whole(message, self.history, runner.context.runtime)?);
-        self.parts.push(Part { bytes, tokens, sources: message.content.origins().collect() });
+        let bytes = message.content.text().len();
+        let tokens = runner.counter.can_count().then(|| tokens_of(message, self.history, runner)).transpose()?;
+        let mut seen = HashSet::default();
+        let sources = message.content.origins().filter(|origin| seen.insert(origin.identity())).collect();
+        self.parts.push(Part { bytes, tokens, sources });
         Ok(())
     }
 
@@ -75,7 +79,10 @@ impl<'p> Squasher<'p> {
         let tokens = match &self.parts[..] {
             [] => return Ok(()),
             [only] => only.tokens,
-            _ => tokens_of_message(&self.messages.last_text(), None, runtime)?,
+            _ if runner.counter.can_count() => {
+                Some(runner.counter.of_message(&self.messages.last_text(), None, runtime)?)
+            }
+            _ => None,
         };
         explanation.note_message(tokens, std::mem::take(&mut self.parts), &mut runtime.meter)
     }

@@ -13,7 +13,7 @@ use super::segment::{Segment, Trust, Words};
 use crate::base::error::{Result, error};
 use crate::base::meter::Meter;
 use crate::data::Variables;
-use crate::tavern::files::{Format, NamesBehavior, Placement, Preset, Role, Timing};
+use crate::tavern::files::{Format, NamesBehavior, Placement, Preset, Role, Timing, TurnType};
 
 pub(super) struct Turns<'p> {
     pub messages: Vec<Message<'p>>,
@@ -26,6 +26,10 @@ pub(super) struct Turns<'p> {
     ends_hidden: bool,
     /// The input as it joined the history, if that is not how it was typed.
     pub changed_input: Option<String>,
+    pub has_greeting: bool,
+    pub is_of_group: bool,
+    /// Whether the last message is being continued.
+    pub is_continued: bool,
 }
 
 fn placement_of(role: Role) -> Placement {
@@ -40,7 +44,7 @@ pub(super) fn as_stored<'p>(
     runner: &mut Runner<'_, '_, '_, 'p>,
 ) -> Result<Message<'p>> {
     scripts.apply(&mut text, (Timing::Storing, placement_of(role), None), runner)?;
-    Ok(Message::new(role, runner.run(text)?))
+    Ok(Message { is_of_chat: true, ..Message::new(role, runner.run(text)?) })
 }
 
 impl<'p> Turns<'p> {
@@ -62,8 +66,12 @@ impl<'p> Turns<'p> {
             user_count: history.map_or(0, |history| history.user_count),
             ends_hidden: history.is_some_and(|history| history.ends_hidden),
             changed_input: None,
+            has_greeting: false,
+            is_of_group: chat.cast().is_some(),
+            is_continued: false,
         };
-        if let Some(number) = chat.greeting_number() {
+        let turn = chat.turn();
+        if let Some(number) = turn.greeting {
             let card = chat.own_card().ok_or_else(|| error!(Request, "a greeting needs a card"))?;
             let (number, greeting) = card.greeting(number)?;
             if !greeting.whole.is_empty() {
@@ -72,23 +80,26 @@ impl<'p> Turns<'p> {
                 turns.count += 1;
             }
         }
-        let has_greeting = !turns.messages.is_empty();
+        turns.has_greeting = !turns.messages.is_empty();
         if let Some(history) = history {
             turns.add_stored(history, runner)?;
         }
-        if has_greeting {
+        if turns.has_greeting {
             turns.tell_the_last(runner)?;
         }
-        let input = match chat.typed_input() {
-            Some("") => Segment::typed(preset.format(Format::SendIfEmpty), Origin::Format(Format::SendIfEmpty))
-                .stripped(runner.meter())?,
+        let typed_input = turn.input.as_deref().or(turns.is_of_group.then_some(""));
+        let input = match typed_input.filter(|_| turn.turn_type.sends_input()) {
+            Some("") if turn.turn_type == TurnType::Normal => {
+                Segment::typed(preset.format(Format::SendIfEmpty), Origin::Format(Format::SendIfEmpty))
+                    .stripped(runner.meter())?
+            }
             input => {
                 Segment::new(Words::Borrowed(input.unwrap_or_default()), runner.trust_in_role("user"), Origin::Input)
             }
         };
         if !input.is_empty() {
             let message = as_stored(Role::User, input, scripts, runner)?;
-            if Some(message.content.text()) != chat.typed_input() {
+            if Some(message.content.text()) != typed_input {
                 runner.meter().allocate(message.content.text().len())?;
                 turns.changed_input = Some(message.content.text().into());
             }
@@ -99,6 +110,12 @@ impl<'p> Turns<'p> {
                 runner.tell_text("last_swipe_id", "")?;
                 runner.tell_text("current_swipe_id", "")?;
             }
+        }
+        // A tool's call and its results are never parted.
+        let can_move = |last: &Message| matches!(last.form, Form::Text | Form::Parts);
+        turns.is_continued = turn.turn_type == TurnType::Continue && turns.messages.last().is_some_and(can_move);
+        if let Some(explanation) = &mut runner.explanation {
+            explanation.carried.last = turns.last_messages().map(|last| Some(last?.content.origin));
         }
         Ok(turns)
     }
@@ -115,17 +132,23 @@ impl<'p> Turns<'p> {
             self.messages.push(Message {
                 stored: Some(at as u32),
                 form: stored.form,
+                is_of_chat: true,
                 ..Message::new(stored.role, content)
             });
         }
         Ok(())
     }
 
+    /// Those of [`LAST_MESSAGES`].
+    fn last_messages(&self) -> [Option<&Message<'p>>; 3] {
+        let last_of = |role| self.messages.iter().rfind(|message| message.role == role);
+        [self.messages.last().filter(|_| !self.ends_hidden), last_of(Role::User), last_of(Role::Assistant)]
+    }
+
     /// Brings `{{lastMessage}}` and its kin up to date.
     fn tell_the_last(&self, runner: &mut Runner) -> Result<()> {
-        for (variable, role) in LAST_MESSAGES.into_iter().zip([None, Some(Role::User), Some(Role::Assistant)]) {
-            let is_wanted = |message: &&Message| role.map_or(!self.ends_hidden, |role| message.role == role);
-            if let Some(last) = self.messages.iter().rfind(is_wanted) {
+        for (variable, last) in LAST_MESSAGES.into_iter().zip(self.last_messages()) {
+            if let Some(last) = last {
                 runner.tell_text(variable, last.content.text())?;
             }
         }
@@ -150,16 +173,30 @@ impl<'p> Turns<'p> {
         if scripts.is_empty() {
             return Ok(());
         }
-        for (depth, message) in self.messages.iter_mut().rev().enumerate().rev() {
-            if message.form == Form::Text {
-                scripts.apply(
-                    &mut message.content,
-                    (Timing::Prompt, placement_of(message.role), Some(depth)),
-                    runner,
-                )?;
-            }
+        (0..self.messages.len()).try_for_each(|at| self.apply_scripts_to(at, scripts, runner))
+    }
+
+    #[inline]
+    pub fn apply_scripts_to(
+        &mut self,
+        at: usize,
+        scripts: &mut Scripts<'p>,
+        runner: &mut Runner<'_, '_, '_, 'p>,
+    ) -> Result<()> {
+        let (depth, message) = (self.depth_of(at), &mut self.messages[at]);
+        if message.form != Form::Text {
+            return Ok(());
         }
-        Ok(())
+        scripts.apply(&mut message.content, (Timing::Prompt, placement_of(message.role), Some(depth)), runner)
+    }
+
+    /// As scripts count it.
+    pub fn depth_of(&self, at: usize) -> isize {
+        (self.messages.len() - at) as isize - 1 - isize::from(self.is_continued)
+    }
+
+    pub fn reasoning_of(&self, message: &Message) -> &'p str {
+        message.stored.zip(self.history).map_or("", |(at, history)| history.reasoning(at as usize))
     }
 
     pub fn speaker_of(&self, message: &Message) -> &'p str {
@@ -177,21 +214,17 @@ impl<'p> Turns<'p> {
         meter.charge(messages.len())?;
         for message in messages.iter_mut().filter(|message| message.form == Form::Text) {
             let stored = message.stored.zip(self.history).map(|(at, history)| &history.stored[at as usize]);
-            let is_labelled = matches!(message.role, Role::User | Role::Assistant)
-                && match behavior {
-                    NamesBehavior::InText => true,
-                    NamesBehavior::Default => {
-                        stored.is_some_and(|stored| stored.has_own_avatar)
-                            && self.speaker_of(message) != self.speakers[0]
-                    }
-                    NamesBehavior::Never | NamesBehavior::InField => false,
-                };
+            let is_spoken = matches!(message.role, Role::User | Role::Assistant);
+            let is_labelled = match behavior {
+                NamesBehavior::InText => is_spoken,
+                NamesBehavior::Default => {
+                    (self.is_of_group || is_spoken && stored.is_some_and(|stored| stored.has_own_avatar))
+                        && self.speaker_of(message) != self.speakers[0]
+                }
+                NamesBehavior::Never | NamesBehavior::InField => false,
+            };
             if is_labelled {
-                let mut labelled = message.content.successor();
-                labelled.push_data(self.speaker_of(message), meter)?;
-                labelled.push(": ", meter)?;
-                labelled.push_part(&message.content, 0..message.content.text().len(), meter)?;
-                std::mem::replace(&mut message.content, labelled).discard(meter);
+                message.content = message.content.take().labelled(self.speaker_of(message), meter)?;
             }
             if behavior == NamesBehavior::InField {
                 meter.allocate(128)?;

@@ -1,6 +1,7 @@
 //! The macros that print what the host gave: the names of the speakers, the texts of a card, and the parts of a prompt.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::render::{Renderer, Unit};
 use super::table::{Expansion, GREETING};
@@ -13,7 +14,7 @@ use crate::runtime::options::Dialect;
 use crate::semantics::javascript;
 use crate::template::Source;
 use crate::template::compiled::{Form, may_hold_macros};
-use crate::template::scene::Mode;
+use crate::template::scene::{JoinedText, Mode, Printed};
 
 const START: &str = "<START>";
 
@@ -34,6 +35,20 @@ impl Renderer<'_, '_, '_> {
         if expansion != Expansion::Never && self.is_in_card() {
             return Ok(());
         }
+        let start = self.out.len();
+        match self.context.scene.as_ref().and_then(|scene| scene.joined_text(name.name())) {
+            Some(joined) => self.joined(&joined, span)?,
+            None => self.given_name(name, expansion, span)?,
+        }
+        if self.context.scene.as_ref().is_some_and(|scene| scene.printed.is_some()) {
+            let beginning = Printed::beginning(self.out.text.get(start..).unwrap_or_default()).into();
+            self.note_printed(|| Printed::Name { variable: name.name().into(), beginning })?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn given_name(&mut self, name: Key, expansion: Expansion, span: Span) -> Result<()> {
         let (value, is_data) = self.given(name)?;
         let is_expanded = expansion == Expansion::Always || expansion == Expansion::FromCard && self.context.has_card;
         match value {
@@ -42,6 +57,40 @@ impl Renderer<'_, '_, '_> {
                 self.as_chat(|renderer| renderer.expand_field(field, span))
             }
             _ => self.push(value, is_data),
+        }
+    }
+
+    /// Prints a text of each member of a group, a line each, while that member is the character.
+    #[inline(never)]
+    fn joined(&mut self, joined: &JoinedText, span: Span) -> Result<()> {
+        let first = self.out.len();
+        for (member, text) in &joined.texts {
+            let before = self.out.len();
+            self.out.push(if before > first { "\n" } else { "" }, &mut self.context.runtime.meter)?;
+            let start = self.out.len();
+            self.make_character(member)?;
+            for piece in [&joined.prefix, text, &joined.suffix] {
+                let Runtime { heap, meter, .. } = &mut *self.context.runtime;
+                let piece = meter.charge(4).and_then(|()| heap.share(piece, meter))?;
+                self.expand_field(piece, span)?;
+            }
+            if self.out.len() == start {
+                self.out.cut_back(before, &mut self.context.runtime.meter);
+            }
+        }
+        self.make_character(&joined.speaker)
+    }
+
+    fn make_character(&mut self, name: &Arc<str>) -> Result<()> {
+        let Runtime { store, heap, meter, .. } = &mut *self.context.runtime;
+        let name = Val::Str(heap.share(name, meter)?);
+        store.supply(Key::new("character_name"), name, heap, meter)
+    }
+
+    pub(super) fn of_group(&mut self, name: &str, alone: &str, span: Span) -> Result<()> {
+        match self.given(Key::new(name))? {
+            (Val::Absent, _) => self.name(Key::new(alone), Expansion::Never, span),
+            (value, is_data) => self.push(value, is_data),
         }
     }
 
@@ -69,6 +118,8 @@ impl Renderer<'_, '_, '_> {
         match self.context.scene.as_mut().and_then(|scene| scene.original.as_mut()).filter(|_| !is_in_card) {
             Some(original) => {
                 let original = std::mem::take(original);
+                let beginning = Printed::beginning(&original.text);
+                self.note_printed(|| Printed::Name { variable: "original".into(), beginning: beginning.into() })?;
                 self.out.keep(&original, 0..original.len(), &mut self.context.runtime.meter)
             }
             None => self.name_or("original", as_typed),
@@ -88,6 +139,10 @@ impl Renderer<'_, '_, '_> {
     }
 
     pub(super) fn outlet(&mut self, start: usize) -> Result<()> {
+        let known = self.context.scene.as_ref().and_then(|scene| scene.outlets.get_key_value(&self.out.text[start..]));
+        if let Some(name) = known.map(|(name, _)| Arc::clone(name)) {
+            self.note_printed(|| Printed::Outlet(name))?;
+        }
         let meter = &mut self.context.runtime.meter;
         let lore = self.context.scene.as_ref().and_then(|scene| scene.outlets.get(&self.out.text[start..]));
         self.out.cut_back(start, meter);

@@ -13,6 +13,7 @@ use crate::runtime::store::Scope;
 use crate::semantics::text::part;
 use crate::template::marked::{MarkedText, Stretches};
 use crate::template::scene::Mode;
+use crate::template::scene::Printed;
 use crate::template::{Context, Source, python};
 use crate::vm::{self, Machine, Reader};
 
@@ -232,7 +233,7 @@ impl Renderer<'_, '_, '_> {
             StepKind::TestText(condition) => return self.test_text(condition, start, span).map(Val::from),
             StepKind::EndArgument(ending) => return self.end_argument(start, ending).map(|()| operands[0]),
             StepKind::Draw { is_stable, count } => {
-                return Ok(Val::Int(self.draw(unit, is_stable, span, count as usize) as i64));
+                return Ok(Val::Int(self.draw(unit, is_stable, span, count as usize)? as i64));
             }
             StepKind::KeepIfDrawn(number) => {
                 if operands[0] != Val::Int(number.into()) {
@@ -286,7 +287,17 @@ impl Renderer<'_, '_, '_> {
         if has_arguments {
             self.out.cut_back(start, &mut runtime.meter);
         }
+        self.note_printed(|| Printed::Value(value))?;
         self.push(value, is_data)
+    }
+
+    /// Only a prompt that is being explained takes notes.
+    #[inline(always)]
+    pub fn note_printed(&mut self, printed: impl FnOnce() -> Printed) -> Result<()> {
+        match self.context.scene.as_mut().and_then(|scene| scene.printed.as_mut()) {
+            Some(notes) => self.context.runtime.meter.allocate(Printed::BYTES).map(|()| notes.push(printed())),
+            None => Ok(()),
+        }
     }
 
     #[inline(always)]
@@ -331,6 +342,7 @@ impl Renderer<'_, '_, '_> {
             value => value,
         };
         let is_data = runtime.store.settle_taint(false);
+        self.note_printed(|| Printed::Value(value))?;
         self.push(value, is_data)
     }
 

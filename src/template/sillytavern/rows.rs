@@ -35,6 +35,7 @@ impl Renderer<'_, '_, '_> {
         let [first, second] = [&self.out.text[start..middle], &self.out.text[middle..]];
         let value = match row.action {
             Action::NameOr(name, default) => return self.name_or(name, default),
+            Action::OfGroup(name, alone) => return self.of_group(name, alone, span),
             Action::Original => return self.original(unit.text(span)),
             Action::Examples(name) => return self.examples(name, span),
             Action::Greeting => return self.greeting(start, span),
@@ -62,23 +63,24 @@ impl Renderer<'_, '_, '_> {
         self.print(start, value)
     }
 
-    pub(super) fn draw(&mut self, unit: &Unit, is_stable: bool, span: Span, count: usize) -> usize {
+    pub(super) fn draw(&mut self, unit: &Unit, is_stable: bool, span: Span, count: usize) -> Result<usize> {
         if !is_stable {
-            return self.context.runtime.random().random_range(0..count);
+            return Ok(self.context.runtime.random().random_range(0..count));
         }
-        let salt = unit
-            .bytecode
-            .fingerprint
-            .unwrap_or(0)
-            .wrapping_add(u64::from(span.start).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        self.context.runtime.stable_random(salt).random_range(0..count)
+        let fingerprint = unit.bytecode.fingerprint.unwrap_or(0);
+        if let Some(picks) = self.context.scene.as_mut().and_then(|scene| scene.picks.as_mut()) {
+            let (index, read) = picks.draw((unit.source, fingerprint), span.start as usize, count);
+            return self.context.runtime.meter.charge(512 + read).map(|()| index);
+        }
+        let salt = fingerprint.wrapping_add(u64::from(span.start).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        Ok(self.context.runtime.stable_random(salt).random_range(0..count))
     }
 
     /// Chooses among the items of a lone argument: those between `::` if it has any, and else those between commas.
     fn choose_within(&mut self, unit: &Unit, is_stable: bool, span: Span, list: Range<usize>) -> Result<Val> {
         self.context.runtime.meter.charge(list.len())?;
         let separator = if items(&self.out, list.clone(), "::").nth(1).is_some() { "::" } else { "," };
-        let chosen = self.draw(unit, is_stable, span, items(&self.out, list.clone(), separator).count());
+        let chosen = self.draw(unit, is_stable, span, items(&self.out, list.clone(), separator).count())?;
         let item = items(&self.out, list, separator).nth(chosen).unwrap_or_default();
         let item = self.out.text[item].trim_matches(javascript::is_space);
         if separator == "::" {

@@ -54,6 +54,8 @@ pub(super) enum Action {
     Name(&'static str, Expansion),
     /// The same, with what it prints if that variable is unset.
     NameOr(&'static str, &'static str),
+    /// Prints the first variable, which a group has, or else the second.
+    OfGroup(&'static str, &'static str),
     /// Prints a fixed variable as blocks of examples.
     Examples(&'static str),
     Greeting,
@@ -77,6 +79,7 @@ impl Row {
     pub fn variable(&self) -> Option<&'static str> {
         match self.action {
             Action::Name(variable, _) | Action::NameOr(variable, _) | Action::Examples(variable) => Some(variable),
+            Action::OfGroup(_, variable) => Some(variable),
             Action::Greeting => Some(GREETING),
             Action::Original => Some("original"),
             _ => None,
@@ -120,11 +123,11 @@ static TABLE: &[Row] = &[
     variable("flushvar", Local, Delete), variable("flushglobalvar", Global, Delete),
 
     name("user", "user_name", Never),
-    name("notChar", "user_name", Never),
+    row("notChar", 0..=0, Action::OfGroup("group_others", "user_name")),
     name("char", "character_name", Never),
-    name("group", "character_name", Never),
-    name("groupNotMuted", "character_name", Never),
-    name("charIfNotGroup", "character_name", Never),
+    row("group", 0..=0, Action::OfGroup("group_members", "character_name")),
+    row("groupNotMuted", 0..=0, Action::OfGroup("group_not_muted", "character_name")),
+    row("charIfNotGroup", 0..=0, Action::OfGroup("group_members", "character_name")),
     name("description", "character_description", Always),
     name("charDescription", "character_description", Always),
     name("personality", "character_personality", Always),

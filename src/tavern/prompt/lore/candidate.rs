@@ -1,16 +1,22 @@
 //! The entries of all the books in the order in which they are tried, and what has become of each.
 
+use foldhash::HashSet;
+
+use super::books::BookInUse;
+use super::scan::Piece;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
-use crate::tavern::files::{Activation, Entry, Lorebook};
+use crate::tavern::files::{Activation, Card, Entry};
+use crate::tavern::prompt::chat::Chat;
 use crate::tavern::prompt::origin::{Origin, Owner};
-use crate::tavern::prompt::settings::Strategy;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
     SwitchedOff,
     NotTriggered,
+    FilteredOut,
     TooEarly,
+    Cooling,
     Forbidden,
     FailedRoll,
     OverBudget,
@@ -27,13 +33,19 @@ pub(super) enum Verdict {
 
 pub(super) struct Candidate<'p> {
     pub entry: &'p Entry,
-    pub owner: Owner,
+    pub owner: Owner<'p>,
     /// The place of its book among all, and its own in that.
     pub book: usize,
     pub place: usize,
     pub verdict: Verdict,
-    /// The key that matched, as it was typed.
-    pub key: Option<&'p str>,
+    /// What timed lore says of it.
+    pub is_held: bool,
+    pub is_cooling: bool,
+    /// The key that matched, as it was typed, and where.
+    pub found: Option<(&'p str, Piece)>,
+    /// What ruled it out: a secondary key, or the place of the entry that won its group.
+    pub secondary_key: Option<&'p str>,
+    pub winner: Option<usize>,
 }
 
 impl<'p> Candidate<'p> {
@@ -46,55 +58,51 @@ impl<'p> Candidate<'p> {
         matches!(self.verdict, WaitsForRecursion | NoKeyMatched | SecondaryKeysFailed | LostInGroup)
     }
 
-    pub fn reason(&self) -> &'static str {
-        match self.verdict {
-            Verdict::SwitchedOff => "it is switched off",
-            Verdict::NotTriggered => "its triggers leave out 'normal'",
-            Verdict::TooEarly => "the history has fewer messages than its delay",
-            Verdict::Forbidden => "it has @@dont_activate",
-            Verdict::FailedRoll => "it failed the roll for its probability",
-            Verdict::OverBudget => "the lore budget is used up",
-            Verdict::GroupTaken | Verdict::LostInGroup => "another entry of its group won",
-            Verdict::WaitsForRecursion => "it is delayed until a round of recursion that never came",
-            Verdict::NoKeyMatched if self.entry.keys.is_empty() => "it has no keys, and is not constant",
-            Verdict::NoKeyMatched => "none of its keys matched",
-            Verdict::SecondaryKeysFailed => "its secondary keys ruled it out",
-            Verdict::Active { .. } => match self.entry.activation {
-                Activation::Forced => "it has @@activate",
-                Activation::Constant => "it is constant",
-                _ => "a key matched",
-            },
-        }
+    /// The level of recursion that it waits for, or 0.
+    pub fn level(&self) -> u32 {
+        if self.is_held { 0 } else { self.entry.level }
     }
 }
 
 pub(super) fn in_order<'p>(
-    books: &[(Owner, &'p Lorebook)],
-    strategy: Strategy,
+    books: &[BookInUse<'p>],
+    chat: &Chat,
     message_count: usize,
     meter: &mut Meter,
 ) -> Result<Vec<Candidate<'p>>> {
-    let count = books.iter().map(|(_, lorebook)| lorebook.enabled.len()).sum();
+    let settings = &chat.settings().lore;
+    let count = books.iter().map(|book| book.lorebook.enabled.len()).sum();
     meter.allocate_items::<Candidate>(3 * count)?;
+    meter.allocate_items::<&str>(2 * settings.character_tags.len())?;
+    let tags: HashSet<&str> = settings.character_tags.iter().map(|tag| &*tag.text).collect();
+    let file = settings.character_file.as_ref().map(|file| &*file.text).or(chat.own_card().map(Card::name));
     let mut all = Vec::with_capacity(count);
-    for (book, &(owner, lorebook)) in books.iter().enumerate() {
+    for (book, &BookInUse { lorebook, owner, .. }) in books.iter().enumerate() {
         for (place, (entry, &is_on)) in lorebook.book.entries.iter().zip(&lorebook.enabled).enumerate() {
+            meter.charge(entry.filter.len())?;
             let verdict = match entry {
                 _ if !is_on => Verdict::SwitchedOff,
-                Entry { is_triggered: false, .. } => Verdict::NotTriggered,
+                _ if !entry.triggers.hold(chat.turn().turn_type) => Verdict::NotTriggered,
+                _ if !entry.filter.admits(file.unwrap_or_default(), |tag| tags.contains(tag)) => Verdict::FilteredOut,
                 Entry { delay, .. } if (message_count as f64) < *delay => Verdict::TooEarly,
                 Entry { activation: Activation::Forbidden, .. } => Verdict::Forbidden,
                 Entry { level: 1.., .. } => Verdict::WaitsForRecursion,
                 _ => Verdict::NoKeyMatched,
             };
-            all.push(Candidate { entry, owner, book, place, verdict, key: None });
+            all.push(Candidate {
+                entry,
+                owner,
+                book,
+                place,
+                verdict,
+                is_held: false,
+                is_cooling: false,
+                found: None,
+                secondary_key: None,
+                winner: None,
+            });
         }
     }
-    let is_late = |candidate: &Candidate| match strategy {
-        Strategy::Mixed => false,
-        Strategy::CardFirst => candidate.owner != Owner::Card,
-        Strategy::GlobalFirst => candidate.owner == Owner::Card,
-    };
-    all.sort_by(|a, b| is_late(a).cmp(&is_late(b)).then(b.entry.order.total_cmp(&a.entry.order)));
+    all.sort_by(|a, b| books[a.book].rank.cmp(&books[b.book].rank).then(b.entry.order.total_cmp(&a.entry.order)));
     Ok(all)
 }

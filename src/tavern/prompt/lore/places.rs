@@ -32,7 +32,11 @@ impl<'p> Places<'p> {
         runner.meter().allocate_items::<Segment>(4 * active.len())?;
         active.sort_by(|(a, _), (b, _)| b.order.total_cmp(&a.order));
         for (entry, content) in &mut active {
-            let depth = if let Position::AtDepth(depth, _) = entry.position { Some(depth) } else { None };
+            let depth = if let Position::AtDepth(depth, _) = entry.position {
+                Some(depth.try_into().unwrap_or(isize::MAX))
+            } else {
+                None
+            };
             scripts.apply(content, (Timing::Prompt, Placement::Lore, depth), runner)?;
         }
         let mut places = Self::default();
@@ -59,6 +63,12 @@ impl<'p> Places<'p> {
             places.at_depth.extend(Segment::join(contents, meter)?.map(|text| (depth, role, text)));
         }
         for (name, contents) in outlets {
+            for content in &contents {
+                runner.leave_out(content, "nothing that is sent prints its outlet")?;
+                if let Some(explanation) = &mut runner.explanation {
+                    explanation.carried.note_in_outlet(name, content);
+                }
+            }
             let Some(text) = Segment::join(contents.into_iter().rev(), runner.meter())? else { continue };
             runner.meter().allocate(name.len())?;
             let text = text.to_marked(runner.meter())?;
@@ -89,7 +99,7 @@ pub(in crate::tavern::prompt) fn formatted<'p>(
         }
         whole.push(piece, meter)?;
     }
-    lore.origins().for_each(|origin| whole.add_origin(origin));
+    whole.add_origins(lore.origins());
     lore.discard(meter);
     Ok(whole)
 }

@@ -5,247 +5,340 @@
 
 use rand::RngExt;
 
+use super::agenda::{Agenda, RoundKind};
+use super::allowance::Allowance;
+use super::books::{self, BookInUse};
 use super::candidate::{self, Candidate, Verdict};
 use super::groups::Groups;
 use super::keys::Keys;
-use super::scan::Scan;
+use super::scan::{CONTENT, FOR_ALL, Scan};
+use super::{reasons, timed};
 use crate::base::error::Result;
+use crate::base::meter::Meter;
+use crate::data::Value;
 use crate::semantics::javascript::is_space;
-use crate::tavern::files::{Activation, Entry, Lorebook};
-use crate::tavern::prompt::budget::tokens_of;
+use crate::tavern::files::{Activation, Entry, TimedLore};
 use crate::tavern::prompt::card_texts::CardTexts;
 use crate::tavern::prompt::chat::Chat;
-use crate::tavern::prompt::explanation::LoreNote;
-use crate::tavern::prompt::origin::Owner;
+use crate::tavern::prompt::origin::Origin;
 use crate::tavern::prompt::runner::Runner;
 use crate::tavern::prompt::segment::Segment;
-use crate::tavern::prompt::settings::LoreSettings;
+use crate::tavern::prompt::settings::{LoreSettings, PersonaPosition};
 use crate::tavern::prompt::turns::Turns;
 
-/// What is scanned: the chat, the card's texts, and the author's note if it is due.
-type Scanned<'s, 'p> = (&'s Turns<'p>, &'s CardTexts<'p>, Option<Segment<'p>>);
+/// What keys may be looked for in.
+pub(in crate::tavern::prompt) struct Scanned<'s, 'p> {
+    pub turns: &'s Turns<'p>,
+    pub card: &'s CardTexts<'p>,
+    pub quiet_prompt: Option<&'s Segment<'p>>,
+}
 
-/// The entries that become active, in that order, each with its content after it has run.
+pub(in crate::tavern::prompt) struct Chosen<'p> {
+    /// The entries in the order in which they became active, each with its content after it has run.
+    pub active: Vec<(&'p Entry, Segment<'p>)>,
+    /// For the response, if the chat had some or has some now.
+    pub timed_lore: Option<Value>,
+    /// How many the lore budget dropped.
+    pub cut: usize,
+}
+
 pub(in crate::tavern::prompt) fn choose<'p>(
     chat: &'p Chat,
-    (turns, card, note): Scanned<'_, 'p>,
+    scanned: Scanned<'_, 'p>,
     token_budget: Option<usize>,
     runner: &mut Runner<'_, '_, '_, 'p>,
-) -> Result<Vec<(&'p Entry, Segment<'p>)>> {
+) -> Result<Chosen<'p>> {
     let settings = &chat.settings().lore;
-    let mut notes = Vec::new();
-    if settings.scans_notes {
-        notes.push(runner.run_aside(&card.depth_prompt)?);
-        notes.extend(note.map(|note| runner.run(note)).transpose()?);
+    let notes = notes_of(chat, &scanned, runner)?;
+    let books = books::in_use(chat);
+    let now = scanned.turns.messages.len();
+    let mut all = candidate::in_order(&books, chat, now, runner.meter())?;
+    let given = chat.metadata().and_then(|metadata| metadata.timed_lore.as_deref());
+    let mut records = match given {
+        Some(given) => timed::apply(given, (&books, &mut all), now as i64, runner.meter())?,
+        None => TimedLore::default(),
+    };
+    let mut chosen = Chosen { active: Vec::new(), timed_lore: None, cut: 0 };
+    if !all.is_empty() {
+        let mut rounds = Rounds::new(&books, all, scanned.turns, settings);
+        rounds.allowance = token_budget.map(|tokens| Allowance::new(tokens, settings));
+        rounds.first_scan(&books, (scanned.card, &notes), runner)?;
+        rounds.run(runner)?;
+        timed::start(&mut records, (&books, &rounds.all), now as i64, runner.meter())?;
+        if runner.explanation.is_some() {
+            rounds.scan_messages(usize::MAX, runner.meter())?;
+            reasons::note_all(&rounds.all, &mut rounds.keys, runner)?;
+        }
+        chosen.cut = rounds.all.iter().filter(|candidate| candidate.verdict == Verdict::OverBudget).count();
+        chosen.active = rounds.active;
     }
-    let global = (0..).zip(chat.global_lorebooks()).map(|(place, lorebook)| (Owner::Global(place), lorebook));
-    let of_card = chat.own_card().and_then(|card| card.lorebook()).filter(|_| chat.settings().uses_card_lorebook);
-    let books: Vec<_> = global.chain(of_card.map(|lorebook| (Owner::Card, lorebook))).collect();
-    if books.is_empty() {
-        return Ok(Vec::new());
-    }
-    let all = candidate::in_order(&books, settings.strategy, turns.messages.len(), runner.meter())?;
-    let mut scan = first_scan(&books, &all, (turns, card), settings, runner)?;
-    for note in notes {
-        scan.add_for_all(note.text(), runner.meter())?;
-    }
-    let mut rounds = Rounds::new(&books, all, Keys::new(scan, settings), settings, token_budget);
-    rounds.run(runner)?;
-    if let Some(explanation) = &mut runner.explanation {
-        for candidate in &rounds.all {
-            let round = if let Verdict::Active { round } = candidate.verdict { Some(round) } else { None };
-            let note = LoreNote { entry: candidate.origin(), round, key: candidate.key, reason: candidate.reason() };
-            explanation.note_lore(note, &mut runner.context.runtime.meter)?;
+    chosen.timed_lore = (given.is_some() || !records.is_empty()).then(|| records.to_value());
+    Ok(chosen)
+}
+
+/// The texts beside the chat that every entry sees, once they have run.
+fn notes_of<'p>(
+    chat: &'p Chat,
+    scanned: &Scanned<'_, 'p>,
+    runner: &mut Runner<'_, '_, '_, 'p>,
+) -> Result<Vec<Segment<'p>>> {
+    let (settings, mut notes) = (chat.settings(), Vec::new());
+    if settings.lore.scans_notes {
+        for (_, _, prompt) in &scanned.card.placed_prompts {
+            notes.push(runner.run_aside(prompt)?);
+        }
+        if settings.note.is_due(scanned.turns.user_count) {
+            notes.push(runner.run(Segment::typed(&settings.note.text, Origin::Note))?);
         }
     }
-    Ok(rounds.active)
+    if settings.persona.position == PersonaPosition::AtDepth {
+        notes.push(runner.run_aside(&scanned.card.persona_as_given)?);
+    }
+    if let Some(prompt) = scanned.quiet_prompt {
+        notes.push(prompt.copy(runner.meter())?);
+    }
+    Ok(notes)
 }
 
-/// Only what some entry can see is scanned.
-fn first_scan<'p>(
-    books: &[(Owner, &'p Lorebook)],
-    all: &[Candidate<'p>],
-    (turns, card): (&Turns<'p>, &CardTexts<'p>),
-    settings: &LoreSettings,
-    runner: &mut Runner,
-) -> Result<Scan<'p>> {
-    let (mut cases, mut deepest, mut further_texts) = (vec![[false; 2]; books.len()], 0, 0);
-    for Candidate { entry, book, .. } in all.iter().filter(|candidate| candidate.is_open()) {
-        cases[*book][usize::from(entry.is_case_sensitive.unwrap_or(settings.is_case_sensitive))] = true;
-        deepest = deepest.max(entry.scan_depth.unwrap_or(settings.depth));
-        further_texts |= entry.further_texts;
-    }
-    let (mut scan, meter) = (Scan::default(), runner.meter());
-    for ((_, lorebook), cases) in books.iter().zip(cases) {
-        scan.add_book(&lorebook.book, cases, meter)?;
-    }
-    for (depth, message) in turns.messages.iter().rev().take(deepest).enumerate() {
-        let (speaker, text) = (turns.speaker_of(message), message.content.text());
-        meter.borrow(speaker.len() + text.len())?;
-        let line = if settings.includes_names { &[speaker, ": ", text].concat() } else { text };
-        scan.add_message(depth, line.trim_matches(is_space), meter)?;
-    }
-    let texts =
-        [&card.persona, &card.description, &card.personality, &card.depth_prompt, &card.scenario, &card.creator_notes];
-    for (number, text) in texts.into_iter().enumerate().filter(|(number, _)| further_texts >> number & 1 == 1) {
-        scan.add_further_text(number, text.text(), meter)?;
-    }
-    Ok(scan)
-}
-
-/// The tokens that lore may take.
-struct LoreBudget {
-    limit: usize,
-    /// What earlier rounds added to the scan text.
-    scanned: usize,
-    is_used_up: bool,
-}
-
-struct Rounds<'p> {
+struct Rounds<'s, 'p> {
     settings: &'p LoreSettings,
+    turns: &'s Turns<'p>,
     all: Vec<Candidate<'p>>,
     /// For each book, the place in `all` of each of its entries.
     places: Vec<Vec<usize>>,
+    agenda: Agenda,
     keys: Keys<'p>,
     groups: Groups<'p>,
-    budget: Option<LoreBudget>,
+    allowance: Option<Allowance>,
     /// The entries that wait for a level of recursion, the lowest last, and the highest level that is open.
     delayed: Vec<usize>,
     open_level: u32,
+    /// Whether a round has added to the scan text.
+    has_content: bool,
     active: Vec<(&'p Entry, Segment<'p>)>,
 }
 
-impl<'p> Rounds<'p> {
-    fn new(
-        books: &[(Owner, &'p Lorebook)],
-        all: Vec<Candidate<'p>>,
-        keys: Keys<'p>,
-        settings: &'p LoreSettings,
-        token_budget: Option<usize>,
-    ) -> Self {
-        let mut places: Vec<_> = books.iter().map(|(_, lorebook)| vec![0; lorebook.enabled.len()]).collect();
+impl<'s, 'p> Rounds<'s, 'p> {
+    fn new(books: &[BookInUse], all: Vec<Candidate<'p>>, turns: &'s Turns<'p>, settings: &'p LoreSettings) -> Self {
+        let mut places: Vec<_> = books.iter().map(|book| vec![0; book.lorebook.enabled.len()]).collect();
         for (at, candidate) in all.iter().enumerate() {
             places[candidate.book][candidate.place] = at;
         }
         let mut delayed: Vec<_> = (0..all.len()).filter(|&at| all[at].entry.level > 0).collect();
         delayed.sort_by_key(|&at| std::cmp::Reverse(all[at].entry.level));
-        let budget = token_budget.map(|tokens| {
-            let share = (tokens.saturating_mul(settings.budget_percent).saturating_add(50) / 100).max(1);
-            let limit = if settings.budget_cap > 0 { share.min(settings.budget_cap) } else { share };
-            LoreBudget { limit, scanned: 0, is_used_up: false }
-        });
-        let groups = Groups { taken: Default::default(), uses_scoring: settings.uses_group_scoring };
-        Self { settings, all, places, keys, groups, budget, delayed, open_level: 0, active: Vec::new() }
+        Self {
+            settings,
+            turns,
+            agenda: Agenda::new(all.len()),
+            all,
+            places,
+            keys: Keys::new(Scan::default(), settings),
+            groups: Groups { taken: Default::default(), uses_scoring: settings.uses_group_scoring },
+            allowance: None,
+            delayed,
+            open_level: 0,
+            has_content: false,
+            active: Vec::new(),
+        }
     }
 
-    fn run(&mut self, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
-        let mut tried: Vec<_> = (0..self.all.len()).filter(|&at| self.all[at].entry.level == 0).collect();
-        let mut next = self.open_next_level();
-        for round in 1.. {
-            self.keys.scan.stirred.clear();
-            let mut matched = self.find_matches(&tried, round, &mut next, runner)?;
-            let before_groups = matched.clone();
-            self.groups.thin_out(&mut matched, &mut self.all, &mut self.keys, runner)?;
-            next.extend(before_groups.into_iter().filter(|&at| self.all[at].verdict == Verdict::LostInGroup));
-            let first_new = self.active.len();
-            self.activate(&matched, round, runner)?;
-            if round == self.settings.most_rounds {
-                break;
+    /// Only what some entry can see is scanned.
+    fn first_scan(
+        &mut self,
+        books: &[BookInUse<'p>],
+        (card, notes): (&CardTexts<'p>, &[Segment<'p>]),
+        runner: &mut Runner,
+    ) -> Result<()> {
+        // An explanation says whether a key misses only by its case.
+        let mut cases = vec![[runner.explanation.is_some(), false]; books.len()];
+        let (mut deepest, mut further_texts) = (0, 0);
+        for Candidate { entry, book, .. } in self.all.iter().filter(|candidate| candidate.is_open()) {
+            let manner = self.keys.manner_of(entry);
+            cases[*book][usize::from(manner.is_case_sensitive)] = true;
+            cases[*book][0] |= manner.is_case_sensitive && entry.all_keys().any(|key| !key.hints.is_empty());
+            deepest = deepest.max(manner.reach.depth);
+            further_texts |= entry.further_texts;
+        }
+        let meter = runner.meter();
+        for (book, cases) in books.iter().zip(cases) {
+            self.keys.scan.add_book(&book.lorebook.book, cases, meter)?;
+        }
+        self.scan_messages(deepest, meter)?;
+        let texts = [
+            &card.persona,
+            &card.description,
+            &card.personality,
+            &card.depth_prompt,
+            &card.scenario,
+            &card.creator_notes,
+        ];
+        let texts = (0..).zip(texts).map(|(number, text)| (1 << number, text));
+        for (bit, text) in texts.chain(notes.iter().map(|note| (FOR_ALL, note))) {
+            if bit & (further_texts | FOR_ALL) != 0 && !text.is_empty() {
+                self.keys.scan.add_other((bit, false), (text.origin, text.text()), meter)?;
             }
-            if !self.recurses(first_new, runner)? {
-                if self.delayed.is_empty() {
-                    break;
-                }
-                next.extend(self.open_next_level());
-            }
-            next.extend(self.keys.scan.stirred.iter().map(|&(book, place)| self.places[book][place]));
-            runner.meter().charge(16 + 2 * next.len())?;
-            next.sort_unstable();
-            next.dedup();
-            tried = std::mem::take(&mut next);
         }
         Ok(())
     }
 
-    /// Gives the entries of that level.
-    fn open_next_level(&mut self) -> Vec<usize> {
-        let Some(&lowest) = self.delayed.last() else { return Vec::new() };
-        self.open_level = self.all[lowest].entry.level;
-        let first = self.delayed.partition_point(|&at| self.all[at].entry.level > self.open_level);
-        self.delayed.split_off(first)
+    /// Has the scan hold the messages up to this depth.
+    fn scan_messages(&mut self, depth: usize, meter: &mut Meter) -> Result<()> {
+        let scan = &mut self.keys.scan;
+        for message in self.turns.messages.iter().rev().take(depth).skip(scan.message_count()) {
+            let (speaker, text) = (self.turns.speaker_of(message), message.content.text());
+            meter.borrow(speaker.len() + text.len())?;
+            let line = if self.settings.includes_names { &[speaker, ": ", text].concat() } else { text };
+            scan.add_message(message.content.origin, line.trim_matches(is_space), meter)?;
+        }
+        Ok(())
     }
 
-    /// The entries that did not match, but have keys that the index cannot watch, are added to `next`.
+    fn run(&mut self, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
+        self.open_next_level();
+        // The first round is like a deeper one.
+        let (mut kind, mut tried) = (RoundKind::Deeper, (0..self.all.len()).collect::<Vec<_>>());
+        for round in 1.. {
+            runner.meter().charge(16 + 2 * tried.len())?;
+            self.keys.sees_content = kind == RoundKind::Usual;
+            let mut matched = self.find_matches(&tried, (round, kind), runner)?;
+            matched.sort_by_key(|&at| !self.all[at].is_held);
+            self.groups.thin_out(&matched, &mut self.all, &mut self.keys, runner)?;
+            let first_new = self.active.len();
+            for at in matched {
+                match self.all[at].verdict {
+                    Verdict::Active { .. } => self.activate(at, runner)?,
+                    Verdict::LostInGroup => self.agenda.add_to_both(at),
+                    _ => {}
+                }
+            }
+            if round == self.settings.most_rounds {
+                break;
+            }
+            let Some(next) = self.next_kind(kind, first_new, runner.meter())? else { break };
+            self.scan_content(first_new, runner)?;
+            (kind, tried) = (next, self.agenda.take(next));
+        }
+        Ok(())
+    }
+
+    /// The kind of the next round, if there is one. What it is to scan or open is made ready.
+    fn next_kind(&mut self, last: RoundKind, first_new: usize, meter: &mut Meter) -> Result<Option<RoundKind>> {
+        let has_tokens = self.allowance.as_ref().is_none_or(|allowance| !allowance.is_used_up);
+        let has_new_content = self.active[first_new..].iter().any(|(entry, _)| !entry.prevents_recursion);
+        if self.settings.is_recursive
+            && has_tokens
+            && (has_new_content || last == RoundKind::Deeper && self.has_content)
+        {
+            return Ok(Some(RoundKind::Usual));
+        }
+        let (depth, deepest) = (self.keys.depth, self.settings.deepest);
+        let may_deepen = depth <= self.turns.messages.len() && (deepest == 0 || depth <= deepest);
+        if has_tokens && may_deepen && self.active.len() < self.settings.fewest_active {
+            self.keys.depth += 1;
+            self.keys.scan.forget_joined(meter);
+            self.scan_messages(depth + 1, meter)?;
+            if depth == 0 {
+                (0..self.all.len()).for_each(|at| self.agenda.add_to_both(at));
+            }
+            for &(book, place) in self.keys.scan.stirred_at(depth) {
+                self.agenda.add_to_both(self.places[book][place]);
+            }
+            return Ok(Some(RoundKind::Deeper));
+        }
+        Ok(self.open_next_level().then_some(RoundKind::Usual))
+    }
+
+    /// Says whether there was one.
+    fn open_next_level(&mut self) -> bool {
+        let Some(&lowest) = self.delayed.last() else { return false };
+        self.open_level = self.all[lowest].entry.level;
+        while let Some(at) = self.delayed.pop_if(|at| self.all[*at].entry.level == self.open_level) {
+            self.agenda.add(RoundKind::Usual, at);
+        }
+        true
+    }
+
+    /// The entries that may do otherwise in a later round, without a new sighting of a key, go on the agenda.
     fn find_matches(
         &mut self,
         tried: &[usize],
-        round: usize,
-        next: &mut Vec<usize>,
+        (round, kind): (usize, RoundKind),
         runner: &mut Runner<'_, '_, '_, 'p>,
     ) -> Result<Vec<usize>> {
+        let other_kind = if kind == RoundKind::Usual { RoundKind::Deeper } else { RoundKind::Usual };
         let mut matched = Vec::new();
         for &at in tried {
             let candidate = &mut self.all[at];
             let entry = candidate.entry;
-            if !candidate.is_open() || entry.level > self.open_level || entry.excludes_recursion && round > 1 {
+            if !candidate.is_open() || candidate.level() > self.open_level {
                 continue;
             }
-            if entry.activation != Activation::ByKeys || self.keys.test(candidate, runner)? {
+            let sits_out = match kind {
+                RoundKind::Usual => entry.excludes_recursion && self.settings.is_recursive && !candidate.is_held,
+                RoundKind::Deeper => candidate.level() > 0,
+            };
+            if sits_out {
+                self.agenda.add(other_kind, at);
+            } else if candidate.is_held
+                || entry.activation != Activation::ByKeys
+                || self.keys.test(candidate, runner)?
+            {
                 // This stands until the groups, its chance or the budget say otherwise.
                 candidate.verdict = Verdict::Active { round };
                 matched.push(at);
-            } else if entry.has_unindexed_keys {
-                next.push(at);
+            } else if self.keys.has_searched {
+                self.agenda.add_to_both(at);
+            } else if candidate.verdict == Verdict::SecondaryKeysFailed && round > 1 {
+                self.agenda.add(other_kind, at);
             }
         }
         Ok(matched)
     }
 
-    fn activate(&mut self, matched: &[usize], round: usize, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
-        let mut tokens = self.budget.as_ref().map_or(0, |budget| budget.scanned);
-        for &at in matched {
-            let candidate = &mut self.all[at];
-            let entry = candidate.entry;
+    fn activate(&mut self, at: usize, runner: &mut Runner<'_, '_, '_, 'p>) -> Result<()> {
+        let candidate = &mut self.all[at];
+        let entry = candidate.entry;
+        if self.allowance.as_ref().is_some_and(|allowance| allowance.is_used_up) && !entry.ignores_budget {
             candidate.verdict = Verdict::OverBudget;
-            if self.budget.as_ref().is_some_and(|budget| budget.is_used_up) && !entry.ignores_budget {
-                continue;
-            }
-            if entry.probability < 100.0 && runner.context.runtime.random().random::<f64>() * 100.0 >= entry.probability
-            {
-                candidate.verdict = Verdict::FailedRoll;
-                continue;
-            }
-            let content = runner.run(Segment::typed(&entry.content, candidate.origin()))?;
-            if let Some(budget) = &mut self.budget {
-                tokens += tokens_of(content.text(), runner.context.runtime)?;
-                if tokens >= budget.limit && !entry.ignores_budget {
-                    budget.is_used_up = true;
-                    continue;
-                }
-            }
-            candidate.verdict = Verdict::Active { round };
-            runner.meter().charge_bulk(entry.group.len())?;
-            self.groups.taken.extend((!entry.group.is_empty()).then_some(&*entry.group));
-            self.active.push((entry, content));
+            return Ok(());
         }
+        let has_to_roll = entry.probability < 100.0 && !candidate.is_held;
+        if has_to_roll && runner.context.runtime.random().random::<f64>() * 100.0 >= entry.probability {
+            candidate.verdict = Verdict::FailedRoll;
+            return Ok(());
+        }
+        let content = runner.run(Segment::typed(&entry.content, candidate.origin()))?;
+        if let Some(allowance) = &mut self.allowance
+            && !allowance.admits(content.text(), entry.ignores_budget, runner)?
+        {
+            candidate.verdict = Verdict::OverBudget;
+            return Ok(());
+        }
+        if !entry.group.is_empty() {
+            runner.meter().charge_bulk(entry.group.len())?;
+            self.groups.taken.entry(&entry.group).or_insert(at);
+        }
+        self.active.push((entry, content));
         Ok(())
     }
 
-    /// Adds the content of this round to the scan text, and says whether that calls for another round.
-    fn recurses(&mut self, first_new: usize, runner: &mut Runner) -> Result<bool> {
+    /// Adds the content of this round to the scan text.
+    fn scan_content(&mut self, first_new: usize, runner: &mut Runner) -> Result<()> {
         let new = self.active[first_new..].iter().filter(|(entry, _)| !entry.prevents_recursion);
-        let contents: Vec<_> = new.map(|(_, content)| content.text()).collect();
-        if !self.settings.is_recursive
-            || contents.is_empty()
-            || self.budget.as_ref().is_some_and(|budget| budget.is_used_up)
-        {
-            return Ok(false);
+        let contents: Vec<_> = new.clone().map(|(_, content)| content.text()).collect();
+        if let Some(allowance) = &mut self.allowance {
+            allowance.end_round(&contents, runner)?;
         }
-        runner.meter().borrow(contents.iter().map(|content| content.len() + 1).sum())?;
-        let text = contents.join("\n");
-        if let Some(budget) = &mut self.budget {
-            budget.scanned += tokens_of(&text, runner.context.runtime)?;
+        if matches!(contents[..], [] | [""]) {
+            return Ok(());
         }
-        self.keys.scan.add_for_all(&text, runner.meter()).map(|()| true)
+        self.has_content = true;
+        for (number, (_, content)) in new.enumerate() {
+            let piece = (content.origin, content.text());
+            for (book, place) in self.keys.scan.add_other((CONTENT, number > 0), piece, runner.meter())? {
+                self.agenda.add(RoundKind::Usual, self.places[book][place]);
+            }
+        }
+        Ok(())
     }
 }

@@ -9,32 +9,33 @@ use crate::base::error::Result;
 use crate::base::meter::{Meter, Writer};
 use crate::semantics::words::WordIndex;
 use crate::tavern::files::Book;
+use crate::tavern::prompt::origin::Origin;
 
-/// The bit, beside those of an entry's further texts, for the pieces that every entry sees.
-const FOR_ALL: u8 = 1 << 7;
+/// The bits, beside those of an entry's further texts, for the pieces that every entry sees, and for active entries' content.
+pub(super) const FOR_ALL: u8 = 1 << 6;
+pub(super) const CONTENT: u8 = 1 << 7;
 
-/// What an entry sees: how many messages, and which further texts.
+/// What an entry sees: how many messages, and the bits of the other pieces. At depth 0 it sees nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Reach {
     pub depth: usize,
-    pub further_texts: u8,
+    pub bits: u8,
 }
 
-#[derive(Clone, Copy)]
-enum Place {
+/// They sort as they stand in the scan text.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Piece {
     /// By its depth.
-    Message(usize),
-    /// By its bit.
-    Other(u8),
+    Message(u32),
+    Other(u32),
 }
 
-impl Reach {
-    fn has(self, place: Place) -> bool {
-        match place {
-            Place::Message(depth) => depth < self.depth,
-            Place::Other(bit) => self.depth > 0 && (self.further_texts | FOR_ALL) & bit != 0,
-        }
-    }
+struct Other<'p> {
+    bit: u8,
+    origin: Origin<'p>,
+    text: String,
+    /// Whether only LF parts it from the one before, as within the content of one round.
+    continues: bool,
 }
 
 /// Where a key has been found: the least depth of a message, and the bits of the other pieces.
@@ -42,6 +43,8 @@ impl Reach {
 struct Sighting {
     depth: u32,
     bits: u8,
+    /// The first piece with [`FOR_ALL`], and the first with [`CONTENT`].
+    first: [u32; 2],
 }
 
 struct Search<'p> {
@@ -50,15 +53,50 @@ struct Search<'p> {
     sightings: Vec<[Sighting; 2]>,
 }
 
+/// All that is in one reach. Each block of it starts with U+0001, and LF joins the pieces.
+#[derive(Default)]
+pub(super) struct Joined {
+    pub text: String,
+    /// Each piece, with where it starts and where its block does.
+    starts: Vec<(Piece, usize, usize)>,
+    /// How many of the other pieces it has been brought up to.
+    others: usize,
+}
+
+impl Joined {
+    pub fn piece_at(&self, offset: usize) -> Piece {
+        let after = self.starts.partition_point(|&(_, start, _)| start <= offset);
+        self.starts.get(after.saturating_sub(1)).map_or(Piece::Message(0), |&(piece, _, _)| piece)
+    }
+
+    /// Where the block of this piece starts, or else of the last before it.
+    pub fn block_of(&self, piece: Piece) -> usize {
+        let after = self.starts.partition_point(|&(known, _, _)| known <= piece);
+        after.checked_sub(1).map_or(0, |at| self.starts[at].2)
+    }
+
+    fn push(&mut self, piece: Piece, (text, continues): (&str, bool), is_lower: bool, meter: &mut Meter) -> Result<()> {
+        meter.allocate(64)?;
+        let start = if piece == Piece::Message(0) { 0 } else { self.text.len() };
+        let block = self.starts.last().filter(|_| continues).map_or(start, |&(_, _, block)| block);
+        self.starts.push((piece, start, block));
+        let mut out = Writer::new(&mut self.text, meter);
+        if piece != Piece::Message(0) {
+            out.push_str(if continues { "\n" } else { "\n\u{1}" })?;
+        }
+        if is_lower { crate::semantics::text::write_lower(&mut out, text) } else { out.push_str(text) }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Scan<'p> {
-    pieces: Vec<(Place, String)>,
+    /// From the newest, each with the entries whose keys no newer one has.
+    messages: Vec<(Origin<'p>, String, Vec<(usize, usize)>)>,
+    others: Vec<Other<'p>>,
     /// For each book: in lower case and as typed, if an entry needs that.
     searches: Vec<(&'p Book, [Option<Search<'p>>; 2])>,
-    /// For each reach, in lower case and not: the text, and how many pieces it has been brought up to.
-    joined: HashMap<(Reach, bool), (String, usize)>,
-    /// The entries whose keys have been found in a new place, each as its book and its place there.
-    pub stirred: Vec<(usize, usize)>,
+    /// For each reach, in lower case and not.
+    joined: HashMap<(Reach, bool), Joined>,
 }
 
 impl<'p> Scan<'p> {
@@ -69,7 +107,7 @@ impl<'p> Scan<'p> {
         for is_case_sensitive in [false, true] {
             if cases[usize::from(is_case_sensitive)] && !book.words.is_empty() {
                 let index = book.index(is_case_sensitive, meter)?;
-                let sightings = vec![[Sighting { depth: u32::MAX, bits: 0 }; 2]; index.terms()];
+                let sightings = vec![[Sighting { depth: u32::MAX, bits: 0, first: [0; 2] }; 2]; index.terms()];
                 searches[usize::from(is_case_sensitive)] = Some(Search { index, sightings });
             }
         }
@@ -77,73 +115,117 @@ impl<'p> Scan<'p> {
         Ok(())
     }
 
-    /// These three are called in this order, with the newest message first.
-    pub fn add_message(&mut self, depth: usize, text: &str, meter: &mut Meter) -> Result<()> {
-        self.add(Place::Message(depth), text, meter)
+    pub fn message_count(&self) -> usize {
+        self.messages.len()
     }
 
-    pub fn add_further_text(&mut self, number: usize, text: &str, meter: &mut Meter) -> Result<()> {
-        if text.is_empty() { Ok(()) } else { self.add(Place::Other(1 << number), text, meter) }
-    }
-
-    pub fn add_for_all(&mut self, text: &str, meter: &mut Meter) -> Result<()> {
-        if text.is_empty() { Ok(()) } else { self.add(Place::Other(FOR_ALL), text, meter) }
-    }
-
-    fn add(&mut self, place: Place, text: &str, meter: &mut Meter) -> Result<()> {
-        meter.allocate(64 + text.len())?;
-        let lower = lower_case(text, meter)?;
-        meter.charge(self.searches.len())?;
-        for (number, (book, searches)) in self.searches.iter_mut().enumerate() {
-            for (search, text) in searches.iter_mut().zip([&lower, text]) {
-                let Some(Search { index, sightings }) = search else { continue };
-                let before = self.stirred.len();
-                index.search(text, meter, |term, is_whole| {
-                    let known = sightings[term];
-                    for sighting in &mut sightings[term][..1 + usize::from(is_whole)] {
-                        match place {
-                            Place::Message(depth) => sighting.depth = sighting.depth.min(depth as u32),
-                            Place::Other(bit) => sighting.bits |= bit,
-                        }
-                    }
-                    if sightings[term] != known {
-                        let entries = index.words_of(term).iter().map(|&word| book.words[word as usize].1 as usize);
-                        self.stirred.extend(entries.map(|entry| (number, entry)));
-                    }
-                })?;
-                meter.charge(self.stirred.len() - before)?;
-            }
-        }
-        meter.release(lower.len());
-        self.pieces.push((place, text.into()));
+    /// Adds the next older message. It must be there before a reach that holds it is joined.
+    pub fn add_message(&mut self, origin: Origin<'p>, text: &str, meter: &mut Meter) -> Result<()> {
+        let depth = self.messages.len() as u32;
+        let stirred = self.search(text, meter, |sighting| sighting.depth = sighting.depth.min(depth))?;
+        self.messages.push((origin, text.into(), stirred));
         Ok(())
     }
 
-    /// Whether a key of a book's index is in reach.
-    pub fn has_word(&self, (book, word): (usize, u32), is_case_sensitive: bool, is_whole: bool, reach: Reach) -> bool {
-        self.searches[book].1[usize::from(is_case_sensitive)].as_ref().is_some_and(|search| {
-            let Sighting { depth, bits } = search.sightings[search.index.term_of(word)][usize::from(is_whole)];
-            depth != u32::MAX && reach.has(Place::Message(depth as usize)) || reach.has(Place::Other(bits))
+    /// The entries with a key that is first found at this depth, each as its book and its place there.
+    pub fn stirred_at(&self, depth: usize) -> &[(usize, usize)] {
+        self.messages.get(depth).map_or(&[], |(_, _, stirred)| stirred)
+    }
+
+    /// Pieces are added in the order of their bits. It gives the entries whose keys were not in such a piece before.
+    pub fn add_other(
+        &mut self,
+        (bit, continues): (u8, bool),
+        (origin, text): (Origin<'p>, &str),
+        meter: &mut Meter,
+    ) -> Result<Vec<(usize, usize)>> {
+        let place = self.others.len() as u32;
+        self.others.push(Other { bit, origin, text: text.into(), continues });
+        self.search(text, meter, |sighting| {
+            if bit >= FOR_ALL && sighting.bits & bit == 0 {
+                sighting.first[usize::from(bit == CONTENT)] = place;
+            }
+            sighting.bits |= bit;
         })
     }
 
-    /// All that is in reach. Each piece starts with U+0001, and LF joins them.
-    pub fn text(&mut self, reach: Reach, is_lower: bool, meter: &mut Meter) -> Result<&str> {
-        let (text, done) = self.joined.entry((reach, is_lower)).or_default();
-        meter.charge(4 + self.pieces.len() - *done)?;
-        if text.is_empty() && reach.depth > 0 {
+    fn search(&mut self, text: &str, meter: &mut Meter, note: impl Fn(&mut Sighting)) -> Result<Vec<(usize, usize)>> {
+        meter.allocate(128 + text.len())?;
+        let lower = lower_case(text, meter)?;
+        meter.charge(self.searches.len())?;
+        let mut stirred = Vec::new();
+        for (number, (book, searches)) in self.searches.iter_mut().enumerate() {
+            for (search, text) in searches.iter_mut().zip([&lower, text]) {
+                let Some(Search { index, sightings }) = search else { continue };
+                index.search(text, meter, |term, is_whole| {
+                    let known = sightings[term];
+                    sightings[term][..1 + usize::from(is_whole)].iter_mut().for_each(&note);
+                    if sightings[term] != known {
+                        let entries = index.words_of(term).iter().map(|&word| book.words[word as usize].1 as usize);
+                        stirred.extend(entries.map(|entry| (number, entry)));
+                    }
+                })?;
+            }
+        }
+        meter.release(lower.len());
+        meter.allocate(2 * size_of_val(&stirred[..])).map(|()| stirred)
+    }
+
+    /// The first piece in reach that has a word of a book's index.
+    #[inline]
+    pub fn find_word(
+        &self,
+        (book, word): (usize, u32),
+        is_case_sensitive: bool,
+        is_whole: bool,
+        reach: Reach,
+    ) -> Option<Piece> {
+        let search = self.searches[book].1[usize::from(is_case_sensitive)].as_ref()?;
+        let Sighting { depth, bits, first } = search.sightings[search.index.term_of(word)][usize::from(is_whole)];
+        match bits & reach.bits {
+            _ if depth != u32::MAX && (depth as usize) < reach.depth => Some(Piece::Message(depth)),
+            seen if seen == 0 || reach.depth == 0 => None,
+            CONTENT => Some(Piece::Other(first[1])),
+            seen if seen % FOR_ALL == 0 => Some(Piece::Other(first[0])),
+            seen => self.others.iter().position(|other| other.bit & seen != 0).map(|at| Piece::Other(at as u32)),
+        }
+    }
+
+    pub fn origin_of(&self, piece: Piece) -> Option<Origin<'p>> {
+        match piece {
+            Piece::Message(depth) => self.messages.get(depth as usize).map(|(origin, _, _)| *origin),
+            Piece::Other(at) => self.others.get(at as usize).map(|other| other.origin),
+        }
+    }
+
+    pub fn joined(&mut self, reach: Reach, is_lower: bool, meter: &mut Meter) -> Result<&Joined> {
+        let joined = self.joined.entry((reach, is_lower)).or_default();
+        meter.charge(4 + self.others.len() - joined.others)?;
+        if reach.depth == 0 {
+            return Ok(joined);
+        }
+        if joined.text.is_empty() {
             meter.allocate(128)?;
-            text.push('\u{1}');
+            joined.text.push('\u{1}');
+            for (depth, (_, text, _)) in (0..).zip(&self.messages).take(reach.depth) {
+                joined.push(Piece::Message(depth), (text, false), is_lower, meter)?;
+            }
         }
-        for (place, piece) in self.pieces[*done..].iter().filter(|(place, _)| reach.has(*place)) {
-            let lower = if is_lower { Some(lower_case(piece, meter)?) } else { None };
-            let mut out = Writer::new(text, meter);
-            out.push_str(if let Place::Message(0) = place { "" } else { "\n\u{1}" })?;
-            out.push_str(lower.as_ref().unwrap_or(piece))?;
-            meter.release(lower.map_or(0, |lower| lower.len()));
+        for at in joined.others..self.others.len() {
+            let Other { bit, text, continues, .. } = &self.others[at];
+            if bit & reach.bits != 0 {
+                joined.push(Piece::Other(at as u32), (text, *continues), is_lower, meter)?;
+            }
         }
-        *done = self.pieces.len();
-        Ok(text)
+        joined.others = self.others.len();
+        Ok(joined)
+    }
+
+    /// Frees the joined texts, whose reaches have passed.
+    pub fn forget_joined(&mut self, meter: &mut Meter) {
+        for (_, joined) in self.joined.drain() {
+            meter.release(joined.text.len() + 64 * joined.starts.len());
+        }
     }
 }
 

@@ -5,7 +5,8 @@
 
 import { fileIn, isChatFile, jsonOf, valueAt } from "./workspace.js";
 
-const FORMATS = ["new_chat_prompt", "new_example_chat_prompt", "personality_format", "scenario_format", "wi_format", "send_if_empty", "assistant_prefill"];
+const FORMATS = ["new_chat_prompt", "new_example_chat_prompt", "personality_format", "scenario_format", "wi_format", "send_if_empty", "assistant_prefill",
+  "assistant_impersonation", "impersonation_prompt", "continue_nudge_prompt", "new_group_chat_prompt", "group_nudge_prompt"];
 const CARD_FIELDS = ["description", "personality", "scenario", "mes_example", "system_prompt", "post_history_instructions", "creator_notes", "name", "character_version", "first_mes"];
 const OLD_NAMES = { name: "char_name", creator_notes: "creatorcomment", description: "char_persona", scenario: "world_scenario", mes_example: "example_dialogue", first_mes: "char_greeting" };
 const MARKERS = new Set(["charDescription", "charPersonality", "scenario", "personaDescription", "dialogueExamples", "chatHistory", "worldInfoBefore", "worldInfoAfter"]);
@@ -41,20 +42,41 @@ function* prompts(json) {
   }
 }
 
+/** What each format calls the fields of a lore entry. An entry is on unless `off` is set, or else unless `on` is false. */
+const LORE_FIELDS = {
+  book: { name: "comment", content: "content", keys: "key", secondary: "keysecondary", off: "disable" },
+  card: { name: "comment", content: "content", keys: "keys", secondary: "secondary_keys", on: "enabled" },
+  novelAi: { name: "displayName", content: "text", keys: "keys", on: "enabled", isForeign: true },
+  agnai: { name: "name", content: "entry", keys: "keywords", on: "enabled", isForeign: true },
+  risu: { name: "comment", content: "content", keys: "key", secondary: "secondkey", isForeign: true },
+};
+
+function foreignFields(json) {
+  if ("lorebookVersion" in json) return LORE_FIELDS.novelAi;
+  if (json.kind === "memory") return LORE_FIELDS.agnai;
+  return json.type === "risu" ? LORE_FIELDS.risu : null;
+}
+
 function* entries(json, path, about) {
   const all = valueAt(json, path) ?? {};
+  const foreign = about.file === "card" ? null : foreignFields(json);
+  const ownId = (entry) => entry?.id ?? entry?.uid;
+  const taken = new Set(list(all).map(ownId).filter((id) => id != null).map(String));
   for (const [step, entry] of Array.isArray(all) ? all.entries() : Object.entries(all)) {
     if (typeof entry !== "object" || !entry) continue;
-    const isOfCard = about.file === "card" || ("keys" in entry && !("key" in entry));
-    const [id, keys] = [String(Array.isArray(all) ? (entry.id ?? entry.uid ?? step) : step), isOfCard ? "keys" : "key"];
-    const name = named(entry.comment, String(list(entry[keys])[0] ?? `entry ${id}`));
-    const lines = (label, member) => ({ label, path: [...path, step, member], isList: true, fields: [`${cut(name, 100)}, a key`, cut(name, 200)] });
-    const texts = [
-      { label: "Content", path: [...path, step, "content"], fields: [cut(name, 200)] },
-      lines("Keys, one on a line", keys),
-      lines("Secondary keys", isOfCard ? "secondary_keys" : "keysecondary"),
-    ];
-    const toggle = { path: [...path, step, isOfCard ? "enabled" : "disable"], isOn: isOfCard ? Boolean(entry.enabled) : !entry.disable, isInverted: !isOfCard };
+    const fields = foreign ?? LORE_FIELDS[about.file === "card" || ("keys" in entry && !("key" in entry)) ? "card" : "book"];
+    const hasIds = Array.isArray(all) && !foreign;
+    let id = String(hasIds ? (ownId(entry) ?? step) : step);
+    while (hasIds && ownId(entry) == null && taken.has(id)) id += "+";
+    const name = named(entry[fields.name], String(list(entry[fields.keys])[0] ?? `entry ${id}`));
+    const keys = (label, member) => {
+      const isList = typeof entry[member] !== "string";
+      return { label: label + (isList ? ", one on a line" : ", with commas between"), path: [...path, step, member], isList, fields: [`${cut(name, 100)}, a key`, cut(name, 200)] };
+    };
+    const texts = [{ label: "Content", path: [...path, step, fields.content], fields: [cut(name, 200)] }, keys("Keys", fields.keys)];
+    if (fields.secondary) texts.push(keys("Secondary keys", fields.secondary));
+    const isOn = fields.off ? !entry[fields.off] : Boolean(entry[fields.on] ?? fields.isForeign);
+    const toggle = (fields.off ?? fields.on) && { path: [...path, step, fields.off ?? fields.on], isOn, isInverted: Boolean(fields.off) };
     yield { kind: "lore", key: keyOf({ kind: "lore", file: about.file, id }), name, group: about.group, slot: about.slot, texts, toggle };
   }
 }
@@ -108,7 +130,8 @@ function* all(work) {
   if (work.preset) yield* ofPreset(jsonOf(work.preset));
   if (work.card) yield* ofCard(jsonOf(work.card));
   for (const [at, file] of work.lorebooks.entries()) {
-    yield* entries(jsonOf(file), jsonOf(file).entries ? ["entries"] : ["data", "entries"], { file: at, slot: ["lorebooks", at], group: `Lore: ${file.name}` });
+    const inData = Array.isArray(jsonOf(file).data) ? ["data"] : ["data", "entries"];
+    yield* entries(jsonOf(file), jsonOf(file).entries ? ["entries"] : inData, { file: at, slot: ["lorebooks", at], group: `Lore: ${file.name}` });
   }
   let count = 0;
   for (const [at, file] of work.scripts.entries()) {

@@ -97,7 +97,7 @@ function Conversation() {
     ${variables}
     <${Field} id="persona" label="Persona" />
     <${Field} id="note" label="Author’s note" />
-    <${Field} id="settings" label="Settings, as a JSON object" hint='Such as {"budget": true}' />
+    <${Field} id="settings" label="Settings, as a JSON object" hint='Such as {"openai_max_context": 32000}' />
   </details>`;
   return html`<section id="conversation" aria-label="The conversation">
     ${work.mode !== "code" && html`<div class="line">

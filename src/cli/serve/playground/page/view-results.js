@@ -76,7 +76,7 @@ function Prompt({ result }) {
   if (!result.messages) return html`<h2>Prompt</h2><p class="faint">${result.problems ? "It could not be built. See the problems." : ""}</p>`;
   const budget = result.token_budget === null ? "" : ` of ${number(result.token_budget)}`;
   return html`
-    <h2>Prompt <small id="total" role="status">${counted(result.messages.length, "message")}, about ${number(result.tokens)}${budget} tokens</small></h2>
+    <h2>Prompt <small id="total" role="status">${counted(result.messages.length, "message")}, ${number(result.tokens)}${budget} tokens</small></h2>
     ${result.unapplied.length > 0 && html`<p class="faint">SillyTavern would also apply ${result.unapplied.join(", ")}.</p>`}
     ${state.lastChange && html`<${LastChange} ...${state.lastChange} />`}
     <div id="reasons"><${Reasons} result=${result} /></div>
