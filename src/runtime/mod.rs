@@ -252,7 +252,7 @@ impl Scratch {
         fn new() -> Box<Scratch> {
             Box::default()
         }
-        SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_else(new)
+        if let Ok(Some(kept)) = SCRATCH.try_with(Cell::take) { kept } else { new() }
     }
 
     #[inline(always)]

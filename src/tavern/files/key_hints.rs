@@ -132,5 +132,5 @@ pub(crate) fn stays_in_one_piece(pattern: &str, flags: Flags) -> bool {
             _ => {}
         }
     }
-    !pattern.contains("[^") && !(may_match_mark && may_match_lf)
+    !(pattern.contains("[^") || may_match_mark && may_match_lf)
 }

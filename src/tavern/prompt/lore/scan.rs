@@ -30,6 +30,9 @@ pub(super) enum Piece {
     Other(u32),
 }
 
+/// An entry whose key has been found in a new place, as its book and its place there.
+pub(super) type Stirred = (usize, usize);
+
 struct Other<'p> {
     bit: u8,
     origin: Origin<'p>,
@@ -91,7 +94,7 @@ impl Joined {
 #[derive(Default)]
 pub(super) struct Scan<'p> {
     /// From the newest, each with the entries whose keys no newer one has.
-    messages: Vec<(Origin<'p>, String, Vec<(usize, usize)>)>,
+    messages: Vec<(Origin<'p>, String, Vec<Stirred>)>,
     others: Vec<Other<'p>>,
     /// For each book: in lower case and as typed, if an entry needs that.
     searches: Vec<(&'p Book, [Option<Search<'p>>; 2])>,
@@ -127,8 +130,8 @@ impl<'p> Scan<'p> {
         Ok(())
     }
 
-    /// The entries with a key that is first found at this depth, each as its book and its place there.
-    pub fn stirred_at(&self, depth: usize) -> &[(usize, usize)] {
+    /// The entries with a key that is first found at this depth.
+    pub fn stirred_at(&self, depth: usize) -> &[Stirred] {
         self.messages.get(depth).map_or(&[], |(_, _, stirred)| stirred)
     }
 
@@ -138,7 +141,7 @@ impl<'p> Scan<'p> {
         (bit, continues): (u8, bool),
         (origin, text): (Origin<'p>, &str),
         meter: &mut Meter,
-    ) -> Result<Vec<(usize, usize)>> {
+    ) -> Result<Vec<Stirred>> {
         let place = self.others.len() as u32;
         self.others.push(Other { bit, origin, text: text.into(), continues });
         self.search(text, meter, |sighting| {
@@ -149,7 +152,7 @@ impl<'p> Scan<'p> {
         })
     }
 
-    fn search(&mut self, text: &str, meter: &mut Meter, note: impl Fn(&mut Sighting)) -> Result<Vec<(usize, usize)>> {
+    fn search(&mut self, text: &str, meter: &mut Meter, note: impl Fn(&mut Sighting)) -> Result<Vec<Stirred>> {
         meter.allocate(128 + text.len())?;
         let lower = lower_case(text, meter)?;
         meter.charge(self.searches.len())?;
