@@ -55,7 +55,7 @@ def preset(squashes):
     ]
     markers = [{"identifier": name, "name": name, "marker": True} for name in MARKERS]
     order = [{"identifier": prompt["identifier"], "enabled": True} for prompt in prompts + markers]
-    whole = {"squash_system_messages": squashes, "prompts": prompts + markers, "prompt_order": [{"character_id": 100001, "order": order}]}
+    whole = {"openai_max_context": 1_000_000, "squash_system_messages": squashes, "prompts": prompts + markers, "prompt_order": [{"character_id": 100001, "order": order}]}
 
     def saved():
         return json.dumps(whole, indent=4, ensure_ascii=False).encode()

@@ -87,7 +87,7 @@ def test_the_tokens_are_those_that_the_engine_counts(page, serve):
     tokens = [message["tokens"] for message in response["explanation"]["messages"]]
     expect(sent(page)).to_have_text([message["content"] for message in response["messages"]])
     expect(page.locator("#messages small")).to_have_text([f"{count} tokens" for count in tokens])
-    expect(page.locator("#total")).to_have_text(f"{len(tokens)} messages, about {response['explanation']['tokens']} tokens")
+    expect(page.locator("#total")).to_have_text(f"{len(tokens)} messages, {response['explanation']['tokens']} of {response['explanation']['token_budget']:,} tokens")
     expect(page.locator("#items small").first).to_have_text(str(tokens[0]))
 
     page.select_option("#group", "The card’s texts")
@@ -101,8 +101,6 @@ def test_it_says_what_is_not_sent_and_why(page):
     history = [{"role": "user", "content": "An old tale. " * 50}, {"role": "assistant", "content": "<think>Hm.</think>Go on."}]
     open_files(page, preset(prompts, openai_max_context=100, openai_max_tokens=10), file("history.json", history))
     open_files(page, *EVERY_KIND[2:4])
-    page.locator("#conversation summary").click()
-    page.fill("#settings", '{"budget": true}')
     expect(page.locator("#total")).to_contain_text("of 90 tokens")
     expect(sent(page)).to_have_text(["[Start a new Chat]", "Go on."])
 
