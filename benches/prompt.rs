@@ -221,14 +221,14 @@ fn main() {
 /// Each turn brings a message and a reply that have never been counted. The context holds the preset and half the shorter chat.
 fn further_turns(engine: &Engine, preset: &Preset, histories: [&Json; 2]) {
     let uncounted = chat(200, histories[0], USUAL).set("budget", false).unwrap();
+    let started = Instant::now();
     let explained = engine.respond(&Request::prompt(preset, &uncounted).options(Options::new().explain(true)));
+    println!("\nLoading the tokenizer and counting all of it for the first time takes {:.0?}.", started.elapsed());
     let tokens = explained.explanation().unwrap().get("tokens").unwrap().as_i64().unwrap();
     let [without_budget] = race([&|| drop(black_box(engine.respond(&Request::prompt(preset, &uncounted))))]);
-    println!("\nWithout a budget, the prompt of {tokens} tokens takes {:.0} µs.\n", without_budget / 1000.0);
-    println!(
-        "| Messages | Cut | The first turn (µs) | A further turn (µs) | With `Chat::next` (µs) | Against no budget |"
-    );
-    println!("|--:|--:|--:|--:|--:|--:|");
+    println!("Without a budget, the prompt of {tokens} tokens takes {:.0} µs.\n", without_budget / 1000.0);
+    println!("| Messages | Cut | A further turn (µs) | With `Chat::next` (µs) | Against no budget |");
+    println!("|--:|--:|--:|--:|--:|");
     let author = &mut Author(3);
     for history in histories {
         let mut chat = chat(200, history, USUAL).set("openai_max_context", tokens - 10_000).unwrap();
@@ -243,13 +243,9 @@ fn further_turns(engine: &Engine, preset: &Preset, histories: [&Json; 2]) {
             times.push([built, started.elapsed()].map(|time| time.as_secs_f64() * 1e6));
             cut = response.cut().unwrap().messages;
         }
-        let [first, _] = times.remove(0);
         times.sort_by(|a, b| a[0].total_cmp(&b[0]));
         let ([turn, with_next], count) = (times[times.len() / 2], history.as_array().unwrap().len());
-        println!(
-            "| {count} | {cut} | {first:.0} | {turn:.0} | {with_next:.0} | {:.2}x |",
-            turn * 1000.0 / without_budget
-        );
+        println!("| {count} | {cut} | {turn:.0} | {with_next:.0} | {:.2}x |", turn * 1000.0 / without_budget);
     }
 }
 

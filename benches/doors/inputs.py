@@ -25,7 +25,7 @@ def text(size: int) -> str:
 
 def preset_of(prompts: list[Json], **more: Any) -> Json:
     order = [{"identifier": prompt["identifier"], "enabled": True} for prompt in prompts]
-    return {"prompts": prompts, "prompt_order": [{"character_id": 100001, "order": order}], **more}
+    return {"prompts": prompts, "prompt_order": [{"character_id": 100001, "order": order}], "openai_max_context": 10_000_000, **more}
 
 
 def preset(size: int) -> Json:

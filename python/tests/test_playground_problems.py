@@ -8,7 +8,7 @@ pytest_plugins = ["test_playground_fixtures"]
 
 def test_a_click_on_a_finding_selects_it_in_its_file(page):
     card = {"name": "Odo", "scenario": "A ferry, {{scenaro}}."}
-    lorebook = {"entries": {"0": {"comment": "Tide", "key": ["tide", "/(/"], "content": "It turns."}}}
+    lorebook = {"entries": {"0": {"comment": "Tide", "key": ["tide", "/(/"], "content": "It turns.", "position": 0}}}
     prompts = {"a": {"name": "Twin", "content": "Fine, {{chra}}."}, "b": {"name": "Twin", "content": "One\r\n🙂 two {{usre}}"}}
     open_files(page, preset(prompts), file("odo.json", card), file("tides.json", lorebook))
     for field, slip in [("text-0", "{{usre}}"), ("text-0", "{{scenaro}}"), ("text-1", "/(/"), ("text-0", "{{chra}}")]:

@@ -86,6 +86,8 @@ const LISTED: usize = 18;
 /// What is worked out from [`VARIABLES`] once.
 struct Constants {
     keys: [Key<'static>; VARIABLES.len()],
+    /// Those of the variables that are data. Every read of a variable asks.
+    data_keys: Vec<Key<'static>>,
     default_user: Arc<str>,
 }
 
@@ -95,12 +97,20 @@ fn constants() -> &'static Constants {
 }
 
 fn work_out() -> Constants {
-    Constants { keys: VARIABLES.map(|(name, _)| Key::new(name)), default_user: "User".into() }
+    let is_data = |fact: &Fact| matches!(fact, Fact::User | Fact::Last(_) | Fact::AllText | Fact::UnsentInput);
+    Constants {
+        keys: VARIABLES.map(|(name, _)| Key::new(name)),
+        data_keys: VARIABLES.iter().filter(|(_, fact)| is_data(fact)).map(|(name, _)| Key::new(name)).collect(),
+        default_user: "User".into(),
+    }
+}
+
+fn place_of(name: Key, keys: &[Key]) -> Option<usize> {
+    keys.iter().position(|key| key.hash == name.hash && name.is(|| Some(key.text.as_bytes())))
 }
 
 fn fact_named(name: Key) -> Option<Fact> {
-    let is_named = |key: &Key| key.hash == name.hash && name.is(|| Some(key.text.as_bytes()));
-    match constants().keys.iter().position(is_named) {
+    match place_of(name, &constants().keys) {
         Some(at) => Some(VARIABLES[at].1),
         None => Some(Fact::Greeting(name.name().strip_prefix(GREETING)?.strip_prefix('_')?.parse().ok()?)),
     }
@@ -177,6 +187,6 @@ impl Supply for Chat {
     }
 
     fn is_data(&self, name: Key) -> bool {
-        matches!(fact_named(name), Some(Fact::User | Fact::Last(_) | Fact::AllText | Fact::UnsentInput))
+        place_of(name, &constants().data_keys).is_some()
     }
 }
