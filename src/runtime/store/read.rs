@@ -232,6 +232,12 @@ impl Store<'_> {
         heap: &mut Heap,
         meter: &mut Meter,
     ) -> Result<Option<Val>> {
+        if scope == Scope::Local
+            && self.state.hides_supply
+            && let Some(text) = self.written_text(name, heap)
+        {
+            return Ok(Some(text));
+        }
         let found = match (scope, self.inputs.lookup) {
             (Scope::Local, _) if self.state.hides_supply => self.unsupplied(name, heap, meter),
             (Scope::Local, None) => self.local(name, heap, meter),

@@ -137,6 +137,16 @@ impl Store<'_> {
         *self.state.taint.bits[scope as usize].get(at)?
     }
 
+    /// A text that the run has stored in a local variable, whose read is noted in the same probe.
+    #[inline(always)]
+    pub(super) fn written_text(&mut self, name: Key, heap: &Heap) -> Option<Val> {
+        let (at, found) = entry(self.state.overlay.locals.view(), name, heap)?;
+        let Val::Str(_) = found.value else { return None };
+        let taint = &mut self.state.taint;
+        taint.has_read_data |= (*taint.bits[Scope::Local as usize].get(at)?)?;
+        Some(found.value)
+    }
+
     /// To be called when a variable has been found to hold `value`.
     #[inline(always)]
     pub(super) fn note_read(&mut self, scope: Scope, name: Key, value: Option<Val>, heap: &Heap) {

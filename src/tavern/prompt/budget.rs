@@ -3,6 +3,7 @@
 use super::history::{Form, History};
 use super::message::Message;
 use super::runner::Runner;
+use super::segment::Trust;
 use super::tokens::{MESSAGE_TOKENS, PROMPT_TOKENS};
 use crate::base::error::{Result, fail};
 
@@ -104,6 +105,15 @@ impl<'m> Budget<'m> {
         newest: Option<usize>,
         runner: &mut Runner<'_, '_, '_, 'p>,
     ) -> Result<usize> {
+        if messages.iter().all(|message| message.content.trust == Trust::Data) {
+            let most = self.most_uncounted
+                + messages.iter().map(|message| most_tokens_of(message, self.history)).sum::<usize>();
+            if self.limit.is_none_or(|limit| runner.counter.surely_fits(self.counted + most, limit)) {
+                self.uncounted.extend(&*messages);
+                self.most_uncounted = most;
+                return Ok(0);
+            }
+        }
         let (mut first_kept, mut together) = (messages.len(), Vec::<&Message>::new());
         while let Some((message, earlier)) = std::mem::take(&mut messages).split_last_mut() {
             messages = earlier;

@@ -36,7 +36,8 @@ impl Renderer<'_, '_, '_> {
             return Ok(());
         }
         let start = self.out.len();
-        match self.context.scene.as_ref().and_then(|scene| scene.joined_text(name.name())) {
+        let scene = self.context.scene.as_ref().filter(|_| expansion != Expansion::Never);
+        match scene.and_then(|scene| scene.joined_text(name.name())) {
             Some(joined) => self.joined(&joined, span)?,
             None => self.given_name(name, expansion, span)?,
         }

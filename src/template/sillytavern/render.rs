@@ -112,6 +112,9 @@ impl<'a> Machine<'a> for Rendering<'_, '_, '_, 'a> {
             {
                 renderer.out.push(runtime.heap.text(text), &mut runtime.meter)
             }
+            StepKind::Name { site, expansion: Expansion::Never } => {
+                renderer.name(reader.code.path(site).variable(), Expansion::Never, step.span)
+            }
             StepKind::Get { site, scope } => renderer.get(reader, site, scope),
             StepKind::SetTyped(name, text) => renderer.set_typed(unit, name, text),
             StepKind::TestVariable(ref test) => {
