@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import hognose
 
@@ -68,12 +68,13 @@ def for_anthropic(prompt: Prompt, takes_prefill: bool) -> tuple[str, list[Messag
     system: list[str] = []
     messages: list[MessageParam] = []
     for message in prompt["messages"]:
-        role: Literal["user", "assistant"] = "assistant" if message["role"] == "assistant" else "user"
         text = message["content"].strip()
         if text and message["role"] == "system" and not messages:
             system.append(text)
+        elif text and message["role"] == "assistant":
+            messages.append({"role": "assistant", "content": text})
         elif text:
-            messages.append({"role": role, "content": text})
+            messages.append({"role": "user", "content": text})
     if not messages or messages[0]["role"] != "user":
         messages.insert(0, {"role": "user", "content": "[Start a new chat]"})
     prefill = prompt.get("assistant_prefill", "").rstrip()
