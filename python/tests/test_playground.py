@@ -78,6 +78,17 @@ def test_it_fits_a_phone(page):
     expect(page.locator("#files")).to_be_in_viewport()
 
 
+def test_on_a_phone_a_notice_is_small_hides_no_focus_and_goes_away(page):
+    page.set_viewport_size(PHONE)
+    open_files(page, *EVERY_KIND)
+    footer = page.locator("footer").bounding_box()
+    assert footer["height"] < PHONE["height"] / 6
+    page.focus("#input")
+    box = page.locator("#input").bounding_box()
+    assert box["y"] + box["height"] <= footer["y"]
+    expect(page.locator("#notice")).to_be_empty()
+
+
 @pytest.mark.parametrize("scheme, size", [("light", DESKTOP), ("dark", DESKTOP), ("light", PHONE)], ids=["light", "dark", "phone"])
 def test_axe_finds_nothing(page, scheme, size):
     def expect_no_violations():
@@ -95,6 +106,11 @@ def test_axe_finds_nothing(page, scheme, size):
     expect(page.locator("#problems li")).to_have_count(2)
     unfold_all(page)
     expect_no_violations()
+    for group, name in [("Lore: lorebook.json", "The lamp"), ("Scripts: regex.json", "Hide thinking")]:
+        page.select_option("#group", group)
+        button(page, name, "#items").click()
+        page.get_by_text("More fields").click()
+        expect_no_violations()
 
     page.select_option("#workspace", "mistakes")
     expect(page.locator("#problems li")).to_have_count(3)

@@ -1,13 +1,18 @@
 """The playground's workspace: opening, editing and downloading files, and finding them again later."""
 
 import base64
+import io
 import json
 import struct
+import zipfile
 import zlib
 
-from conftest import ROOT
+import PIL.Image
+import pytest
 from playwright.sync_api import expect
 from test_playground_fixtures import EVERY_KIND, EXAMPLES, button, downloaded, file, open_files, preset, sent
+
+from hognose import Card
 
 pytest_plugins = ["test_playground_fixtures"]
 
@@ -16,31 +21,16 @@ DROP = """([name, text]) => {
   dataTransfer.items.add(new File([text], name));
   document.querySelector("main").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
-WRITE_DATABASE = """([version, records]) => new Promise((resolve, reject) => {
-  const request = indexedDB.open("hognose", version);
-  request.onupgradeneeded = () => {
-    const store = request.result.createObjectStore("members");
-    for (const { key, value } of records) store.put(value, key);
-  };
-  request.onsuccess = () => resolve(request.result.close());
-  request.onerror = () => reject(request.error);
-})"""
-READ_DATABASE = """() => new Promise((resolve) => {
-  indexedDB.open("hognose").onsuccess = ({ target: { result: database } }) => {
-    const store = database.transaction("members").objectStore("members");
-    const [keys, values] = [store.getAllKeys(), store.getAll()];
-    values.onsuccess = () => resolve([database.version, keys.result.map((key, at) => ({ key, value: values.result[at] }))]);
-  };
-})"""
-# What version 1 of the page stored. Users have such data, so a later version gets a new sample beside this one.
-STORED = json.loads((ROOT / "python/tests/playground_storage_v1.json").read_text())
 
 
 def png_card(card):
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"tEXt", b"chara\0" + base64.b64encode(json.dumps(card).encode())) + chunk(b"IEND", b"")
+    PIL.Image.new("RGB", (3, 2), "teal").save(picture := io.BytesIO(), "PNG")
+    text = base64.b64encode(json.dumps(card).encode())
+    texts = chunk(b"tEXt", b"chara\0" + text) + chunk(b"zTXt", b"ccv3\0\0" + zlib.compress(text))
+    return picture.getvalue()[:-12] + texts + chunk(b"IEND", b"")
 
 
 def test_each_file_is_replaced_or_removed_alone(page):
@@ -56,7 +46,7 @@ def test_each_file_is_replaced_or_removed_alone(page):
     lorebooks = ["Lorebook: lorebook.json", "Lorebook: more.json"]
     expect(files).to_have_text(["Preset: preset.json", "Card: odo.png", *lorebooks, "Scripts: regex.json", "Chat: chat.jsonl"])
     expect(sent(page).first).to_have_text("Be Odo for Mara.")
-    assert json.loads(downloaded(page, "odo.png"))["description"] == "A ferryman."
+    assert Card(downloaded(page, "odo.png")).name == "Odo"
 
     open_files(page, file("more.json", {"entries": {"0": {"key": ["lit"], "content": "Matches are damp.", "position": 4}}}))
     expect(messages).to_contain_text("Matches are damp.")
@@ -78,8 +68,8 @@ def test_each_file_is_replaced_or_removed_alone(page):
 
 def test_variables_open_as_variables_though_they_hold_macros(page):
     open_files(page, preset({"Turn": "Turn {{.turn}}."}))
-    open_files(page, EXAMPLES / "variables.json")
-    expect(page.locator("#notice")).to_contain_text("as the variables")
+    page.set_input_files("#file", EXAMPLES / "variables.json")
+    button(page, "Open variables.json as the variables").click()
     # Three of the variables stand for the card's fields, which are sent too, as data.
     described = ["{{char}} keeps the harbour ledger, and has known {{user}} for years.", "dry, patient, exact", "{{user}} arrives late at the customs house."]
     expect(sent(page)).to_have_text(["Turn 2.", *described])
@@ -140,69 +130,71 @@ def test_cards_lore_scripts_and_chats_are_edited_and_downloaded_too(page):
     expect(page.locator("#messages")).to_contain_text("She is testing me.")
 
 
-def test_reload_back_and_forward_bring_back_the_work(page):
-    def expect_own_work():
-        expect(sent(page)).to_have_text(["Hello, Mara."])
-        expect(page.locator("#text-0")).to_have_value("Hello, {{user}}.")
+V2_CARD = {"spec": "chara_card_v2", "name": "Odo", "description": "Old.", "data": {"name": "Odo", "description": "Old."}}
 
-    open_files(page, preset({"First": "One.", "Second": "Two."}))
-    page.get_by_label("Switch First").uncheck()
-    button(page, "Second").click()
-    page.fill("#user", "Mara")
-    page.fill("#text-0", "Hello, {{user}}.")
+
+def test_an_edited_png_card_keeps_its_picture_and_both_copies_of_a_text(page):
+    open_files(page, file("odo.png", png_card(V2_CARD)))
+    page.fill("#text-0", "Neu, schön 🙂")
+    expect(sent(page).first).to_have_text("Neu, schön 🙂")
     page.reload()
-    expect_own_work()
-
-    page.select_option("#workspace", "snippet")
-    page.fill("#source", "6 * 7")
-    page.go_back()
-    expect_own_work()
-    page.go_forward()
-    expect(page.locator("#output")).to_have_text("42")
-
-    page.goto(page.url.split("#")[0] + "api/health")
-    page.go_back()
-    expect(page.locator("#output")).to_have_text("42")
-    button(page, "Reset the example").click()
-    expect(page.locator("#output")).to_have_text("Mara is at 22%")
-    page.go_back()
-    expect_own_work()
+    saved = downloaded(page, "odo.png")
+    PIL.Image.open(io.BytesIO(saved)).verify()
+    picture = PIL.Image.open(io.BytesIO(saved))
+    assert (picture.size, picture.getpixel((0, 0))) == ((3, 2), (0, 128, 128))
+    for keyword in ["chara", "ccv3"]:
+        card = json.loads(base64.b64decode(picture.text[keyword]))
+        assert card["description"] == card["data"]["description"] == "Neu, schön 🙂"
 
 
-def test_another_tab_follows_the_work_and_another_browser_sees_none(page, chromium):
-    other_tab = page.context.new_page()
-    other_tab.goto(page.url)
-    expect(other_tab.locator("#messages")).to_be_visible()
-    open_files(page, preset({"Rule": "Private."}))
-    expect(sent(other_tab)).to_have_text(["Private."])
-    with chromium.new_page() as stranger:
-        stranger.goto(page.url)
-        expect(sent(stranger)).to_have_text(["[Start a new Chat]"])
+def test_an_edited_archive_keeps_its_other_files(page):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in [("a.txt", "First."), ("card.json", json.dumps(V2_CARD)), ("assets/z.txt", "Last.")]:
+            archive.writestr(name, text)
+    open_files(page, file("odo.charx", b"\xff\xd8\xff picture" + content.getvalue()))
+    page.fill("#text-0", "New.")
+    saved = downloaded(page, "odo.charx")
+    with zipfile.ZipFile(io.BytesIO(saved)) as archive:
+        assert archive.testzip() is None and [archive.read("a.txt"), archive.read("assets/z.txt")] == [b"First.", b"Last."]
+        assert json.loads(archive.read("card.json"))["data"]["description"] == "New."
+    assert saved.startswith(b"\xff\xd8\xff picturePK") and Card(saved).name == "Odo"
 
 
-def test_it_opens_what_version_1_stored_and_stores_the_same(serve, tab):
-    url = serve().url
-    tab.goto(f"{url}/api/health")
-    tab.evaluate(WRITE_DATABASE, [1, STORED])
-    tab.goto(url)
-    chat = ["[Start a new Chat]", "Come in.", "Is the lamp lit?", "It is night."]
-    expect(sent(tab)).to_have_text(["Ilse greets Mara, who has 42 HP.", "A sailor.", "The lamp burns oil.", *chat])
-    expect(tab.locator("#editor-title")).to_contain_text("The lamp")
-    tab.select_option("#workspace", "snippet")
-    expect(tab.locator("#output")).to_have_text("84")
+@pytest.mark.parametrize("name, content, cause", [
+    ("README.md", b"# Notes\n{{user}}", "it is no preset"),
+    ("sampler.json", b'{"temp": 1, "top_p": 0.9}', "sampler settings"),
+    ("package.json", b'{"version": "1"}', "it is no preset"),
+    ("film.mkv", None, "larger than 48 MiB"),
+])
+def test_a_file_that_is_opened_by_mistake_leaves_the_work_alone(page, tmp_path, name, content, cause):
+    page.select_option("#workspace", "standard")
+    expect(page.locator("#output")).to_contain_text("2. lamp")
+    with (tmp_path / name).open("wb") as stream:
+        stream.write(content) if content else stream.truncate(600 << 20)
+    page.set_input_files("#file", tmp_path / name)
+    expect(page.locator("#notice")).to_contain_text(cause)
+    expect(page.locator("#output")).to_contain_text("2. lamp")
+    expect(button(page, "Undo")).to_have_attribute("aria-disabled", "true")
 
-    tab.fill("#source", "vars['hp'] * 3")
-    expect(tab.locator("#output")).to_have_text("126")
-    expected = [{**record, "value": "vars['hp'] * 3"} if record["key"] == ["snippet", "code"] else record for record in STORED]
-    assert tab.evaluate(READ_DATABASE) == [1, expected]
+
+def test_of_two_presets_at_once_the_second_is_only_offered(page):
+    page.set_input_files("#file", [preset({"Rule": "One."}), {**preset({"Rule": "Two."}), "name": "two.json"}])
+    expect(page.locator("#notice")).to_contain_text("Opened mine.json as the preset. two.json was not opened")
+    expect(sent(page)).to_have_text(["One."])
+    button(page, "Open two.json as the preset").click()
+    expect(sent(page)).to_have_text(["Two."])
 
 
-def test_what_a_later_version_stored_is_left_alone(serve, tab):
-    url = serve().url
-    tab.goto(f"{url}/api/health")
-    tab.evaluate(WRITE_DATABASE, [2, STORED])
-    tab.goto(url)
-    expect(tab.locator("#notice")).to_contain_text("Your work is not saved in this browser")
-    tab.fill("#input", "It still works.")
-    expect(sent(tab).last).to_have_text("It still works.")
-    assert tab.evaluate(READ_DATABASE) == [2, STORED]
+def test_a_file_is_marked_until_its_changes_are_downloaded(page):
+    mark = page.locator("#files .edited")
+    open_files(page, preset({"Rule": "One."}))
+    expect(mark).to_have_count(0)
+    page.fill("#text-0", "Two.")
+    expect(mark).to_have_count(1)
+    button(page, "Undo").click()
+    expect(mark).to_have_count(0)
+    button(page, "Redo").click()
+    page.reload()
+    expect(mark).to_have_count(1)
+    downloaded(page, "mine.json")
+    expect(mark).to_have_count(0)

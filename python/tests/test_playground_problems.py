@@ -88,3 +88,40 @@ def test_work_can_be_downloaded_when_the_server_has_stopped(serve, tab):
     tab.fill("#text-0", "Typed later.")
     expect(tab.locator("#problems")).to_contain_text("The server did not answer")
     assert b"Typed later." in downloaded(tab, "lighthouse.json")
+
+
+def test_f8_goes_to_each_problem_in_turn_as_they_are_mended(page):
+    open_files(page, preset({"Rule": "{{usre}} {{chra}} {{tiem}} {{dtae}}"}))
+    for left, slip in enumerate(["{{usre}}", "{{chra}}", "{{tiem}}"]):
+        expect(page.locator("#problems li")).to_have_count(4 - left)
+        page.keyboard.press("F8")
+        assert selection(page) == ("text-0", slip)
+        page.keyboard.insert_text("x")
+
+
+def test_typing_at_a_missing_colon_or_bracket_mends_it(page):
+    page.select_option("#mode", "code")
+    page.fill("#source", "if 1\n    result = 2")
+    expect(page.locator("#problems")).to_contain_text("expected ':'")
+    page.keyboard.press("F8")
+    page.keyboard.type(":")
+    expect(page.locator("#output")).to_have_text("2")
+    page.fill("#source", "a = max(1, 2\nresult = a")
+    expect(page.locator("#problems")).to_contain_text("line 1, column 8")
+
+
+def test_the_persona_and_the_note_are_checked(page):
+    page.get_by_text("Variables, persona, note").click()
+    for field, slip in [("persona", "{{usre}}"), ("note", "{{chra}}")]:
+        page.fill(f"#{field}", f"Hi, {slip}.")
+        page.locator("#problems li", has_text=slip).get_by_role("button").click()
+        assert selection(page) == (field, slip)
+
+
+def test_it_tries_again_until_a_proxy_lets_it_through(page):
+    page.route("**/api/playground", lambda route: route.fulfill(status=502, body="<h1>Bad Gateway</h1>"))
+    page.fill("#input", "Anyone?")
+    expect(page.locator("#problems")).to_contain_text("the status 502")
+    page.unroute("**/api/playground")
+    expect(sent(page).last).to_have_text("Anyone?")
+    expect(page.locator("#problems li")).to_have_count(0)

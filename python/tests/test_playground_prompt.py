@@ -107,7 +107,7 @@ def test_it_says_what_is_not_sent_and_why(page):
     for title in ["Not sent", "Lore: 0 of 3 active", "Regex scripts"]:
         unfold(page, title)
     expect(page.locator("#left-out li", has_text="Prompt: Lost")).to_contain_text("system_prompt")
-    expect(page.locator("#left-out li", has_text="Chat: message 1")).to_contain_text("budget")
+    expect(page.locator("#cut")).to_have_text("Cut to fit: 1 old message.")
     expect(page.locator("#lore li", has_text="The cellar")).to_contain_text("key")
     expect(page.locator("#scripts del")).to_have_text("<think>Hm.</think>")
     expect(page.locator(".row", has_text="Lost")).to_contain_text("not sent")
@@ -139,3 +139,57 @@ def test_it_shows_what_the_last_change_did_and_who_set_a_variable(page):
     page.get_by_label("Switch End").uncheck()
     expect(changes).to_contain_text(["Removed: Prompt: End"])
     expect(page.get_by_text("The last change")).to_have_text("The last change: 1 part, −6 tokens")
+
+
+def test_a_text_that_a_prompt_prints_is_said_to_be_sent(page):
+    whole = json.loads(preset({"Sheet": "<c>{{description}}</c>", "charDescription": {"marker": True}})["buffer"])
+    whole["prompt_order"][0]["order"][1]["enabled"] = False
+    open_files(page, file("mine.json", whole), file("odo.json", {"name": "Odo", "description": "A ferryman.", "first_mes": ""}))
+    button(page, "Card: description", "#messages").click()
+    expect(page.locator("#whereabouts")).to_contain_text("It is sent with Prompt: Sheet")
+    expect(page.locator("#whereabouts")).not_to_contain_text("Not sent")
+
+
+def test_a_chain_of_lore_can_be_clicked_through(page):
+    page.fill("#input", "Is the lamp lit?")
+    open_files(page, EVERY_KIND[2])
+    button(page, "The supply boat", "#items").click()
+    expect(page.locator("#whereabouts .chain button")).to_have_text(["Lore: The lamp (key “lamp”)", "The user’s next message"])
+    page.locator("#whereabouts .chain button").first.click()
+    expect(page.locator("#editor-title")).to_contain_text("The lamp")
+    page.fill("#input", "Is the clamp on?")
+    expect(page.locator("#whereabouts")).to_contain_text("only inside a longer word")
+
+
+def test_settings_and_the_type_of_turn_are_controls(page):
+    history = [{"role": ["user", "assistant"][number % 2], "content": f"Line {number}."} for number in range(320)]
+    open_files(page, preset({"chatHistory": {"marker": True}}, new_chat_prompt=""), file("history.json", history))
+    page.get_by_text("Settings", exact=True).click()
+    page.locator("#settings").get_by_label("Context, in tokens").fill("320")
+    expect(page.locator("#cut")).to_have_text("Cut to fit: 318 old messages.")
+    expect(page.locator("#size")).to_contain_text("The context is 320 tokens, of which 300 are for the reply.")
+    expect(page.locator("#reasons")).not_to_contain_text("Not sent")
+    page.select_option("#type", "swipe")
+    expect(sent(page)).to_have_text(["Line 317.", "Line 318."])
+    page.get_by_label("Fit the token budget").uncheck()
+    page.select_option("#type", "quiet")
+    page.fill("#quiet", "Mood?")
+    expect(sent(page).last).to_have_text("Mood?")
+
+
+def test_a_template_has_the_open_chat_and_a_late_change_in_a_variable_shows(page):
+    long = "salt " * 200
+    lines = [{"chat_metadata": {"variables": {"log": long}}}, {"name": "Mara", "is_user": True, "mes": "Ahoy."}]
+    assert page.locator("#mode option").nth(1).get_attribute("value") == "standard"
+    page.select_option("#mode", "standard")
+    open_files(page, file("chat.jsonl", "\n".join(map(json.dumps, lines)).encode()))
+    page.fill("#source", "{{lastMessage}} {{len(log)}}{{setvar:log::{{log}}END}}")
+    expect(page.locator("#output")).to_have_text("Ahoy. 1000")
+    expect(page.locator("#changed")).to_contain_text("salt END")
+
+
+def test_a_moved_row_stays_in_sight(page):
+    open_files(page, preset({f"Rule {number}": "Text." for number in range(60)}))
+    for _ in range(30):
+        button(page, "Move down").click()
+    expect(page.locator(".row.chosen")).to_be_in_viewport()

@@ -105,6 +105,8 @@ fn source_that_is_not_python() {
         if 1:↵a = 1
         if 1:↵    a = 1↵  b = 2
         if x↵  y = 1
+        a = max(1, 2↵b = (3)
+        a = max(1, 2↵  b)
         if x = 1: y = 2
         if x: y = 1↵else if z: y = 2
         else: y = 1

@@ -136,9 +136,31 @@ impl Context<'_> {
             Token::Operator(Binary::MatrixMultiply) if previous.is_none() => {
                 not_allowed("decorators are", "write the expression directly")
             }
+            _ if let Some(opener) = self.unclosed_on_an_earlier_line(bad) => {
+                return (error!(Syntax, "{} is never closed", Quoted(self.text(opener))), opener);
+            }
             _ => self.malformed(bad),
         };
         (error, bad)
+    }
+
+    /// The bracket that is open at `bad`, if nothing closes it. The later line is then likely to be right as it is.
+    fn unclosed_on_an_earlier_line(&self, bad: Spanned) -> Option<Spanned> {
+        let opener = self.brackets.last()?.opener;
+        let mut depth = 0_usize;
+        for (_, token, _) in std::iter::once(&bad).chain(&self.after) {
+            match token {
+                Token::OpenParen | Token::OpenBracket | Token::OpenBrace | Token::FieldStart => depth += 1,
+                Token::CloseParen | Token::CloseBracket | Token::CloseBrace | Token::FieldEnd => {
+                    depth = depth.checked_sub(1)?
+                }
+                _ => {}
+            }
+        }
+        // The tokens end early at one that is not valid.
+        let unread = self.source.get(self.after.last().unwrap_or(&bad).2 as usize..)?;
+        let is_earlier = self.source.get(opener.2 as usize..bad.0 as usize)?.contains('\n');
+        (is_earlier && !unread.contains([')', ']', '}'])).then_some(opener)
     }
 
     fn starts_item(&self) -> bool {

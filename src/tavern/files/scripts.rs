@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::fields::{self, holds, loose_text, number};
 use super::switches::switch;
 use super::typed::Typed;
@@ -203,8 +205,12 @@ impl RegexScripts {
 
     fn of(listed: &[Value]) -> Result<Self> {
         let (mut all, mut parts) = (Vec::new(), 0);
+        let mut identifiers = HashSet::default();
         for (place, json) in listed.iter().enumerate() {
-            let script = Script::new(json, place)?;
+            let mut script = Script::new(json, place)?;
+            if !identifiers.insert(script.identifier.clone()) {
+                script.identifier = format!("{}#{place}", script.identifier);
+            }
             parts += script.replacement.len() + script.trims.len();
             fields::check_count(parts, "regex_scripts")?;
             all.push(script);

@@ -20,6 +20,7 @@ pub(super) const NO_ROOM: &str = "it does not fit the token budget";
 #[derive(Default)]
 pub(super) struct Explanation<'p> {
     pub token_budget: Option<usize>,
+    pub context_tokens: Option<usize>,
     /// The tokens of each, if they can be counted, and the messages that were joined to make it.
     pub messages: Vec<(Option<usize>, Vec<Part<'p>>)>,
     pub carried: Carried<'p>,
@@ -110,6 +111,7 @@ impl<'p> Explanation<'p> {
             out.object(|out| {
                 write_count(out.field("tokens"), total);
                 write_count(out.field("token_budget"), self.token_budget);
+                write_count(out.field("context"), self.context_tokens);
                 out.field("messages").list(&self.messages, |out, (tokens, parts)| {
                     out.object(|out| {
                         write_count(out.field("tokens"), *tokens);
@@ -123,6 +125,9 @@ impl<'p> Explanation<'p> {
                     out.object(|out| {
                         origin.write(out);
                         out.field("reason").text(reason);
+                        if *reason == NO_ROOM {
+                            out.field("is_cut").scalar(Val::True);
+                        }
                     });
                 });
                 out.field("lore").list(&self.lore, |out, note| out.object(|out| note.write(out)));

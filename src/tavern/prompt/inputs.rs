@@ -39,6 +39,9 @@ impl<'p> PromptInputs<'p> {
         let context_tokens = settings.context_tokens.unwrap_or(preset.contents.context_tokens);
         let response_tokens = settings.response_tokens.unwrap_or(preset.contents.response_tokens);
         let prompt_tokens = context_tokens.saturating_sub(response_tokens);
+        if let Some(explanation) = &mut runner.explanation {
+            explanation.context_tokens = Some(context_tokens);
+        }
         runner.tell_number("max_context_tokens", context_tokens)?;
         runner.tell_number("max_response_tokens", response_tokens)?;
         runner.tell_number("max_prompt_tokens", prompt_tokens)?;

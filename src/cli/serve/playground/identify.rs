@@ -8,18 +8,23 @@ use serde_json::{Value as Json, json};
 /// `input` has the file's `name`, and the `file` in base64.
 pub fn identify(input: Value) -> Result<Json> {
     let (extension, bytes) = extension_and_bytes(input)?;
+    let mut is_packed = false;
     let (kind, text) = match extension.as_str() {
         "py" => ("code", decode(&bytes)?),
         "jsonl" => ("chat", lines_as_a_list(&bytes)?),
         _ => match File::read(&bytes)? {
             File::Preset(_) => ("preset", as_saved(&bytes)?),
-            File::Card(_) => ("card", as_saved(&bytes).or_else(|_| Card::unpack(&bytes).map(|json| json.to_string()))?),
+            File::Card(_) if let Ok(text) = as_saved(&bytes) => ("card", text),
+            File::Card(_) => {
+                is_packed = true;
+                ("card", Card::unpack(&bytes)?.to_string())
+            }
             File::Lorebook(_) => ("lorebooks", as_saved(&bytes)?),
             File::RegexScripts(_) => ("scripts", as_saved(&bytes)?),
             _ => other(&bytes, &extension)?,
         },
     };
-    Ok(json!({"kind": kind, "text": text}))
+    Ok(json!({"kind": kind, "text": text, "is_packed": is_packed}))
 }
 
 /// Takes the input, so that its copy of a large file is freed before the file is read.
@@ -48,8 +53,17 @@ fn other(bytes: &[u8], extension: &str) -> Result<(&'static str, String)> {
     // The values of variables can hold macros too, so the file's name decides.
     let may_be_a_template = extension != "json" && text.contains("{{");
     match Value::from_json(&text) {
-        Ok(json) if json.items().is_some() && (extension == "json" || Chat::new().history(&json).is_ok()) => {
-            Chat::new().history(&json).map(|_| ("chat", text))
+        Ok(json) if json.items().is_some() && (extension == "json" || Chat::from_value(&json).is_ok()) => {
+            Chat::from_value(&json).map(|_| ("chat", text))
+        }
+        Ok(json)
+            if ["temp", "temperature", "top_p", "top_k", "rep_pen"]
+                .iter()
+                .filter(|name| json.get(name).is_some())
+                .count()
+                > 1 =>
+        {
+            Err(Error::new(ErrorKind::Request, "it is a preset of sampler settings, and has no prompts"))
         }
         Ok(json) if json.entries().is_some() && !may_be_a_template => Ok(("variables", text)),
         Err(_) if let Ok(list) = lines_as_a_list(bytes) => Ok(("chat", list)),

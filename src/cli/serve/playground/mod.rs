@@ -20,16 +20,23 @@ macro_rules! module {
 }
 
 /// The route, the type and the text of each file of the page.
-pub const FILES: [(&str, &str, &str); 19] = [
+pub const FILES: [(&str, &str, &str); 28] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/playground.css", "text/css; charset=utf-8", include_str!("page/playground.css")),
     ("/playground.js", SCRIPT, include_str!("page/playground.js")),
+    module!("authoring.js"),
+    module!("blanks.js"),
     module!("changes.js"),
+    module!("controls.js"),
     module!("examples.js"),
+    module!("fields.js"),
     module!("files.js"),
+    module!("history.js"),
     module!("items.js"),
+    module!("journal.js"),
     module!("json-text.js"),
     module!("navigation.js"),
+    module!("packing.js"),
     module!("server.js"),
     module!("session.js"),
     module!("storage.js"),
@@ -37,6 +44,8 @@ pub const FILES: [(&str, &str, &str); 19] = [
     module!("view-editor.js"),
     module!("view-inputs.js"),
     module!("view-results.js"),
+    module!("view-settings.js"),
+    module!("view-sources.js"),
     module!("workspace.js"),
     module!("vendor/htm.js"),
     module!("vendor/preact.js"),

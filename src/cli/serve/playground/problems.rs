@@ -41,7 +41,11 @@ impl<'p> Problem<'p> {
 pub fn placed(mut problems: Vec<Problem>) -> Json {
     let mut marks = Vec::new();
     for (number, problem) in problems.iter_mut().enumerate() {
-        let Some((text, span)) = problem.place.clone() else { continue };
+        let Some((text, mut span)) = problem.place.clone() else { continue };
+        // Something is missing before a line break, and typing it must not replace that.
+        if matches!(text.get(span.clone()), Some("\n" | "\r\n")) {
+            span.end = span.start;
+        }
         let excerpt = text.get(span.start..text.floor_char_boundary(span.end.min(span.start + EXCERPT_BYTES)));
         problem.shown["excerpt"] = excerpt.unwrap_or_default().replace("\r\n", "\n").into();
         marks.extend(

@@ -37,23 +37,46 @@ fn differences(before: &Variables, after: &Variables, prefix: &str, writers: &[V
     let writers: HashMap<_, _> = writers.iter().filter_map(named).collect();
     let [old, new] =
         [before, after].map(|table| table.as_value().entries().into_iter().flatten().map(|(name, _)| name));
-    let shown = |value: Option<Value>| value.map(|value| clipped(&value.to_string(), VALUE_BYTES));
     let row = |name: &str| {
         let set_by = writers.get(name).map_or(json!([]), |sources| json!(sources));
-        let (before, after) = (shown(before.get(name)), shown(after.get(name)));
+        let [before, after] =
+            where_they_differ([before, after].map(|table| table.get(name).map(|value| value.to_string())));
         json!({"name": format!("{prefix}{}", clipped(name, NAME_BYTES)), "before": before, "after": after, "set_by": set_by})
     };
     let all = new.chain(old.filter(|name| after.get(name).is_none()));
     all.filter(|name| before.get(name) != after.get(name) || writers.contains_key(*name)).map(row).collect()
 }
 
+/// Long values are shown from just before their first difference.
+fn where_they_differ(values: [Option<String>; 2]) -> [Option<String>; 2] {
+    let shared = match &values {
+        [Some(before), Some(after)] if before != after => {
+            before.bytes().zip(after.bytes()).take_while(|(a, b)| a == b).count()
+        }
+        _ => 0,
+    };
+    let skipped = if shared > VALUE_BYTES / 2 { shared - VALUE_BYTES / 6 } else { 0 };
+    let shown = |value: String| {
+        let rest = clipped(&value[value.floor_char_boundary(skipped)..], VALUE_BYTES);
+        if skipped > 0 { format!("…{rest}") } else { rest }
+    };
+    values.map(|value| value.map(shown))
+}
+
 /// The explanation, in which each message has its role, and its text in parts that each have their sources.
 pub fn prompt(response: &Response) -> Json {
     let Some((messages, explanation)) = response.messages().zip(response.explanation()) else { return json!({}) };
     let messages = messages.items().into_iter().flatten().zip(list(explanation, "messages"));
-    let mut shown = json!({"prefill": response.assistant_prefill()});
+    let cut =
+        response.cut().map(|cut| json!({"messages": cut.messages, "entries": cut.entries, "examples": cut.examples}));
+    let mut shown = json!({
+        "prefill": response.assistant_prefill(),
+        "cut": cut,
+        "tokenizer": response.tokenizer(),
+        "counted_with": response.counted_with(),
+    });
     shown["messages"] = messages.map(|(message, about)| with_parts(&message, &about)).collect();
-    for name in ["tokens", "token_budget", "left_out", "lore", "scripts"] {
+    for name in ["tokens", "token_budget", "context", "left_out", "lore", "scripts"] {
         shown[name] = json!(explanation.get(name));
     }
     shown

@@ -26,7 +26,7 @@ pub struct Workbench<'w> {
     seed: u64,
     /// `None` if nothing was given that fills names.
     chat: Option<Chat>,
-    /// The card, the lorebooks and the scripts.
+    /// The card, the lorebooks and the scripts, and the texts that are typed beside them, as a preset.
     files: Vec<File>,
 }
 
@@ -79,6 +79,17 @@ fn read_chat(request: &Value) -> hognose::Result<(Chat, Vec<File>)> {
     Ok((chat, files))
 }
 
+/// The persona, the note and the quiet prompt as the prompts of a preset, so that the check names each as its field.
+fn typed_texts(input: &Value, request: &Value) -> hognose::Result<File> {
+    let of_chat = || request.get("chat")?.items()?.next()?.get("chat_metadata");
+    let note = Some(text_of(input, "note")).filter(|note| !note.is_empty());
+    let note = note.or_else(|| Some(text_of(&of_chat()?, "note_prompt"))).unwrap_or_default();
+    let quiet = if text_of(input, "type") == "quiet" { text_of(input, "quiet") } else { String::new() };
+    let texts = [("persona", text_of(request, "persona")), ("note_prompt", note), ("quiet_prompt", quiet)];
+    let prompts = texts.map(|(name, text)| json!({"identifier": name, "content": text}));
+    Preset::from_value(&json!({"prompts": prompts, "prompt_order": prompts}).into()).map(File::Preset)
+}
+
 impl<'w> Workbench<'w> {
     pub fn read(engine: &'w Engine, input: &Value, cancel: &'w Cancel) -> Result<Self, Json> {
         let (request, in_a_file) = (input.get("request").unwrap_or_else(Value::null), |error| refusal(None, &error));
@@ -89,8 +100,12 @@ impl<'w> Workbench<'w> {
             ),
             dialect => Subject::Template(dialect.parse().map_err(in_a_file)?),
         };
-        let (mut chat, files) = read_chat(&request).map_err(in_a_file)?;
+        let (mut chat, mut files) = read_chat(&request).map_err(in_a_file)?;
         if let Subject::Prompt(_) = subject {
+            files.push(typed_texts(input, &request).map_err(in_a_file)?);
+            if let Some(turn_type) = input.get("type").as_ref().and_then(Value::as_str) {
+                chat = chat.turn_type(turn_type.parse().map_err(in_a_file)?).quiet_prompt(&text_of(input, "quiet"));
+            }
             let (settings, note) = (typed_object(input, "settings")?, text_of(input, "note"));
             let note = (!note.is_empty()).then(|| ("note_prompt", note.into()));
             for (name, value) in settings.as_value().entries().into_iter().flatten().chain(note) {

@@ -16,7 +16,7 @@ const prompts = [
 const order = prompts.map(({ identifier }) => ({ identifier, enabled: identifier !== "warm" }));
 const lore = (uid, comment, key, content) => ({ uid, comment, key, content, order: 100, position: 0 });
 
-export const EXAMPLES = {
+const ALL = {
   preset: {
     title: "A preset",
     preset: file("lighthouse.json", { prompts, prompt_order: [{ character_id: 100001, order }] }),
@@ -33,8 +33,14 @@ export const EXAMPLES = {
     variables,
     code: "vars['hp'] -= 15\nif vars['hp'] < 30:\n    setvar('state', 'hurt')\nresult = f\"{vars['user_name']} is at {vars['hp'] / 120:.0%}\"",
   },
-  template: {
+  standard: {
     title: "A template",
+    mode: "standard",
+    variables,
+    template: "{{user}} carries:\n{{#each thing in bag}}\n{{loop.index}}. {{thing}}\n{{/each}}\n{{#if hp < 50}}Rest.{{else}}Go on.{{/if}}",
+  },
+  template: {
+    title: "A SmartTavern template",
     mode: "smarttavern",
     variables,
     template: "{{char}} hands {{user}} the {{getvar:bag[1]}}.{{setvar:mood:warm}}\nRoll: {{roll:2d6}}. {{python:'Rest.' if vars['hp'] < 50 else 'Go on.'}}",
@@ -52,3 +58,5 @@ export const EXAMPLES = {
     template: "{{chra}} counts {{python:vars['bag'][0]}}\nand splits it {{python:vars['hp'] // 0}} ways.",
   },
 };
+
+export const EXAMPLES = Object.fromEntries(Object.entries(ALL).map(([name, { title, ...work }]) => [name, { title, work }]));

@@ -1,4 +1,4 @@
-// Changing one value in a JSON text. Every other character stays as it is, which parsing and writing it again cannot
+// Changing, adding and removing one value in a JSON text. Every other character stays as it is, which parsing and writing it again cannot
 // promise. The text must be valid JSON.
 
 const BLANKS = /\s*/y;
@@ -31,22 +31,30 @@ function endOfValue(text, start) {
   return at;
 }
 
-/** Where the member `step` of the object or list at `start` is. Of two members with one name, the last counts. */
-function child(text, start, step) {
-  const isObject = text[start] === "{";
-  let [at, found] = [after(BLANKS, text, start + 1), null];
+/** Each member of the object or list at `start`: its name, where it starts with that, and where its value starts and ends. */
+function* members(text, start) {
+  let at = after(BLANKS, text, start + 1);
   for (let index = 0; !"]}".includes(text[at]); index++) {
+    const from = at;
     let name = index;
-    if (isObject) {
+    if (text[start] === "{") {
       const end = endOfString(text, at);
       name = JSON.parse(text.slice(at, end));
       at = after(BLANKS, text, after(BLANKS, text, end) + 1);
     }
     const end = endOfValue(text, at);
-    if (name === step) found = [at, end];
-    if (found && !isObject) break;
+    yield { name, from, at, end };
     at = after(BLANKS, text, end);
     if (text[at] === ",") at = after(BLANKS, text, at + 1);
+  }
+}
+
+/** Where the member `step` of the object or list at `start` is. Of two members with one name, the last counts. */
+function child(text, start, step) {
+  let found = null;
+  for (const { name, at, end } of members(text, start)) {
+    if (name === step) found = [at, end];
+    if (found && text[start] === "[") break;
   }
   return found;
 }
@@ -77,3 +85,34 @@ export function withSwapped(text, path, places) {
   const [first, second] = [Math.min(...places), Math.max(...places)].map((place) => follow(text, [...path, place])[0]);
   return text.slice(0, first[0]) + text.slice(...second) + text.slice(first[1], second[0]) + text.slice(...first) + text.slice(second[1]);
 }
+
+/** The text of the value at `path`, which must be there. */
+export const textAt = (text, path) => text.slice(...follow(text, path)[0]);
+
+/** The text with the JSON text `added` in the list or the object at `path`: at the index `step`, or last, under that name. */
+export function withAdded(text, path, step, added) {
+  const [[start]] = follow(text, path);
+  const all = [...members(text, start)];
+  const written = text[start] === "{" ? `${JSON.stringify(step)}: ${added}` : added;
+  const blanks = text.slice(start + 1, all[0]?.from ?? start + 1);
+  const next = text[start] === "[" && all[step];
+  if (next) return `${text.slice(0, next.from)}${written},${blanks}${text.slice(next.from)}`;
+  const end = all.at(-1)?.end ?? start + 1;
+  return `${text.slice(0, end)}${all.length ? "," : ""}${blanks}${written}${text.slice(end)}`;
+}
+
+/** The text without the member at `path`. */
+export function without(text, path) {
+  const [[start, end]] = follow(text, path.slice(0, -1));
+  const all = [...members(text, start)];
+  const at = all.findLastIndex(({ name }) => name === path.at(-1));
+  if (at < 0) return text;
+  if (all.length === 1) return text.slice(0, start + 1) + text.slice(end - 1);
+  const [from, to] = at > 0 ? [all[at - 1].end, all[at].end] : [all[0].from, all[1].from];
+  const rest = text.slice(0, from) + text.slice(to);
+  // An earlier member of the same name would come to count.
+  return text[start] === "{" ? without(rest, path) : rest;
+}
+
+/** The text of each item of a list. */
+export const itemsIn = (text) => [...members(text, after(BLANKS, text, 0))].map(({ at, end }) => text.slice(at, end));

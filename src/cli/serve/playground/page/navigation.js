@@ -1,13 +1,14 @@
 // Going from one thing on the page to another: from a source or a problem to its text, and from a text to its message.
 
 import { keyOf, placeOf, spanIn, textOf } from "./items.js";
-import { choose, problems, state } from "./session.js";
+import { choose, chosenItem, problems, state } from "./session.js";
 
 /** The page's own fields, by the names that sources and problems have for them. */
-const FIELDS = new Map([["persona", "persona"], ["note_prompt", "note"], ["input", "input"]]);
+const FIELDS = new Map([["persona", "persona"], ["note_prompt", "note"], ["input", "input"], ["quiet_prompt", "quiet"]]);
 
 export function focus(id, span) {
   const field = document.getElementById(id);
+  if (!field) return;
   field.closest("details")?.setAttribute("open", "");
   // Focus scrolls to the caret, but not to a selection.
   if (span) field.setSelectionRange(span[0], span[0]);
@@ -16,9 +17,11 @@ export function focus(id, span) {
   if (span) field.setSelectionRange(...span);
 }
 
-/** Scrolls the list to the chosen row. `scrollIntoView` would move a phone's whole page as well. */
-export function showChosenRow() {
-  const [list, row] = ["#items", "#items .chosen"].map((selector) => document.querySelector(selector));
+export const showChosenRow = () => showRow(chosenItem()?.key ?? "");
+
+/** Scrolls the list to a row. `scrollIntoView` would move a phone's whole page as well. */
+export function showRow(key) {
+  const [list, row] = ["#items", `#items [data-key="${CSS.escape(key)}"]`].map((selector) => document.querySelector(selector));
   if (!row) return;
   const top = row.getBoundingClientRect().top - list.getBoundingClientRect().top;
   if (top < 0 || top + row.offsetHeight > list.clientHeight) list.scrollTop += top - list.clientHeight / 2;
@@ -31,7 +34,7 @@ export function goToItem(item, index = 0, span = null) {
   focus(item.texts.length ? `text-${index}` : "editor-title", span);
 }
 
-const fieldOf = (source) => ["persona", "note", "input"].includes(source.kind) && FIELDS.get(source.name);
+const fieldOf = (source) => ["persona", "note", "input", "setting"].includes(source.kind) && FIELDS.get(source.name);
 
 /** A default of SillyTavern's is a source too, but is in no file. */
 export const canGoTo = (source) => state.items.has(keyOf(source)) || Boolean(fieldOf(source));
@@ -52,16 +55,23 @@ export function goToProblem(problem) {
   if (problem.input) return focus(problem.input);
   if (state.work.mode !== "prompt") return focus("source", problem.span);
   const [place, field] = [placeOf(problem, state.work, state.items), FIELDS.get(problem.field)];
-  if (place) goToItem(place.item, place.index, place.span);
+  if (place && (place.span || !field)) goToItem(place.item, place.index, place.span);
   else if (field) focus(field, spanIn(state.work[field], problem));
 }
 
-let lastVisited = -1;
+let visited = { index: -1, count: 0 };
 
+/** A problem that has been mended leaves its place in the list to the next. */
 export function goToNextProblem() {
   const placed = problems().filter((problem) => problem.span || problem.input);
-  lastVisited = (lastVisited + 1) % Math.max(placed.length, 1);
-  if (placed.length) goToProblem(placed[lastVisited]);
+  if (!placed.length) return;
+  const likeness = ({ field, message, excerpt }) => JSON.stringify([field, message, excerpt]);
+  const twins = [...placed.keys()].filter((at) => likeness(placed[at]) === visited.likeness);
+  const still = twins.length >= visited.count ? twins[visited.among] : undefined;
+  const index = (still === undefined ? Math.max(visited.index, 0) : still + 1) % placed.length;
+  const same = [...placed.keys()].filter((at) => likeness(placed[at]) === likeness(placed[index]));
+  visited = { index, likeness: likeness(placed[index]), count: same.length, among: same.indexOf(index) };
+  goToProblem(placed[index]);
 }
 
 /** Shows a part of the prompt, and puts the focus on it. */

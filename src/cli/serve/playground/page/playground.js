@@ -3,14 +3,14 @@
 import { EXAMPLES } from "./playground/examples.js";
 import { focus, goToNextProblem, showChosenRow } from "./playground/navigation.js";
 import { access, setToken } from "./playground/server.js";
-import { OWN, change, openFiles, rollAgain, runAgain, start, startAgain, state, undo } from "./playground/session.js";
+import { OWN, change, dismiss, openFiles, openOffered, rollAgain, runAgain, start, startAgain, state, step } from "./playground/session.js";
 import { Select, html, render } from "./playground/ui.js";
 import { Editor } from "./playground/view-editor.js";
 import { Inputs } from "./playground/view-inputs.js";
 import { Results } from "./playground/view-results.js";
 
 const WORKSPACES = [[OWN, "My work"], ...Object.entries(EXAMPLES).map(([name, { title }]) => [name, `Example: ${title}`])];
-const MODES = [["prompt", "A whole prompt"], ["code", "A Python snippet"], ["smarttavern", "A SmartTavern template"], ["sillytavern", "A SillyTavern template"]];
+const MODES = [["prompt", "A whole prompt"], ["standard", "A template"], ["code", "A Python snippet"], ["smarttavern", "A SmartTavern template"], ["sillytavern", "A SillyTavern template"]];
 
 function takeFiles({ target }) {
   openFiles([...target.files]);
@@ -27,7 +27,7 @@ function Header() {
   return html`<header>
     <h1>hognose <span>playground</span></h1>
     <label>Workspace <${Select} id="workspace" value=${name} options=${WORKSPACES} onChoice=${(name) => (location.hash = name)} /></label>
-    <label>Work on <${Select} id="mode" value=${work.mode} options=${MODES} onChoice=${(mode) => change({ mode })} /></label>
+    <label>Work on <${Select} id="mode" value=${work.mode} options=${MODES} onChoice=${(mode) => change({ mode }, "choosing what to work on")} /></label>
     <button type="button" onClick=${() => document.getElementById("file").click()}>Open files…</button>
     <input id="file" type="file" multiple hidden onChange=${takeFiles} />
     <button type="button" onClick=${startAgain}>${name === OWN ? "Empty the workspace" : "Reset the example"}</button>
@@ -37,23 +37,35 @@ function Header() {
 
 /** On a phone the columns stand one under another, and the footer's buttons go from one to the next. */
 function Footer() {
-  const { work, notice, storageFault } = state;
+  const { work, notice, history } = state;
+  const fault = state.storageFault || state.saveFault;
   const columns = [["inputs", "Inputs"], ["editing", "Editor"], ["results", work.mode === "prompt" ? "Prompt" : "Output"]];
   function goToColumn(id) {
     focus(id);
     document.getElementById(id).scrollIntoView();
   }
+  /** It stays a stop for the focus when there is nothing left for it to do. */
+  function stepper(kind, label, keys, steps) {
+    const title = steps.length ? `${label} ${steps.at(-1)[0].label} (${keys})` : `There is nothing to ${kind}`;
+    return html`<button id=${kind} type="button" title=${title} aria-disabled=${!steps.length} onClick=${() => step(kind)}>${label}</button>`;
+  }
+  const offer = (file) => html`<button type="button" onClick=${() => openOffered(file)}>Open ${file.name} as ${file.what}</button>`;
   return html`<footer>
-    <p id="notice" role="status">
-      ${storageFault && html`<strong>${storageFault} </strong>`}${notice?.text}
-      ${notice?.undo && html`<button id="undo" type="button" onClick=${undo}>Undo</button>`}
-    </p>
+    <div id="news">
+      <p id="notice" role="status" tabindex=${fault || notice ? 0 : -1}>${fault && html`<strong>${fault} </strong>`}${notice?.text}${notice?.offers.map(offer)}</p>
+      ${notice && html`<button type="button" aria-label="Dismiss" onClick=${dismiss}>×</button>`}
+    </div>
+    <div id="steps">${stepper("undo", "Undo", "Ctrl+Z", history.done)}${stepper("redo", "Redo", "Ctrl+Shift+Z", history.undone)}</div>
     <nav aria-label="Columns">${columns.map(([id, label]) => html`<button type="button" onClick=${() => goToColumn(id)}>${label}</button>`)}</nav>
   </footer>`;
 }
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) rollAgain();
+  const command = (event.ctrlKey || event.metaKey) && !event.altKey && event.key?.toLowerCase();
+  // These two boxes are no part of the workspace, and keep the browser's own undo.
+  const isWork = !["search", "token"].includes(event.target.id);
+  if (command === "enter") rollAgain();
+  else if (isWork && ["z", "y"].includes(command)) step(command === "y" || event.shiftKey ? "redo" : "undo");
   else if (event.key === "F8") goToNextProblem();
   else return;
   event.preventDefault();

@@ -19,7 +19,7 @@ export function memo(view) {
 }
 
 export const number = new Intl.NumberFormat("en").format;
-export const counted = (count, what) => `${number(count)} ${what}${count === 1 ? "" : "s"}`;
+export const counted = (count, what, ending = "s") => `${number(count)} ${what}${count === 1 ? "" : ending}`;
 
 const STRETCH = 20;
 
@@ -30,6 +30,9 @@ export function inStretches(rows) {
 }
 
 export const Link = ({ children, ...rest }) => html`<button type="button" class="link" ...${rest}>${children}</button>`;
+
+/** For a button that takes something away. The second click of a double one would take the next thing too. */
+export const once = (act) => (event) => event.detail <= 1 && act();
 
 const PAGE = 100;
 

@@ -1,10 +1,14 @@
 // The second column: the text that is being edited, and the problems.
 
+import { add, flipListing, remove } from "./authoring.js";
+import { Controls, Drafted, linesIn, withoutBlankLines } from "./controls.js";
+import { controlsOf } from "./fields.js";
 import { keyOf, spanIn, textOf } from "./items.js";
-import { goToPart, goToProblem } from "./navigation.js";
+import { goToPart, goToProblem, showRow } from "./navigation.js";
 import { change, chosenItem, edit, move, problems, state } from "./session.js";
-import { Link, Notes, Select, TextArea, counted, html } from "./ui.js";
-import { jsonOf, valueAt } from "./workspace.js";
+import { Fold, Link, Notes, TextArea, counted, html, once } from "./ui.js";
+import { link, loreByKey, loreReason } from "./view-sources.js";
+import { fileIn, jsonOf, valueAt } from "./workspace.js";
 
 const MOST_MARKS = 200;
 
@@ -35,34 +39,40 @@ function Source() {
   const value = state.work[member];
   return html`<section class="grow" aria-label="Editor">
     <h2>Source <small>It runs as you type.</small></h2>
-    <${Marked} id="source" label="Source" value=${value} marks=${marksIn(value, () => true)} onText=${(text) => change({ [member]: text })} />
+    <${Marked} id="source" label="Source" value=${value} marks=${marksIn(value, () => true)} onText=${(text) => change({ [member]: text }, `a change in the ${member}`)} />
   </section>`;
 }
 
-function PromptFields({ item }) {
-  const prompt = item.path && valueAt(jsonOf(state.work.preset), item.path);
-  const set = (members) => edit(item, ...Object.entries(members).map(([name, value]) => [[...item.path, name], value]));
-  const depth = Number(prompt?.injection_position) === 1 ? (prompt.injection_depth ?? 4) : "";
-  const setDepth = ({ target: { value } }) => set(value === "" ? { injection_position: 0 } : { injection_position: 1, injection_depth: Number(value) });
-  const roles = [...new Set(["system", "user", "assistant", prompt?.role ?? ""])].map((role) => [role, role || "(none)"]);
-  const isCustom = !item.isMarker && !["main", "nsfw", "jailbreak", "enhanceDefinitions"].includes(item.id);
+function Fields({ item }) {
+  const path = item.kind === "options" ? [] : item.path;
+  const own = path && valueAt(jsonOf(fileIn(state.work, item.slot)), path);
+  const [first, others] = controlsOf(item, own);
+  const view = (controls) => html`<${Controls} controls=${controls} json=${own} onEdits=${(edits) => edit(item, ...edits.map(([inner, value]) => [[...path, ...inner], value]))} />`;
+  return html`${view(first)}${others.length > 0 && html`<${Fold} title="More fields" content=${() => view(others)} />`}`;
+}
+
+function Actions({ item }) {
+  const isListed = item.place !== undefined;
+  function shift(by) {
+    move(item.key, by);
+    showRow(item.key);
+  }
   return html`<div class="line">
-    ${prompt && html`
-      <label class="wide">Name <input id="name" autocomplete="off" value=${prompt.name ?? ""} onInput=${(event) => set({ name: event.target.value })} /></label>
-      <label>Role <${Select} id="role" value=${prompt.role ?? ""} options=${roles} onChoice=${(role) => set({ role })} /></label>
-      <label>Depth <input id="depth" type="number" min="0" placeholder="none" autocomplete="off" value=${depth} onInput=${setDepth} /></label>
-      ${isCustom && depth === "" && html`<label><input id="sent" type="checkbox" checked=${prompt.system_prompt === false} onChange=${(event) => set({ system_prompt: !event.target.checked })} /> Send its text</label>`}`}
-    <button type="button" title="Alt+↑ in the list" onClick=${() => move(item.key, -1)}>Move up</button>
-    <button type="button" title="Alt+↓ in the list" onClick=${() => move(item.key, 1)}>Move down</button>
+    ${isListed && html`
+      <button type="button" title="Alt+↑ in the list" onClick=${() => shift(-1)}>Move up</button>
+      <button type="button" title="Alt+↓ in the list" onClick=${() => shift(1)}>Move down</button>`}
+    ${item.kind === "prompt" && html`<button type="button" onClick=${once(() => flipListing(item))}>${isListed ? "Take out of the order" : "Add to the order"}</button>`}
+    ${item.path && !item.isMarker && html`<button type="button" onClick=${() => add(item.list, item)}>Copy</button>`}
+    ${!item.isBuiltIn && html`<button type="button" onClick=${once(() => remove(item))}>Delete</button>`}
   </div>`;
 }
 
 function Welcome() {
   return html`<section class="grow" aria-label="Editor">
     <h2>See what will be sent, and why</h2>
-    <p>Open or drop a SillyTavern preset, a card, lorebooks, regex scripts or a chat. The prompt is built again as you type.</p>
+    <p>Open or drop a SillyTavern preset, a card, lorebooks, regex scripts or a chat, or start a new one. The prompt is built again as you type.</p>
     <p>Your work is kept in this browser, and nothing is kept on the server.</p>
-    <p>Or start with <a href="#preset">an example preset</a>, <a href="#blocks">a template</a> or <a href="#snippet">a Python snippet</a>.</p>
+    <p>Or start with <a href="#preset">an example preset</a>, <a href="#standard">a template</a> or <a href="#snippet">a Python snippet</a>.</p>
   </section>`;
 }
 
@@ -71,10 +81,16 @@ function Whereabouts({ item }) {
   const { result: { messages, left_out: leftOut, lore }, parts } = state;
   if (!messages) return null;
   const isIt = (source) => keyOf(source) === item.key;
+  const entry = lore.find(isIt);
   const part = [...parts.values()].find((part) => part.sources.some(isIt));
-  if (part) return html`<${Link} onClick=${() => goToPart(part)}>Show in the prompt<//>`;
-  const reason = item.toggle?.isOn === false ? "it is switched off" : (leftOut.find(isIt) ?? lore.find((entry) => isIt(entry) && !entry.active))?.reason;
-  return reason && `Not sent: ${reason}.`;
+  const carrier = part && !isIt(part.sources[0]) && part.sources[0].kind === "prompt" && part.sources[0];
+  const isUnlisted = item.kind === "prompt" && item.place === undefined;
+  const reason = isUnlisted ? "it is not in the order" : item.toggle?.isOn === false ? "it is switched off" : leftOut.find(isIt)?.reason;
+  return html`
+    ${part && html`<${Link} onClick=${() => goToPart(part)}>Show in the prompt<//>`}
+    ${carrier && html`It is sent with ${link(carrier)}`}
+    ${!part && reason && (!entry || entry.active) && `Not sent: ${reason}. `}
+    ${entry && loreReason(entry, loreByKey(state.result))}`;
 }
 
 function Item() {
@@ -82,7 +98,8 @@ function Item() {
   if (!item) return html`<${Welcome} />`;
   const field = (about, index) => {
     const [id, value] = [`text-${index}`, textOf(state.work, item, about)];
-    const onText = (text) => edit(item, [about.path, about.isList ? (text ? text.split("\n") : []) : text]);
+    const onText = (text) => edit(item, ...[about.path, ...(about.copies ?? [])].map((path) => [path, about.isList ? linesIn(text) : text]));
+    if (about.isList) return html`<label class="field">${about.label}<${Drafted} tag="textarea" id=${id} rows="2" value=${value} tidy=${withoutBlankLines} onText=${onText} /></label>`;
     if (index > 0) return html`<label class="field">${about.label}<${TextArea} id=${id} rows="2" value=${value} onText=${onText} /></label>`;
     const marks = marksIn(value, (problem) => about.fields.includes(problem.field));
     return html`${item.texts.length > 1 && about.label}<${Marked} id=${id} label="${about.label} of ${item.name}" value=${value} marks=${marks} onText=${onText} />`;
@@ -91,7 +108,8 @@ function Item() {
   const [first, ...others] = item.texts.map(field);
   return html`<section class="grow" aria-label="Editor" key=${item.key}>
     <h2 id="editor-title" tabindex="-1">${item.name} <small>${item.group}</small></h2>
-    ${item.kind === "prompt" && html`<${PromptFields} item=${item} />`}
+    <${Fields} item=${item} />
+    ${item.list && html`<${Actions} item=${item} />`}
     ${item.isMarker && html`<p class="faint">This is a marker. It stands for text from the card, the lore or the chat.</p>`}
     ${isUnset && html`<p class="faint">The preset lacks this text, so SillyTavern’s default applies until you type one.</p>`}
     ${others}${first}

@@ -1,22 +1,30 @@
 // The first column: the files, the list of what is in them, and the rest of the conversation.
 
-import { download } from "./files.js";
+import { add, startFile } from "./authoring.js";
+import { NEW_FILE } from "./blanks.js";
+import { TURN_TYPES } from "./fields.js";
 import { keyOf, textOf } from "./items.js";
-import { goToItem, showChosenRow } from "./navigation.js";
-import { change, choose, chosenItem, flip, move, removeFile, state, update } from "./session.js";
-import { Link, Select, TextArea, counted, html, inStretches, memo, number } from "./ui.js";
+import { goToItem, showChosenRow, showRow } from "./navigation.js";
+import { change, choose, chosenItem, downloadFile, flip, move, removeFile, state, update } from "./session.js";
+import { Link, Select, TextArea, counted, html, inStretches, memo, number, once } from "./ui.js";
+import { Settings } from "./view-settings.js";
+import { filesOf, isSafe } from "./workspace.js";
+
+const ADDITIONS = { prompt: "Add a prompt", lore: "Add an entry", script: "Add a script", greeting: "Add a greeting" };
 
 function Files() {
-  const { work } = state;
-  const several = (member, label) => work[member].map((file, at) => [label, file, [member, at]]);
-  const all = [["Preset", work.preset, ["preset"]], ["Card", work.card, ["card"]], ...several("lorebooks", "Lorebook"), ...several("scripts", "Scripts"), ["Chat", work.chat, ["chat"]]];
-  const row = ([label, file, slot]) => html`<li>
+  const row = ({ label, file, slot }) => html`<li>
     <span title=${file.name}><span class="faint">${label}:</span> ${file.name}</span>
-    <${Link} aria-label="Download ${file.name}" onClick=${() => download(file, slot)}>Download<//>
-    <${Link} aria-label="Remove ${file.name}" onClick=${() => removeFile(slot)}>Remove<//>
+    ${!isSafe(state.work, file) && html`<em class="edited" title="It has changes that have not been downloaded">edited</em>`}
+    <${Link} aria-label="Download ${file.name}" onClick=${() => downloadFile(slot)}>Download<//>
+    <${Link} aria-label="Remove ${file.name}" onClick=${once(() => removeFile(slot))}>Remove<//>
   </li>`;
-  const empty = "No files are open.";
-  return html`<section aria-label="Files"><h2>Files</h2><ul id="files" data-empty=${empty}>${all.filter(([, file]) => file).map(row)}</ul></section>`;
+  const starter = ([member, [word]]) => html`<${Link} aria-label="Start a ${word}" onClick=${once(() => startFile(member))}>${word}<//>`;
+  return html`<section aria-label="Files">
+    <h2>Files</h2>
+    <ul id="files" data-empty="No files are open.">${filesOf(state.work).map(row)}</ul>
+    <p><span class="source">Start a</span>${Object.entries(NEW_FILE).map(starter)}</p>
+  </section>`;
 }
 
 /** A click chooses a row, and a second one goes on to its text. */
@@ -38,6 +46,7 @@ function onListKey(event) {
     next = rows().find((other) => other.dataset.key === row.dataset.key);
   }
   (next.querySelector(event.target.localName) ?? next.querySelector("button")).focus();
+  showRow(next.dataset.key);
 }
 
 function onSearch({ target }) {
@@ -45,29 +54,31 @@ function onSearch({ target }) {
   if (target.value === "") showChosenRow();
 }
 
-/** By the key of an item, the tokens of the parts that it alone makes, or else what became of it. */
+/** By the key of an item, the tokens of the parts that it makes, or else what became of it. */
 function remarksOn({ parts, result }) {
+  const remarks = new Map(result.left_out?.map((source) => [keyOf(source), source.is_cut ? "cut" : "not sent"]));
   const tokens = new Map();
-  for (const part of parts?.values() ?? []) {
-    const key = part.sources.length === 1 && keyOf(part.sources[0]);
-    if (key) tokens.set(key, (tokens.get(key) ?? 0) + part.tokens);
+  for (const { sources, tokens: count } of parts?.values() ?? []) {
+    for (const source of sources) remarks.set(keyOf(source), "sent");
+    // The other sources of a prompt are what it prints.
+    const key = (sources.length === 1 || sources[0]?.kind === "prompt") && keyOf(sources[0]);
+    if (key) tokens.set(key, (tokens.get(key) ?? 0) + count);
   }
-  const setters = new Set(result.changed?.flatMap((variable) => variable.set_by.map(keyOf)));
-  const remarks = new Map(result.left_out?.map(keyOf).map((key) => [key, setters.has(key) ? "sets variables" : "not sent"]));
+  for (const source of result.changed?.flatMap((variable) => variable.set_by) ?? []) remarks.set(keyOf(source), "sets variables");
   for (const [key, count] of tokens) remarks.set(key, number(count));
   return remarks;
 }
 
 /** It shows one group, or what a search finds in all of them. */
 function List() {
-  const { work, items, search } = state;
-  const [chosen, groups] = [chosenItem(), [...new Set([...items.values()].map((item) => item.group))]];
+  const { work, items, lists, search } = state;
+  const [chosen, groups] = [chosenItem(), [...new Set([...items.values(), ...lists].map((item) => item.group))]];
   const group = [state.group, chosen?.group, groups[0]].find((name) => groups.includes(name));
   const wanted = search.trim().toLowerCase();
   const matches = (item) => [item.name, ...item.texts.map((text) => textOf(work, item, text))].some((text) => text.toLowerCase().includes(wanted));
   const shown = [...items.values()].filter(wanted ? matches : (item) => item.group === group);
   const stop = shown.includes(chosen) ? chosen : shown[0];
-  const remarks = remarksOn(state);
+  const [remarks, list] = [remarksOn(state), lists.find((known) => known.group === group)];
   function row(item) {
     const remark = wanted && item.kind !== "prompt" ? item.group : (remarks.get(item.key) ?? (item.isMarker && "marker"));
     return html`<${Row} key=${item.key} id=${item.key} name=${item.name} isOn=${item.toggle?.isOn} isChosen=${item === chosen} isStop=${item === stop} remark=${remark} />`;
@@ -77,13 +88,15 @@ function List() {
       <${Select} id="group" aria-label="What the list shows" value=${group} options=${groups.map((name) => [name, name])} onChoice=${(group) => update({ group, search: "" })} />
       <input id="search" class="wide" type="search" placeholder="Search all" aria-label="Search names and texts" autocomplete="off" value=${search} onInput=${onSearch} />
     </div>
-    <div id="items" role="list" data-empty="Nothing matches." onKeyDown=${onListKey}>${inStretches(shown.map(row))}</div>
-    <p class="faint">${counted(shown.length, "item")}. The numbers are tokens.</p>
+    <div id="items" role="list" data-empty=${wanted ? "Nothing matches." : "There are none yet."} onKeyDown=${onListKey}>${inStretches(shown.map(row))}</div>
+    <p class="faint">
+      ${list && html`<${Link} onClick=${() => add(list)}>${ADDITIONS[list.kind]}<//>`}${counted(shown.length, "item")}. The numbers are tokens.
+    </p>
   </section>`;
 }
 
 function Field({ id, label, rows = 2, hint }) {
-  return html`<label class="field">${label}<${TextArea} id=${id} rows=${rows} placeholder=${hint} value=${state.work[id]} onText=${(text) => change({ [id]: text })} /></label>`;
+  return html`<label class="field">${label}<${TextArea} id=${id} rows=${rows} placeholder=${hint} value=${state.work[id]} onText=${(text) => change({ [id]: text }, "typing")} /></label>`;
 }
 
 function Conversation() {
@@ -93,22 +106,24 @@ function Conversation() {
   const isPrompt = work.mode === "prompt";
   const variables = html`<${Field} id="variables" label="Variables, as a JSON object" rows=${isPrompt ? 3 : 10} hint='Such as {"hp": 42}' />`;
   const more = html`<details>
-    <summary>Variables, persona, note, settings</summary>
+    <summary>Variables, persona, note</summary>
     ${variables}
     <${Field} id="persona" label="Persona" />
     <${Field} id="note" label="Author’s note" />
-    <${Field} id="settings" label="Settings, as a JSON object" hint='Such as {"openai_max_context": 32000}' />
-  </details>`;
+  </details>
+  <${Settings} text=${work.settings} chat=${work.chat} />`;
   return html`<section id="conversation" aria-label="The conversation">
     ${work.mode !== "code" && html`<div class="line">
-      <label class="wide">User <input id="user" placeholder="User" autocomplete="off" value=${work.user} onInput=${(event) => change({ user: event.target.value })} /></label>
-      ${isPrompt && work.card && !work.chat && html`<label>Greeting <${Select} id="greeting" value=${work.greeting} options=${greetings} onChoice=${(greeting) => change({ greeting })} /></label>`}
+      <label class="wide">User <input id="user" placeholder="User" autocomplete="off" value=${work.user} onInput=${(event) => change({ user: event.target.value }, "typing")} /></label>
+      ${isPrompt && work.card && !work.chat && html`<label>Greeting <${Select} id="greeting" value=${work.greeting} options=${greetings} onChoice=${(greeting) => change({ greeting }, "choosing a greeting")} /></label>`}
+      ${isPrompt && html`<label>Turn <${Select} id="type" value=${work.type} options=${TURN_TYPES} onChoice=${(type) => change({ type }, "choosing a turn")} /></label>`}
     </div>`}
     ${isPrompt && html`<${Field} id="input" label="The user’s next message" />`}
+    ${isPrompt && work.type === "quiet" && html`<${Field} id="quiet" label="What the quiet turn asks" />`}
     ${isPrompt ? more : variables}
   </section>`;
 }
 
 export function Inputs() {
-  return html`<div class="column" id="inputs" tabindex="-1"><${Files} />${state.work.mode === "prompt" && state.items.size > 0 && html`<${List} />`}<${Conversation} /></div>`;
+  return html`<div class="column" id="inputs" tabindex="-1"><${Files} />${state.work.mode === "prompt" && (state.items.size > 0 || state.lists.length > 0) && html`<${List} />`}<${Conversation} /></div>`;
 }

@@ -1,23 +1,10 @@
 // The third column: what came of the run, and why.
 
 import { keyOf } from "./items.js";
-import { canGoTo, goToSource } from "./navigation.js";
+import { canGoTo } from "./navigation.js";
 import { rollAgain, state } from "./session.js";
 import { Fold, Link, Notes, counted, html, inStretches, memo, number } from "./ui.js";
-
-const FILE_KINDS = { prompt: "Prompt", preset: "Preset", card: "Card", lore: "Lore", script: "Script" };
-const OWN_FIELDS = { persona: "Persona", note: "Author’s note", input: "The user’s next message" };
-
-function labelOf({ kind, name, index }) {
-  if (kind === "history") return `Chat: message ${index + 1}`;
-  return OWN_FIELDS[kind] ?? `${FILE_KINDS[kind]}: ${name}`;
-}
-
-/** `found` is the key that set a lore entry off. */
-function link(source, found, isLive = canGoTo(source)) {
-  const label = `${labelOf(source)}${found ? ` (key “${found}”)` : ""}`;
-  return isLive ? html`<${Link} onClick=${() => goToSource(source, found)}>${label}<//>` : html`<span class="source">${label}</span>`;
-}
+import { link, loreByKey, loreReason } from "./view-sources.js";
 
 /**
  * A message, or one of those that were squashed to make it. Only the first of a message has a `speaker`. The arguments of its
@@ -64,12 +51,26 @@ function Reasons({ result }) {
   const change = ({ source, matches, found, replacement }) => html`<span class="help">In ${link(source)}${matches > 1 && `(${matches} matches) `}<code><del>${found}</del><ins>${replacement}</ins></code></span>`;
   const script = (script) => html`<li>${link(script)}${script.changes.length ? script.changes.map(change) : `It changed nothing${script.reason ? `: ${script.reason}` : ""}.`}</li>`;
   const active = result.lore.filter((entry) => entry.active);
+  // One line sums up what the budget cut.
+  const leftOut = result.left_out.filter((source) => !source.is_cut);
+  const byKey = loreByKey(result);
   const lore = [...active, ...result.lore.filter((entry) => !entry.active)];
   return html`
-    ${fold("left-out", `Not sent: ${number(result.left_out.length)}`, result.left_out, (source) => html`<li>${link(source)}Not sent: ${source.reason}.</li>`)}
-    ${fold("lore", `Lore: ${number(active.length)} of ${number(lore.length)} active`, lore, (entry) => html`<li>${link(entry, entry.key)}${entry.active ? "Active" : "Not active"}: ${entry.reason}.</li>`)}
+    ${fold("left-out", `Not sent: ${number(leftOut.length)}`, leftOut, (source) => html`<li>${link(source)}Not sent: ${source.reason}.</li>`)}
+    ${fold("lore", `Lore: ${number(active.length)} of ${number(lore.length)} active`, lore, (entry) => html`<li>${link(entry, entry.key)}${loreReason(entry, byKey)}</li>`)}
     ${fold("scripts", `Regex scripts: ${number(result.scripts.length)}`, result.scripts, script)}
     ${result.changed.length > 0 && html`<${Fold} key="changed" title="Variables set: ${number(result.changed.length)}" content=${() => html`<${Variables} changed=${result.changed} />`} />`}`;
+}
+
+function Size({ result: { tokens, token_budget: budget, context, cut, tokenizer, counted_with: standIn } }) {
+  const parts = cut ? [[cut.messages, "old message"], [cut.entries, "lore match", "es"], [cut.examples, "example"]] : [];
+  const lost = parts.filter(([count]) => count > 0).map(([count, what, ending]) => counted(count, what, ending));
+  const room = budget === null ? `The context is ${counted(context, "token")}, and the budget is switched off.` : `The context is ${counted(context, "token")}, of which ${number(context - budget)} are for the reply.`;
+  return html`<div id="size">
+    <meter aria-label="The prompt’s share of its tokens" max=${Math.max(budget ?? context, 1)} value=${tokens} />
+    <small>${room}${standIn && ` They are counted with ${standIn}, in place of ${tokenizer}.`}</small>
+    ${lost.length > 0 && html`<p id="cut">Cut to fit: ${lost.join(", ")}.</p>`}
+  </div>`;
 }
 
 function Prompt({ result }) {
@@ -77,6 +78,7 @@ function Prompt({ result }) {
   const budget = result.token_budget === null ? "" : ` of ${number(result.token_budget)}`;
   return html`
     <h2>Prompt <small id="total" role="status">${counted(result.messages.length, "message")}, ${number(result.tokens)}${budget} tokens</small></h2>
+    <${Size} result=${result} />
     ${result.unapplied.length > 0 && html`<p class="faint">SillyTavern would also apply ${result.unapplied.join(", ")}.</p>`}
     ${state.lastChange && html`<${LastChange} ...${state.lastChange} />`}
     <div id="reasons"><${Reasons} result=${result} /></div>

@@ -8,6 +8,8 @@ export const EMPTY = {
   template: "",
   preset: null,
   card: null,
+  /** The PNG or the archive that the card came in, in base64. */
+  picture: "",
   chat: null,
   lorebooks: [],
   scripts: [],
@@ -15,14 +17,18 @@ export const EMPTY = {
   persona: "",
   note: "",
   input: "",
+  type: "normal",
+  quiet: "",
   greeting: "0",
   variables: "",
   settings: "",
   seed: 1,
   chosen: "",
+  /** The fingerprints of the texts that have been opened or downloaded, which the user therefore has. */
+  safe: [],
 };
 
-const MARKERS = ["worldInfoBefore", "personaDescription", "charDescription", "charPersonality", "scenario", "worldInfoAfter", "dialogueExamples", "chatHistory"];
+export const MARKERS = ["worldInfoBefore", "personaDescription", "charDescription", "charPersonality", "scenario", "worldInfoAfter", "dialogueExamples", "chatHistory"];
 /** What stands in for a preset until one is opened. */
 const BARE_PRESET = JSON.stringify({ prompts: [], prompt_order: ["main", ...MARKERS, "jailbreak"].map((identifier) => ({ identifier, enabled: true })) });
 
@@ -36,7 +42,7 @@ export function jsonOf(file) {
 export const valueAt = (json, path) => path.reduce((value, step) => value?.[step], json);
 
 /** A copy of `json` with `value` at `path`, which shares all that is not on the way. */
-function copyWith(json, [step, ...rest], value) {
+export function copyWith(json, [step, ...rest], value) {
   if (step === undefined) return value;
   const inner = copyWith(json?.[step], rest, value);
   if (Array.isArray(json) && typeof step === "number") return json.with(step, inner);
@@ -69,11 +75,39 @@ export function slotFor(work, kind, name) {
   return [kind, known < 0 ? work[kind].length : known];
 }
 
+/** Every open file, with its slot and the word for its kind. */
+export function filesOf(work) {
+  const several = (member, label) => work[member].map((file, at) => ({ label, file, slot: [member, at] }));
+  const one = (member, label) => (work[member] ? [{ label, file: work[member], slot: [member] }] : []);
+  return [...one("preset", "Preset"), ...one("card", "Card"), ...several("lorebooks", "Lorebook"), ...several("scripts", "Scripts"), ...one("chat", "Chat")];
+}
+
+const MOST_SAFE = 200;
+const fingerprints = new WeakMap();
+
+/** The length of its text, and two 32-bit hashes of that. */
+function fingerprintOf(file) {
+  if (!fingerprints.has(file)) {
+    let [first, second] = [0x811c9dc5, 0];
+    for (let at = 0; at < file.text.length; at++) {
+      first = Math.imul(first ^ file.text.charCodeAt(at), 0x01000193);
+      second = (Math.imul(second, 65599) + file.text.charCodeAt(at)) | 0;
+    }
+    fingerprints.set(file, `${file.text.length}:${first}:${second}`);
+  }
+  return fingerprints.get(file);
+}
+
+/** Whether the user has this file as it is now. Its length settles that for most keystrokes. */
+export const isSafe = (work, file) => work.safe.some((known) => known.startsWith(`${file.text.length}:`) && known === fingerprintOf(file));
+
+export const withSafe = (work, files) => ({ safe: [...new Set([...work.safe, ...files.map(fingerprintOf)])].slice(-MOST_SAFE) });
+
 export const isChatFile = (file) => !jsonOf(file).some((line) => "role" in line);
 
 /** The body of a request to the server. The files go in as they are, which spares writing a large one again. */
 export function requestBody(work, action) {
-  const { mode, variables, settings, seed, note } = work;
+  const { mode, variables, settings, seed, note, type, quiet } = work;
   const source = mode === "code" ? work.code : work.template;
   const texts = {
     preset: work.preset?.text ?? BARE_PRESET,
@@ -85,7 +119,7 @@ export function requestBody(work, action) {
   const hasGreeting = work.card && !work.chat && work.greeting !== "";
   const given = { user: work.user, persona: work.persona, input: work.input, greeting: hasGreeting ? Number(work.greeting) : "" };
   for (const [name, value] of Object.entries(given)) if (value !== "") texts[name] = JSON.stringify(value);
-  const isNeeded = ([name, text]) => text && (mode === "prompt" || ["card", "user", "persona"].includes(name));
+  const isNeeded = ([name, text]) => text && (mode === "prompt" || ["card", "user", "persona", "chat", "history"].includes(name));
   const members = Object.entries(texts).filter(isNeeded).map(([name, text]) => `"${name}":${text}`);
-  return `{"request":{${members}},${JSON.stringify({ action, mode, source, variables, settings, seed, note }).slice(1)}`;
+  return `{"request":{${members}},${JSON.stringify({ action, mode, source, variables, settings, seed, note, type, quiet }).slice(1)}`;
 }
