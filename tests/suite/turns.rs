@@ -106,6 +106,18 @@ fn a_turn_keeps_what_the_file_held_beside_the_messages() {
 }
 
 #[test]
+fn integers_of_any_size_are_saved_and_converted() {
+    let large = "1".repeat(30);
+    let file = format!(
+        "{{\"chat_metadata\": {{\"variables\": {{\"n\": {large}}}}}}}\n{{\"mes\": \"a\", \"gen_id\": {large}}}"
+    );
+    let chat = turn(&Chat::read(file.as_bytes()).unwrap().turn_type(TurnType::Swipe), "b");
+    assert_eq!(chat.to_file().matches(&format!(":{large}")).count(), 2);
+    let book = format!(r#"{{"kind": "memory", "entries": [{{"entry": "a", "weight": {large}}}]}}"#);
+    assert_eq!(Lorebook::read(book.as_bytes()).unwrap().entries().len(), 1);
+}
+
+#[test]
 fn members_of_a_group_answer_in_turn() {
     let group = Group::new(["Odo", "Pim"].map(|name| read(Card::read, json!({"name": name}))));
     let chat = turn(&Chat::new().group(&group).unwrap().input("Ready?"), "Aye.\nPim: No.");

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
-
-use super::chat_line::{ChatLine, object_at};
+use super::chat_line::ChatLine;
 use super::fields::{self, loose_text};
 use super::timed_lore::TimedLore;
 use super::typed::{Role, Typed};
-use crate::base::error::{Error, Result, error, fail};
+use crate::base::error::{Quoted, Result, error, fail};
 use crate::data::{Value, Variables};
 
 /// The settings that belong to one chat, and are kept in its file.
@@ -40,20 +38,19 @@ pub(crate) struct ChatMetadata {
 }
 
 impl ChatMetadata {
-    fn read(header: Option<&Value>) -> Result<Self> {
+    fn read(header: Option<&Value>) -> Self {
         let metadata = header.and_then(|header| header.get("chat_metadata")).unwrap_or_else(Value::null);
         let text = |name| Typed::new(&loose_text(&metadata, name)).tidied();
-        let timed_lore = fields::field(&metadata, TIMED_LORE).map(|json| TimedLore::from_value(&json)).transpose();
-        let in_header = |error: Error| error!(Request, "the chat's '{TIMED_LORE}': {}", error.message());
-        Ok(Self {
+        Self {
             variables: metadata.get("variables").and_then(|table| table.try_into().ok()),
-            timed_lore: timed_lore.map_err(in_header)?.map(Arc::new),
+            // Records that make no sense count as none, and the messages are not lost over them.
+            timed_lore: metadata.get(TIMED_LORE).and_then(|json| TimedLore::from_value(&json).ok()).map(Arc::new),
             scenario: text("scenario"),
             examples: text("mes_example"),
             system_prompt: text("system_prompt"),
             first_included: fields::number(&metadata, "lastInContextMessageId").map(|id| id as usize),
             header: header.cloned(),
-        })
+        }
     }
 
     /// One of [`CHAT_SETTINGS`].
@@ -64,21 +61,13 @@ impl ChatMetadata {
     /// The text of a file with this header. `speakers` are the user and the character.
     pub fn file_of(&self, settings: &[(&str, Value)], lines: &[Arc<ChatLine>], speakers: [&str; 2]) -> String {
         let [user, character] = speakers;
-        let mut header = match &self.header {
-            Some(header) => json!(header),
-            None => json!({"user_name": user, "character_name": character}),
-        };
-        let metadata = object_at(&mut header, "chat_metadata");
-        for (name, value) in settings {
-            metadata[*name] = json!(value);
-        }
-        if let Some(variables) = &self.variables {
-            metadata["variables"] = json!(variables);
-        }
-        if let Some(timed_lore) = &self.timed_lore {
-            metadata[TIMED_LORE] = json!(timed_lore.to_value());
-        }
-        let mut file = header.to_string();
+        let new_header = || fields::object(&[("user_name", user.into()), ("character_name", character.into())]);
+        let header = self.header.clone().unwrap_or_else(new_header);
+        let mut members = settings.to_vec();
+        members.extend(self.variables.as_ref().map(|variables| ("variables", variables.as_value().clone())));
+        members.extend(self.timed_lore.as_ref().map(|records| (TIMED_LORE, records.to_value())));
+        let metadata = fields::with(&header.get("chat_metadata").unwrap_or_else(Value::null), &members);
+        let mut file = fields::with(&header, &[("chat_metadata", metadata)]).to_string();
         for line in lines {
             let speaker = match line.role {
                 Role::User => user,
@@ -139,14 +128,14 @@ impl ChatFile {
             && header.is_some()
             && let Some((name, _)) = lone.entries().into_iter().flatten().find(|(_, value)| value.items().is_some())
         {
-            let name = crate::base::error::Quoted(name);
+            let name = Quoted(name);
             fail!(Request, "not a chat file of a known format: it is one object, with a list under {name}");
         }
         let mut lines = Vec::new();
         for (at, json) in all.iter().enumerate().skip(header.is_some().into()) {
             lines.push(ChatLine::read(json, at + 1)?.into());
         }
-        Ok(Self::Lines(ChatMetadata::read(header)?.into(), lines))
+        Ok(Self::Lines(ChatMetadata::read(header).into(), lines))
     }
 }
 

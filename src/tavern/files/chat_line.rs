@@ -1,7 +1,5 @@
 //! One message of a chat file.
 
-use serde_json::{Map, Value as Json, json};
-
 use super::fields::{self, holds};
 use super::typed::Role;
 use crate::base::error::{Result, fail};
@@ -32,14 +30,6 @@ fn text_of(mes: &Value) -> Option<String> {
         text if text.is_null() => Some(String::new()),
         text => fields::spelling(text),
     }
-}
-
-/// The object under `name`, which is made if there is none.
-pub(super) fn object_at<'o>(object: &'o mut Json, name: &str) -> &'o mut Json {
-    if !object[name].is_object() {
-        object[name] = Json::Object(Map::new());
-    }
-    &mut object[name]
 }
 
 impl ChatLine {
@@ -86,55 +76,68 @@ impl ChatLine {
     }
 
     /// `speaker` is the name of a line that has none.
-    pub(super) fn to_json(&self, speaker: &str) -> Json {
-        let mut line = if self.json.is_null() { json!({}) } else { json!(self.json) };
-        if let Some(name) = self.name.as_deref().or((!speaker.is_empty()).then_some(speaker)) {
-            line["name"] = name.into();
-        }
-        line["is_user"] = (self.role == Role::User).into();
-        line["is_system"] = self.is_hidden.into();
-        line["mes"] = self.text.as_str().into();
-        for version in line.get_mut("swipes").and_then(Json::as_array_mut).into_iter().flatten() {
-            if let Some(text) = version.get_mut("message") {
-                *version = text.take();
-            }
-        }
-        let extra = object_at(&mut line, "extra");
+    pub(super) fn to_json(&self, speaker: &str) -> Value {
+        let own_extra = self.json.get("extra").unwrap_or_else(Value::null);
+        let mut extra = Vec::new();
         if matches!(self.role, Role::System | Role::Other) {
-            extra["type"] = "narrator".into();
+            extra.push(("type", "narrator".into()));
         }
-        if !self.reasoning.is_empty() || extra.get("reasoning").is_some() {
-            extra["reasoning"] = self.reasoning.as_str().into();
+        if !self.reasoning.is_empty() || own_extra.get("reasoning").is_some() {
+            extra.push(("reasoning", self.reasoning.as_str().into()));
         }
         if let Some(whole) = &self.whole {
-            extra[WHOLE_MESSAGE] = json!({"mes": self.text, "message": whole});
+            extra.push((
+                WHOLE_MESSAGE,
+                fields::object(&[("mes", self.text.as_str().into()), ("message", whole.clone())]),
+            ));
         }
-        line
+        let name = self.name.as_deref().or((!speaker.is_empty()).then_some(speaker));
+        let mut members = Vec::from_iter(name.map(|name| ("name", name.into())));
+        members.extend([
+            ("is_user", (self.role == Role::User).into()),
+            ("is_system", self.is_hidden.into()),
+            ("mes", self.text.as_str().into()),
+            ("extra", fields::with(&own_extra, &extra)),
+        ]);
+        if self.swipes.is_some() {
+            members.push(("swipes", self.versions().into()));
+        }
+        fields::with(&self.json, &members)
+    }
+
+    fn list(&self, name: &str) -> Vec<Value> {
+        self.json.get(name).and_then(|list| Some(list.items()?.collect())).unwrap_or_default()
+    }
+
+    fn versions(&self) -> Vec<Value> {
+        self.list("swipes").into_iter().map(|version| version.get("message").unwrap_or(version)).collect()
     }
 
     /// The line with another text, which `is_new_version`, or else takes the place of the version that is shown.
     pub fn revised(&self, text: &str, reasoning: &str, is_new_version: bool) -> Result<Self> {
-        let mut line = self.to_json("");
-        line["mes"] = text.into();
-        line["extra"]["reasoning"] = reasoning.into();
-        let mut versions = line.get("swipes").and_then(Json::as_array).cloned().unwrap_or_default();
+        let (mut versions, mut members) = (self.versions(), Vec::new());
         let mut shown = self.swipes.map_or(0, |(_, shown)| shown.saturating_sub(1));
         if is_new_version {
             if versions.is_empty() {
                 versions.push(self.text.as_str().into());
             }
             shown = versions.len();
-            versions.push(Json::Null);
-            let mut details = line.get("swipe_info").and_then(Json::as_array).cloned().unwrap_or_default();
-            details.resize(shown, json!({"extra": {"reasoning": self.reasoning}}));
-            details.push(json!({"extra": {"reasoning": reasoning}}));
-            line["swipe_info"] = details.into();
-            line["swipe_id"] = shown.into();
+            versions.push(Value::null());
+            let details_of =
+                |reasoning: &str| fields::object(&[("extra", fields::object(&[("reasoning", reasoning.into())]))]);
+            let mut details = self.list("swipe_info");
+            details.resize_with(shown - 1, || details_of(""));
+            details.push(
+                self.list("swipe_info").into_iter().nth(shown - 1).unwrap_or_else(|| details_of(&self.reasoning)),
+            );
+            details.push(details_of(reasoning));
+            members.extend([("swipe_id", Value::from(shown as u64)), ("swipe_info", details.into())]);
         }
         if let Some(version) = versions.get_mut(shown) {
             *version = text.into();
-            line["swipes"] = versions.into();
+            members.push(("swipes", versions.into()));
         }
-        Self::read(&line.into(), 1)
+        let line = Self { text: text.into(), reasoning: reasoning.into(), whole: None, ..self.clone() };
+        Self::read(&fields::with(&line.to_json(""), &members), 1)
     }
 }

@@ -1,10 +1,11 @@
-//! Reading the fields of a JSON file. One that is missing or `null` is left out.
+//! Reading and setting the fields of a JSON file. One that is missing or `null` is left out.
 //!
 //! Where a wrong type would lose an author's text, it is an error that names the field. Elsewhere it counts as missing.
 
 use crate::base::error::{Result, error, fail};
 use crate::base::limits::FILE_ITEMS;
 use crate::data::Value;
+use crate::data::sink::{Sink, built};
 
 pub(super) fn field(object: &Value, name: &str) -> Option<Value> {
     object.get(name).filter(|value| !value.is_null())
@@ -80,4 +81,23 @@ pub(super) fn holds(object: &Value, path: &str) -> bool {
 /// The texts in what may be a list.
 pub(super) fn texts(object: &Value, name: &str) -> Result<Vec<String>> {
     Ok(loose_list(object, name)?.iter().filter_map(spelling).collect())
+}
+
+/// An object with these members, and with all others that `base` has, if that is one.
+pub(super) fn with(base: &Value, members: &[(&str, Value)]) -> Value {
+    built(|out| {
+        out.object(|out| {
+            for (name, own) in base.entries().into_iter().flatten() {
+                let value = members.iter().find(|(given, _)| *given == name).map_or(&own, |(_, value)| value);
+                out.key(name).value(&value.document, value.root);
+            }
+            for (name, value) in members.iter().filter(|(name, _)| base.get(name).is_none()) {
+                out.key(name).value(&value.document, value.root);
+            }
+        });
+    })
+}
+
+pub(super) fn object(members: &[(&str, Value)]) -> Value {
+    with(&Value::null(), members)
 }

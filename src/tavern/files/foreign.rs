@@ -1,8 +1,6 @@
 //! Other programs' files, and SillyTavern's for text completion. Lorebooks are converted, and the rest are only named.
 
-use serde_json::json;
-
-use super::fields::{self, flag, holds, loose_text, number};
+use super::fields::{self, flag, loose_text};
 use crate::base::error::{Result, fail};
 use crate::data::Value;
 
@@ -41,43 +39,40 @@ impl ForeignBook {
             if entry.entries().is_none() {
                 fail!(Request, "it is a lorebook of {program}'s, but its entry {at} is not an object");
             }
-            converted.push((at.to_string(), Value::from_serialize(&self.converted(entry))?));
+            converted.push((at.to_string(), self.converted(entry)));
         }
         Ok(converted)
     }
 
-    fn converted(self, entry: &Value) -> serde_json::Value {
-        let is_off = flag(entry, "enabled") == Some(false);
+    fn converted(self, entry: &Value) -> Value {
+        let own = |path: &str| Value::from(fields::at(entry, path));
+        let mut members = vec![("position", 0.into()), ("disable", (flag(entry, "enabled") == Some(false)).into())];
         match self {
-            Self::NovelAi => json!({
-                "key": entry.get("keys"),
-                "content": entry.get("text"),
-                "order": fields::at(entry, "contextConfig.budgetPriority").unwrap_or_else(|| 0.into()),
-                "position": 0,
-                "comment": entry.get("displayName"),
-                "disable": is_off,
-            }),
-            Self::Agnai => json!({
-                "key": entry.get("keywords"),
-                "content": entry.get("entry"),
-                "order": entry.get("weight"),
-                "position": 0,
-                "comment": entry.get("name"),
-                "disable": is_off,
-            }),
-            Self::Risu => json!({
-                "key": entry.get("key"),
-                "keysecondary": entry.get("secondkey"),
-                "content": entry.get("content"),
-                "order": entry.get("insertorder"),
-                "position": 0,
-                "comment": entry.get("comment"),
-                "constant": holds(entry, "alwaysActive"),
-                "selective": holds(entry, "selective"),
-                "useProbability": true,
-                "probability": number(entry, "activationPercent"),
-            }),
+            Self::NovelAi => members.extend([
+                ("key", own("keys")),
+                ("content", own("text")),
+                ("order", fields::at(entry, "contextConfig.budgetPriority").unwrap_or_else(|| 0.into())),
+                ("comment", own("displayName")),
+            ]),
+            Self::Agnai => members.extend([
+                ("key", own("keywords")),
+                ("content", own("entry")),
+                ("order", own("weight")),
+                ("comment", own("name")),
+            ]),
+            Self::Risu => members.extend([
+                ("key", own("key")),
+                ("keysecondary", own("secondkey")),
+                ("content", own("content")),
+                ("order", own("insertorder")),
+                ("comment", own("comment")),
+                ("constant", own("alwaysActive")),
+                ("selective", own("selective")),
+                ("useProbability", true.into()),
+                ("probability", own("activationPercent")),
+            ]),
         }
+        fields::object(&members)
     }
 }
 

@@ -93,7 +93,8 @@ fn with_parts(message: &Value, about: &Value) -> Json {
         json!({"text": text, "tokens": about.get("tokens"), "sources": about.get("sources")})
     };
     let parts = if about.get("parts").is_some() { list(about, "parts") } else { vec![about.clone()] };
-    let mut shown = json!({"role": message.get("role"), "name": message.get("name"), "tokens": about.get("tokens")});
+    let name = message.get("name").filter(|name| name.as_str().is_some());
+    let mut shown = json!({"role": message.get("role"), "name": name, "tokens": about.get("tokens")});
     shown["parts"] = parts.into_iter().map(part).collect();
     shown
 }
