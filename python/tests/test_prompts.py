@@ -73,6 +73,8 @@ def test_a_chat_goes_from_turn_to_turn_and_pickles_on_the_way():
     sent = contents(engine.prompt(preset, chat))
     assert sent.count("It rages.") == 1 and "<think>Hm.</think>\nBed." in sent
     assert Chat(chat.to_file()).history[-1] == {"role": "assistant", "content": "Bed.", "name": "Ilse", "extra": {"reasoning": "Hm."}}
+    chat = chat.replace(named_lorebooks={"Coast": lore})
+    chat = chat.next(engine, preset, engine.prompt(preset, chat), "More.")
     lore.switch("0", False)
     assert "It rages." not in contents(engine.prompt(preset, chat))
     with pytest.raises(Error, match="needs the response"):
