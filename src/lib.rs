@@ -89,6 +89,7 @@ pub use agent::mcp;
 pub use agent::plan;
 pub use base::error::{Error, ErrorKind, Result};
 pub use base::limits::{Cancel, Door, Limits};
+pub use base::tables::{CharacterNames, TokenTables};
 pub use check::{Finding, Report, Rule, Severity};
 pub use data::{Field, Kind, Value, ValueBuilder, Variables};
 #[cfg(feature = "session")]

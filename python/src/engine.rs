@@ -40,7 +40,7 @@ const PRICE: u64 = 100;
 /// - `functions`: name to a callable that snippets may call, or to `(callable, price)`.
 /// - `macros`: name to `handler(parameters, variables)`, which gives what to print and may change that dict.
 /// - `default`: `convert(object)`, which gives what an object that is not data reads as, as in `json.dumps`.
-/// - `token_counter`: `count(text)`, which gives its tokens, for a prompt's budgets. Without it they are estimated.
+/// - `token_counter`: `count(text)`, which gives its tokens, for a prompt's budgets. Without it a tokenizer counts them.
 #[pyclass(frozen, module = "hognose")]
 pub struct Engine {
     pub inner: hognose::Engine,

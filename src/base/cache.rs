@@ -6,10 +6,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use foldhash::SharedSeed;
 use foldhash::fast::SeedableRandomState;
 use once_cell::race::OnceBox;
 use quick_cache::{Equivalent, OptionsBuilder, Weighter};
+
+use crate::base::platform::{RandomState, shared_seed};
 
 /// A cache is split into this many parts, each with a lock. What is larger than one of them is not kept.
 const SHARDS: usize = 4;
@@ -23,7 +24,7 @@ impl<K, V> Weighter<K, (Arc<V>, usize)> for ByBytes {
     }
 }
 
-type Entries<K, V> = quick_cache::sync::Cache<K, (Arc<V>, usize), ByBytes, foldhash::fast::RandomState>;
+type Entries<K, V> = quick_cache::sync::Cache<K, (Arc<V>, usize), ByBytes, RandomState>;
 
 pub(crate) struct Cache<K, V> {
     /// Made on the first insertion, so that an engine that is used once is cheap.
@@ -141,7 +142,7 @@ enum Coverage {
 fn digest(source: &[u8], variant: u64, coverage: Coverage) -> u64 {
     const PIECE: usize = 32;
     let seed = (source.len() as u64) << 8 | variant << 1 | coverage as u64;
-    let mut hasher = SeedableRandomState::with_seed(seed, SharedSeed::global_random()).build_hasher();
+    let mut hasher = SeedableRandomState::with_seed(seed, shared_seed()).build_hasher();
     if coverage == Coverage::Whole || source.len() <= 8 * PIECE {
         hasher.write(source);
     } else {

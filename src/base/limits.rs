@@ -73,6 +73,8 @@ pub enum Door {
     Command,
     /// The Python package, where it is a keyword of `Engine`.
     Python,
+    /// The JavaScript package, where it is an option of `Engine`.
+    JavaScript,
     /// A JSON request, where it is a member of `limits`.
     Request,
 }
@@ -181,6 +183,10 @@ impl Limits {
             Door::Rust => format!("raise it with Limits::{}", name.trim_end_matches("_ms")),
             Door::Command => format!("raise it with --{}", name.replace('_', "-")),
             Door::Python => format!("raise it with Engine({name}=...)"),
+            Door::JavaScript => {
+                let option = name.replace("_bytes", "Bytes").replace("_ms", "Ms");
+                format!("raise it with new Engine({{ {option}: ... }})")
+            }
             Door::Request => format!("raise it with limits.{name} in the request"),
         }
     }

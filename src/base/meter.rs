@@ -4,10 +4,11 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::base::error::{Error, Result, error};
 use crate::base::limits::{Cancel, Limit, Limits};
+use crate::base::platform::Instant;
 
 /// Instructions between two readings of the clock. A run shorter than this never reads it.
 const SLICE: u64 = 1 << 14;
@@ -125,7 +126,6 @@ impl<'a> Meter<'a> {
     }
 
     /// Does what a process does only once, and does not count its time against this run.
-    #[cfg(feature = "tokenizers")]
     pub fn off_the_clock<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let (before, outcome) = (Instant::now(), work());
         self.started = self.started.map(|started| started + before.elapsed());

@@ -5,3 +5,5 @@ pub(crate) mod earned;
 pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod meter;
+pub(crate) mod platform;
+pub(crate) mod tables;

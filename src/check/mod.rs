@@ -9,13 +9,13 @@ mod wording;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
 pub use report::{Finding, Report};
 pub use rules::{Rule, Severity};
 
 use crate::base::error::{Error, Field, Quoted, Result, Span, error, locate_all};
 use crate::base::limits::DIAGNOSTICS;
 use crate::base::meter::Meter;
+use crate::base::platform::{HashMap, HashSet};
 use crate::data::Variables;
 use crate::runtime::options::Dialect;
 use crate::runtime::store::{LOOP, Scope};
@@ -175,7 +175,7 @@ impl<'c, 'm> Check<'c, 'm> {
         let last_suggestion = self.meter.instructions_used() + SUGGESTION_INSTRUCTIONS;
         for read in of(&[Access::Read]) {
             let (scope, name) = (read.scope, read.variable());
-            self.meter.charge((8 + starts.len()) * (1 + name.len() / 32))?;
+            self.meter.charge((8 + starts.len()).saturating_mul(1 + name.len() / 32))?;
             if settled.contains(&(scope, name))
                 || starts.iter().any(|&(of, start)| of == scope && name.starts_with(start))
                 || given[scope as usize].is_some_and(|table| table.get(name).is_some())

@@ -3,10 +3,10 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use foldhash::SharedSeed;
 use foldhash::fast::SeedableRandomState;
 
 use super::Val;
+use crate::base::platform::shared_seed;
 
 /// Up to this many entries, going through them is faster than an index.
 const UNINDEXED: usize = 8;
@@ -15,7 +15,7 @@ const UNINDEXED: usize = 8;
 /// a compiled path fits every table.
 #[inline]
 fn hasher() -> impl Hasher {
-    SeedableRandomState::with_seed(0, SharedSeed::global_random()).build_hasher()
+    SeedableRandomState::with_seed(0, shared_seed()).build_hasher()
 }
 
 /// A text of up to 7 bytes fits a word with its length, and is scrambled by steps that can each be undone. So no

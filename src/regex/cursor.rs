@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::base::error::{Error, Quoted, Result, error};
+use crate::base::error::{Error, Quoted, Result, error, fail};
+use crate::base::tables::CharacterNames;
 use crate::semantics::text::invalid_in_identifier;
 
 pub(super) struct Cursor<'a> {
@@ -144,7 +145,14 @@ impl<'a> Cursor<'a> {
         if self.eat("N{") {
             let name = self.until('}')?.unwrap_or_default();
             let unknown = || self.error_at(start, format_args!("undefined character name {}", Quoted(name)));
-            return unicode_names2::character(name).map(u32::from).ok_or_else(unknown);
+            let Some(names) = CharacterNames::available() else {
+                fail!(
+                    Request,
+                    "\\N{{...}} in a pattern needs Unicode's names, which are not loaded; write the character itself, or {}",
+                    CharacterNames::HOW_TO_LOAD
+                )
+            };
+            return (names.find)(name).map(u32::from).ok_or_else(unknown);
         }
         Ok(match self.simple_escape()? {
             Some(c) => c.into(),

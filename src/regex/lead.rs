@@ -1,13 +1,12 @@
 //! The bytes that matching must start with, from some instruction on. A search skips to where it finds them.
 
-use foldhash::HashSet;
-
 use super::alphabet::Alphabet;
 use super::class::Class;
 use super::ops::Op;
 use super::tree::Anchor;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::HashSet;
 
 /// How many bytes are looked at, and how many states are followed to find out what those may be.
 const LONGEST: usize = 8;

@@ -154,7 +154,8 @@ impl Matcher {
     #[cold]
     fn start_remembering(&mut self, program: &Program, text: &str, meter: &mut Meter) -> Result<()> {
         self.remember_from = u64::MAX;
-        let words = program.rows.saturating_mul(text.len() + 1).div_ceil(64);
+        let Some(states) = program.rows.checked_mul(text.len() + 1) else { return Ok(()) };
+        let words = states.div_ceil(64);
         // Without room for it, the search may still finish, and otherwise the budget ends it.
         if words <= meter.memory_left() / 8 {
             self.allocate(words * 8, meter)?;

@@ -6,6 +6,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 use super::Runtime;
 
+use crate::base::platform::process_id;
 use crate::data::{Dict, Val};
 use crate::runtime::heap::Arena;
 use crate::runtime::store;
@@ -68,12 +69,12 @@ impl Runtime<'_> {
     pub fn exchange(&mut self, kept: &mut Kept) {
         self.heap.exchange(&mut kept.arena);
         self.store.exchange(&mut kept.store);
-        if kept.random.is_some() && kept.random_drawn_in.is_some_and(|process| process != std::process::id()) {
+        if kept.random.is_some() && kept.random_drawn_in.is_some_and(|process| process != process_id()) {
             // A fork of the host must not roll what its siblings roll.
             (kept.random, kept.random_drawn_in) = (None, None);
         } else if self.state.random.is_some() && !kept.is_seeded {
             kept.is_seeded = self.terms().seed().is_some() && kept.random_drawn_in.is_none();
-            kept.random_drawn_in = (!kept.is_seeded).then(std::process::id);
+            kept.random_drawn_in = (!kept.is_seeded).then(process_id);
         }
         std::mem::swap(&mut self.state.random, &mut kept.random);
     }

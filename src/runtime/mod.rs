@@ -32,6 +32,7 @@ use rand::{RngExt, SeedableRng};
 use self::patterns::Patterns;
 use crate::base::error::Result;
 use crate::base::meter::{Meter, Writer};
+use crate::base::platform::process_id;
 use crate::data::path::Paths;
 use crate::data::{Text, Val};
 use crate::runtime::heap::{Arena, Heap, KEPT_BYTES, Lent, Match};
@@ -228,7 +229,7 @@ fn fresh_randomness() -> ThreadRng {
     thread_local! {
         static SEEDED_IN: Cell<Option<u32>> = const { Cell::new(None) };
     }
-    let (mut generator, process) = (rand::rng(), std::process::id());
+    let (mut generator, process) = (rand::rng(), process_id());
     if SEEDED_IN.replace(Some(process)) != Some(process) {
         // It fails only where the system has no randomness, and then the generator could not have been made.
         let _ = generator.reseed();

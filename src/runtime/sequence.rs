@@ -2,21 +2,23 @@
 
 use super::Runtime;
 use crate::base::error::{Result, fail};
+use crate::base::platform::saturated;
 use crate::data::{Dict, Entry, Id, Text, Val};
 use crate::semantics::operators::Binary;
 use crate::semantics::text;
 
 impl Runtime<'_> {
-    /// `len(value)`, if it has one.
+    /// `len(value)`, if it has one. That of a range may not fit a `usize`.
     #[inline(always)]
-    pub fn length(&mut self, value: Val) -> Result<Option<usize>> {
-        Ok(Some(match value {
+    pub fn length(&mut self, value: Val) -> Result<Option<u64>> {
+        let length = match value {
             Val::Str(held) if held.len() < text::SHORT_LENGTH => text::short_length(self.heap.bytes(held)),
             Val::Str(held) => text::length(self.heap.text(held), &mut self.meter)?,
             Val::List(id) | Val::Tuple(id) => self.heap.list(id).len(),
             Val::Dict(id) => self.heap.dict(id).entries.len(),
             _ => return self.heap.lazy_length(value),
-        }))
+        };
+        Ok(Some(length as u64))
     }
 
     /// A sequence of what iterating over `value` gives. For a list or a tuple, that is itself.
@@ -30,7 +32,9 @@ impl Runtime<'_> {
 
     /// `list(value)`.
     pub fn listed(&mut self, value: Val) -> Result<Id> {
-        let Some(count) = self.length(value)? else { fail!(Type, "'{}' object is not iterable", value.type_name()) };
+        let Some(count) = self.length(value)?.map(saturated) else {
+            fail!(Type, "'{}' object is not iterable", value.type_name())
+        };
         self.meter.allocate_items::<Val>(count)?;
         let mut items = self.heap.spare_list();
         items.reserve_exact(count);
@@ -51,7 +55,7 @@ impl Runtime<'_> {
 
     /// The items for `count` targets.
     pub fn unpack(&mut self, value: Val, count: usize) -> Result<Id> {
-        match self.length(value)? {
+        match self.length(value)?.map(saturated) {
             None => fail!(Type, "cannot unpack non-iterable {} object", value.type_name()),
             Some(len) if len > count => fail!(Value, "too many values to unpack (expected {count})"),
             Some(len) if len < count => fail!(Value, "not enough values to unpack (expected {count}, got {len})"),
@@ -182,7 +186,7 @@ impl Runtime<'_> {
 
 fn repeat_count(times: Val) -> Result<usize> {
     match (times, times.as_small()) {
-        (_, Some(times)) => Ok(usize::try_from(times.max(0)).unwrap_or(usize::MAX)),
+        (_, Some(times)) => Ok(saturated(times)),
         (Val::Big(_), _) => fail!(Overflow, "cannot fit 'int' into an index-sized integer"),
         _ => fail!(Type, "can't multiply sequence by non-int of type '{}'", times.type_name()),
     }

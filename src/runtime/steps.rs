@@ -64,8 +64,8 @@ impl Runtime<'_> {
     /// Begins the next round of the innermost loop, or else closes it. Says whether there is a round.
     pub fn next_round(&mut self, items: Val) -> bool {
         let item = self.store.next_position().and_then(|at| match items {
-            Val::List(list) | Val::Tuple(list) => self.heap.list(list).get(at).copied(),
-            Val::Dict(dict) => self.heap.dict(dict).entries.get(at).map(|entry| entry.key),
+            Val::List(list) | Val::Tuple(list) => self.heap.list(list).get(at as usize).copied(),
+            Val::Dict(dict) => self.heap.dict(dict).entries.get(at as usize).map(|entry| entry.key),
             Val::Range(range) => Some(self.heap.range(range).item(at)),
             _ => None,
         });

@@ -14,8 +14,8 @@ pub(crate) struct Range {
 }
 
 impl Range {
-    pub fn item(self, at: usize) -> Val {
-        Val::Int((self.start + at as i128 * self.step) as i64)
+    pub fn item(self, at: u64) -> Val {
+        Val::Int((self.start + i128::from(at) * self.step) as i64)
     }
 
     pub fn position(self, number: i128) -> Option<i128> {
@@ -42,12 +42,12 @@ impl Heap<'_> {
     }
 
     /// The length of a range or a view.
-    pub(super) fn lazy_length(&self, value: Val) -> Result<Option<usize>> {
+    pub(super) fn lazy_length(&self, value: Val) -> Result<Option<u64>> {
         Ok(Some(match value {
             Val::Range(id) => {
-                isize::try_from(self.range(id).len).map_err(|_| error!(Overflow, "the range is too long"))? as usize
+                i64::try_from(self.range(id).len).map_err(|_| error!(Overflow, "the range is too long"))? as u64
             }
-            Val::Keys(id) | Val::Values(id) | Val::Items(id) => self.viewed_entries(id).len(),
+            Val::Keys(id) | Val::Values(id) | Val::Items(id) => self.viewed_entries(id).len() as u64,
             _ => return Ok(None),
         }))
     }
@@ -135,7 +135,7 @@ impl Runtime<'_> {
         match value {
             Val::Range(id) => self.meter.in_stretches(count, |stretch| {
                 let range = self.heap.range(id);
-                items.extend(stretch.map(|at| range.item(at)));
+                items.extend(stretch.map(|at| range.item(at as u64)));
             })?,
             Val::Keys(id) => items.extend(self.heap.viewed_entries(id).iter().map(|entry| entry.key)),
             Val::Values(id) => items.extend(self.heap.viewed_entries(id).iter().map(|entry| entry.value)),

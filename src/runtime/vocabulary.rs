@@ -3,9 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use crate::base::error::{Quoted, Result, error};
+use crate::base::platform::HashMap;
 use crate::data::{Id, Value};
 
 /// The arguments of one call of a host's function, as plain data.

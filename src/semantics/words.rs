@@ -1,10 +1,10 @@
 //! Looking for many short texts at once, in time that does not grow with their number.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input};
-use foldhash::HashMap;
 
 use crate::base::error::{Result, error};
 use crate::base::meter::Meter;
+use crate::base::platform::HashMap;
 
 #[derive(Debug)]
 pub(crate) struct WordIndex {

@@ -3,12 +3,11 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::marked::{MarkedText, Stretches};
 use super::sillytavern::ChatPicks;
 use crate::base::error::{Result, Span};
 use crate::base::meter::{Meter, Writer};
+use crate::base::platform::HashMap;
 use crate::data::{Text, Val};
 use crate::semantics::text::prefix;
 

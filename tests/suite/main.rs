@@ -24,6 +24,7 @@ mod javascript;
 mod library;
 mod limits;
 mod lore;
+mod nested;
 mod oversized;
 #[cfg(all(feature = "plan", feature = "extract"))]
 mod plans;
@@ -37,7 +38,6 @@ mod safety;
 #[cfg(feature = "session")]
 mod sessions;
 mod small_stack;
-#[cfg(feature = "session")]
 mod standard;
 mod tables;
 mod turns;

@@ -2,12 +2,11 @@
 //!
 //! A plan jumps back, which Python source never does, so each step pays for its own instructions as it begins.
 
-use foldhash::HashMap;
-
 use super::Tools;
 use super::shape::Part;
 use crate::base::error::{Quoted, Result, Span, error};
 use crate::base::meter::Meter;
+use crate::base::platform::HashMap;
 use crate::compiler::bytecode::{Code, Instruction};
 use crate::compiler::compile::emitter::{Emitter, Jumps};
 use crate::data::{Id, Val, Value};

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::Compiler;
 use crate::base::error::{Error, Quoted, Result, Span, error};
+use crate::base::platform::HashSet;
 use crate::compiler::bytecode::Instruction;
 use crate::compiler::syntax::ast::{List, Node, NodeKind};
 use crate::compiler::syntax::{refuse_attribute, refuse_call};
@@ -199,7 +200,7 @@ impl<'c> Compiler<'c> {
         /// Up to this many keywords are compared with one another. Only the rest are hashed.
         const FEW: usize = 8;
         let count = self.ast.items(arguments).filter(|argument| matches!(argument.kind, NodeKind::Keyword(..))).count();
-        let (mut keywords, mut later) = (Vec::<Box<str>>::with_capacity(count), foldhash::HashSet::default());
+        let (mut keywords, mut later) = (Vec::<Box<str>>::with_capacity(count), HashSet::default());
         let mut is_new = |keywords: &[Box<str>], name: Cow<'c, str>| {
             keywords.iter().take(FEW).all(|keyword| **keyword != *name) && (keywords.len() < FEW || later.insert(name))
         };

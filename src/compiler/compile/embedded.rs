@@ -46,7 +46,7 @@ pub(crate) fn compile(
 
 fn append(out: &mut Emitter, source: &str, role: Role, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<()> {
     pay(source, meter)?;
-    meter.hold(source.len() * BYTES_PER_BYTE)?;
+    meter.hold(source.len().saturating_mul(BYTES_PER_BYTE))?;
     let has_names = vocabulary.has_names || !matches!(role, Role::Snippet);
     let (ast, statements) = syntax::parse(source, has_names, meter)?;
     let mut compiler = Compiler { has_names, ..Compiler::onto(std::mem::take(out), &ast, vocabulary) };

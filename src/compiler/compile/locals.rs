@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
+use crate::base::platform::HashMap;
 
 /// Up to this many locals are found by going through them.
 const FEW: usize = 8;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use num_bigint::BigInt;
 
 use super::{Document, FieldNames, Holder, Opaque};
 use crate::base::error::Span;
+use crate::base::platform::HashMap;
 use crate::data::dict::{Index, index_last, index_of};
 use crate::data::{Dict, DictRef, Entry, Id, Key, Text, Val, hash_of, hash_text, json_writer};
 use crate::semantics::decimal::Decimal;

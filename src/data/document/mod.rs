@@ -6,13 +6,13 @@ use std::any::Any;
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use builder::Builder;
-use foldhash::HashMap;
 use num_bigint::BigInt;
 
 use super::dict::Index;
 use super::directory::Directory;
 use super::{DictRef, Entry, Id, Key, Text, Val};
 use crate::base::error::{Error, Span};
+use crate::base::platform::HashMap;
 use crate::semantics::decimal::Decimal;
 use crate::semantics::time::{Delta, Moment};
 

@@ -313,7 +313,7 @@ impl EngineBuilder {
     }
 
     /// Sets the function that counts the tokens of a text, for a preset's budgets and its explanation. Without one they
-    /// are estimated, at three and a half ASCII characters or three other bytes to a token.
+    /// are counted with `cl100k_base` or `o200k_base`.
     ///
     /// If it fails, the prompt fails with its error. Its time counts, but it is not interrupted.
     ///

@@ -7,11 +7,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, UInt64Type};
 use arrow_array::{Array, OffsetSizeTrait, RecordBatch};
 use arrow_schema::DataType;
-use foldhash::HashMap;
 
 use super::fields;
 use super::times::{self, Temporal};
 use crate::base::error::{Error, Quoted, Result, error};
+use crate::base::platform::HashMap;
 use crate::data::path::position;
 use crate::data::{Content, Field, Kind, Value, ValueBuilder};
 use crate::runtime::lookup::{Lookup, PathStep, Peek};

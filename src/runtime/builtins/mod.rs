@@ -26,6 +26,7 @@ use signature::Signature;
 use table::TABLE;
 
 use crate::base::error::{Result, fail};
+use crate::base::platform::saturated;
 use crate::data::{Id, Module, Val};
 use crate::runtime::Runtime;
 use crate::runtime::vocabulary::Vocabulary;
@@ -231,7 +232,7 @@ fn bound(runtime: &Runtime, value: Val) -> Result<Option<i64>> {
 
 /// A bound as a position from the start. It may be past the end.
 fn from_start(bound: i64, len: usize) -> usize {
-    if bound < 0 { len.saturating_sub(bound.unsigned_abs() as usize) } else { bound as usize }
+    if bound < 0 { len.saturating_sub(saturated(bound.unsigned_abs())) } else { saturated(bound) }
 }
 
 /// A string argument.

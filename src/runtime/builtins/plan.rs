@@ -26,7 +26,7 @@ pub(super) fn step(runtime: &mut Runtime, args: &Args) -> Result<Val> {
         let setting = match runtime.terms().host_limits().door(Limit::Instructions) {
             Door::Command => "--max-steps",
             Door::Python => "Engine.plan(max_steps=...)",
-            Door::Rust | Door::Request => "Tools::max_steps",
+            Door::Rust | Door::JavaScript | Door::Request => "Tools::max_steps",
         };
         fail!(Limit, "the limit of {most} steps was reached; raise it with {setting}");
     }

@@ -5,6 +5,7 @@ use rand::RngExt;
 
 use super::{Args, integer};
 use crate::base::error::{Result, error, fail};
+use crate::base::platform::saturated;
 use crate::data::Val;
 use crate::runtime::Runtime;
 use crate::semantics::operators::{Binary, Comparison};
@@ -37,7 +38,7 @@ pub(crate) fn randint(runtime: &mut Runtime, low: Val, high: Val) -> Result<Val>
     }
 }
 
-fn length(runtime: &mut Runtime, value: Val) -> Result<usize> {
+fn length(runtime: &mut Runtime, value: Val) -> Result<u64> {
     runtime.length(value)?.ok_or_else(|| error!(Type, "object of type '{}' has no len()", value.type_name()))
 }
 
@@ -50,7 +51,7 @@ fn item(runtime: &mut Runtime, sequence: Val, at: usize) -> Result<Val> {
         }
         Val::List(id) | Val::Tuple(id) => runtime.heap.list(id).get(at).copied(),
         Val::Dict(id) => runtime.heap.look_up(id, Val::Int(at as i64), &mut runtime.meter)?,
-        Val::Range(id) => Some(runtime.heap.range(id).item(at)),
+        Val::Range(id) => Some(runtime.heap.range(id).item(at as u64)),
         _ => fail!(Type, "'{}' object is not subscriptable", sequence.type_name()),
     };
     runtime.heap.readable(found.ok_or_else(|| error!(Key, "{at}"))?)
@@ -61,12 +62,15 @@ pub(super) fn choice(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     if count == 0 {
         fail!(Index, "cannot choose from an empty sequence");
     }
-    let at = runtime.random().random_range(0..count);
+    if let (Val::Range(id), Err(_)) = (args[0], u32::try_from(count)) {
+        return Ok(runtime.heap.range(id).item(runtime.random().random_range(0..count)));
+    }
+    let at = runtime.random().random_range(0..saturated(count));
     item(runtime, args[0], at)
 }
 
 pub(super) fn shuffle(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    let (sequence, count) = (args[0], length(runtime, args[0])?);
+    let (sequence, count) = (args[0], saturated(length(runtime, args[0])?));
     if count > 1 && sequence.is_container() {
         runtime.note_change(sequence)?;
     }

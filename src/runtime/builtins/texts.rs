@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Args, bound, from_start, integer, text};
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::meter::Meter;
+use crate::base::platform::saturated;
 use crate::data::{Text, Val};
 use crate::runtime::Runtime;
 use crate::semantics::search::Occurrences;
@@ -219,7 +220,7 @@ pub(super) fn count(runtime: &mut Runtime, args: &Args) -> Result<Val> {
 }
 
 pub(super) fn zfill(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    let (whole, width) = (receiver(args)?, integer::<i64>(args[0])?.max(0) as usize);
+    let (whole, width) = (receiver(args)?, saturated(integer::<i64>(args[0])?));
     let filled = runtime.build_text(|heap, out| {
         let all = heap.text(whole);
         let ((sign, rest), zeros) =

@@ -1,9 +1,8 @@
 //! Moving what a session still holds to a fresh arena, with its aliasing kept. Nothing here recurses.
 
-use foldhash::HashMap;
-
 use super::Arena;
 use super::objects::{BLOCK_BYTES, Match, Objects};
+use crate::base::platform::HashMap;
 use crate::data::{Dict, FieldNames, Id, Text, Val};
 use crate::semantics::int;
 

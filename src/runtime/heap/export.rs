@@ -1,12 +1,12 @@
 //! What can be stored in a variable, and how a value leaves the heap.
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::Heap;
 use crate::base::error::{Result, error, fail};
 use crate::base::limits::{DATA_NESTING, INTEGER_DIGITS, data_too_deep};
 use crate::base::meter::Meter;
+use crate::base::platform::HashMap;
 use crate::data::{Builder, Dict, Entry, Val, Value, json_writer};
 use crate::semantics::{float, int};
 

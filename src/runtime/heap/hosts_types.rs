@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
 use super::Heap;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::HashSet;
 use crate::data::{FieldNames, Id, Val};
 use crate::semantics::decimal::Decimal;
 use crate::semantics::time::{Moment, Time};

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use num_bigint::BigInt;
 
 use super::Heap;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::HashMap;
 use crate::data::{Dict, DictRef, FieldNames, Id, Opaque, Text, Val};
 use crate::regex::Names;
 use crate::semantics::decimal::Decimal;

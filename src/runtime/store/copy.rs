@@ -1,12 +1,11 @@
 //! The copy of the whole table that the empty path reads.
 
-use foldhash::HashMap;
-
 use super::read::entry;
 use super::{Scope, Store};
 use crate::base::error::Result;
 use crate::base::limits::{DATA_NESTING, data_too_deep};
 use crate::base::meter::Meter;
+use crate::base::platform::HashMap;
 use crate::data::{Dict, Entry, Key, Val};
 use crate::runtime::heap::Heap;
 

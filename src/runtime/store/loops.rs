@@ -15,8 +15,8 @@ pub(super) struct Loop {
     pub hash: u64,
     pub item: Val,
     /// The rounds that have begun, and how many there will be.
-    begun: usize,
-    count: usize,
+    begun: u64,
+    count: u64,
 }
 
 impl Loop {
@@ -27,7 +27,7 @@ impl Loop {
 }
 
 impl Store<'_> {
-    pub fn open_loop(&mut self, name: Key, count: usize, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
+    pub fn open_loop(&mut self, name: Key, count: u64, heap: &mut Heap, meter: &mut Meter) -> Result<()> {
         let hash = name.hash;
         let name = heap.add_text(name.name(), meter)?;
         self.state.is_used = true;
@@ -39,7 +39,7 @@ impl Store<'_> {
 
     /// The position of the innermost loop's next item, if it has one.
     #[inline]
-    pub fn next_position(&self) -> Option<usize> {
+    pub fn next_position(&self) -> Option<u64> {
         self.state.loops.last().filter(|open| open.begun < open.count).map(|open| open.begun)
     }
 

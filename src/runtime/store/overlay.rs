@@ -1,11 +1,10 @@
 //! The whole variables that a run has written or deleted.
 
-use foldhash::{HashMap, HashSet};
-
 use super::Scope;
 use super::read::entry;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::{HashMap, HashSet};
 use crate::data::{Dict, Entry, Key, Text, Val};
 use crate::runtime::heap::Heap;
 

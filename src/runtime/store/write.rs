@@ -5,6 +5,7 @@ use super::{Scope, Store};
 use crate::base::error::{Error, Quoted, Result, error, fail};
 use crate::base::limits::{DATA_NESTING, data_too_deep};
 use crate::base::meter::Meter;
+use crate::base::platform::saturated;
 use crate::data::path::{Path, Step, position};
 use crate::data::{Dict, Entry, Id, Key, NameFilter, Text, Val};
 use crate::runtime::heap::{Heap, Survey};
@@ -219,7 +220,7 @@ fn put_item(list: Id, index: i64, value: Val, heap: &mut Heap, meter: &mut Meter
     let at = match position(index, len) {
         Some(at) => at,
         None if index < 0 => fail!(Index, "list assignment index out of range"),
-        None => usize::try_from(index).unwrap_or(usize::MAX),
+        None => saturated(index),
     };
     let missing = at.saturating_add(1).saturating_sub(len);
     meter.allocate_items::<Val>(missing)?;

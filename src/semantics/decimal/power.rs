@@ -8,6 +8,7 @@ use super::{Decimal, MOST_PLACES, PRECISION, Rounding, invalid, power_of_ten};
 use crate::base::error::Result;
 use crate::base::limits::INTEGER_DIGITS;
 use crate::base::meter::Meter;
+use crate::base::platform::saturated;
 
 /// A whole exponent with more digits goes by logarithms, which tell at once that the result is out of range.
 const MOST_SQUARED_DIGITS: i64 = 40;
@@ -84,8 +85,8 @@ impl Decimal {
     /// `exp(exponent * ln(self))`, in integers that count units of `1 / one`.
     fn power_by_logarithms(&self, exponent: &Self, meter: &mut Meter) -> Result<Self> {
         let places = PLACES + exponent.magnitude().max(0);
-        let words = places as usize / 19 + 1;
-        meter.charge(4 * places as usize * (8 + words * words / 4))?;
+        let words = saturated(places) / 19 + 1;
+        meter.charge((8 + words.saturating_mul(words) / 4).saturating_mul(saturated(4 * places)))?;
         let one = BigInt::from(power_of_ten(places));
         let in_units = |number: &Self, shift: i64| {
             let moved = Self::finite(false, number.coefficient.clone(), number.exponent + shift + places);

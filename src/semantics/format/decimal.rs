@@ -4,6 +4,7 @@ use super::Spec;
 use super::number::{Pieces, write_pieces};
 use crate::base::error::{Quoted, Result, fail};
 use crate::base::meter::Writer;
+use crate::base::platform::saturated;
 use crate::semantics::decimal::{Decimal, Rounding};
 
 /// `format(number, written)`.
@@ -36,14 +37,14 @@ pub(crate) fn write_decimal(out: &mut Writer, number: &Decimal, written: &str) -
         _ if is_fixed || !is_scientific && last_place <= 0 && before_point > -6 => before_point,
         _ => 1,
     };
-    if let Ok(zeros @ 1..) = usize::try_from(shown_before - digits.len() as i64) {
+    if let zeros @ 1.. = saturated(shown_before - digits.len() as i64) {
         out.meter.borrow(zeros)?;
         digits.extend(std::iter::repeat_n('0', zeros));
     }
     let (whole, fraction) = digits.split_at(shown_before.max(0) as usize);
-    let leading_zeros = usize::try_from(-shown_before).unwrap_or(0);
+    let leading_zeros = saturated(-shown_before);
     let least_places = spec.precision.filter(|_| is_fixed || is_scientific).unwrap_or(0);
-    let trailing_zeros = least_places.saturating_sub(leading_zeros + fraction.len());
+    let trailing_zeros = least_places.saturating_sub(leading_zeros.saturating_add(fraction.len()));
     let suffix = &match before_point - shown_before {
         0 if !is_scientific => percent.to_owned(),
         exponent => format!("{}{exponent:+}", if kind.is_uppercase() { 'E' } else { 'e' }),
@@ -63,13 +64,13 @@ pub(crate) fn write_decimal(out: &mut Writer, number: &Decimal, written: &str) -
 }
 
 fn parse(written: &str) -> Result<Spec> {
-    const MOST_PRECISION: usize = 999_999_999_999_999_999;
+    const MOST_PRECISION: u64 = 999_999_999_999_999_999;
     let spec = Spec::parse(written)?;
     let after_align = written.rsplit_once(['<', '>', '^', '=']).map_or("", |(_, after)| after);
     let has_zero_and_align = after_align.trim_start_matches(['+', '-', ' ', 'z', '#']).starts_with('0');
     if has_zero_and_align
         || spec.grouping == Some('_')
-        || spec.precision > Some(MOST_PRECISION)
+        || spec.precision.is_some_and(|precision| precision as u64 > MOST_PRECISION)
         || !matches!(spec.kind, None | Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | 'n' | '%'))
     {
         fail!(Value, "invalid format specifier {} for a decimal", Quoted(written));

@@ -12,6 +12,7 @@ pub(crate) use number::{write_float, write_integer, write_small_integer};
 use super::text::{self, decimal_value};
 use crate::base::error::{Error, Quoted, Result, error, fail};
 use crate::base::meter::Writer;
+use crate::base::platform::saturated;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Spec {
@@ -48,7 +49,7 @@ pub(crate) fn take_count(rest: &mut &str, value_of: fn(char) -> Option<u32>) -> 
         }
         *rest = &rest[next.len_utf8()..];
     }
-    Ok(count.map(|count| usize::try_from(count).unwrap_or(usize::MAX)))
+    Ok(count.map(saturated))
 }
 
 impl Spec {

@@ -264,9 +264,9 @@ pub(super) fn write_pieces(out: &mut Writer, number: &Pieces, spec: &Spec) -> Re
 #[inline(never)]
 fn write_padded(out: &mut Writer, sign: Option<char>, number: &Pieces, spec: &Spec) -> Result<()> {
     let align = spec.align.unwrap_or(if spec.zero { '=' } else { '>' });
-    let fraction = number.leading_zeros + number.fraction.len() + number.trailing_zeros;
-    let tail = usize::from(number.has_point) + fraction + number.suffix.chars().count();
-    let others = usize::from(sign.is_some()) + number.prefix.len() + tail;
+    let marks = usize::from(sign.is_some()) + usize::from(number.has_point);
+    let written = marks + number.prefix.len() + number.fraction.len() + number.suffix.chars().count();
+    let others = written.saturating_add(number.leading_zeros).saturating_add(number.trailing_zeros);
     let group = if matches!(spec.kind, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 };
     let separator = spec.grouping.filter(|_| !number.digits.is_empty());
     let mut count = number.digits.len().max(number.least_digits);
@@ -276,7 +276,7 @@ fn write_padded(out: &mut Writer, sign: Option<char>, number: &Pieces, spec: &Sp
         count = count.max(room - room.saturating_sub(1) / (group + 1));
     }
     let separators = separator.map_or(0, |_| (count - 1) / group);
-    let (before, after) = spec.padding(align, others + count + separators);
+    let (before, after) = spec.padding(align, others.saturating_add(count).saturating_add(separators));
 
     out.repeat(spec.fill(), if align == '=' { 0 } else { before })?;
     number.write_sign(out, sign)?;

@@ -2,6 +2,7 @@
 
 use super::{Spec, take, take_count};
 use crate::base::error::{Result, Span, error, fail};
+use crate::base::platform::saturated;
 
 /// What a `*` stands for.
 #[derive(Clone, Copy)]
@@ -29,13 +30,13 @@ pub(crate) fn take_spec(rest: &mut &str, mut value_for: impl FnMut(Star) -> Resu
         None => Ok(take_count(rest, |c| c.to_digit(10))?.unwrap_or(0) as i64),
     };
     let width = count(rest, Star::Width)?;
-    spec.width = usize::try_from(width.unsigned_abs()).unwrap_or(usize::MAX);
+    spec.width = saturated(width.unsigned_abs());
     if to_the_left || width < 0 {
         (spec.align, spec.zero) = (Some('<'), false);
     }
     if take(rest, &['.']).is_some() {
         let precision = count(rest, Star::Precision)?.max(0);
-        if precision > i32::MAX.into() {
+        if precision > i64::from(i32::MAX) {
             fail!(Value, "precision too big");
         }
         spec.precision = Some(precision as usize);

@@ -156,7 +156,7 @@ fn read<'a>(
 
 pub(crate) fn strptime(text: &str, layout: &str, meter: &mut Meter) -> Result<Moment> {
     meter.charge(32 + layout.len())?;
-    meter.borrow(layout.len() * size_of::<Piece>())?;
+    meter.borrow(layout.len().saturating_mul(size_of::<Piece>()))?;
     let (mut pieces, mut found) = (Vec::with_capacity(16), Vec::with_capacity(8));
     parse_layout(layout, &mut pieces, meter)?;
     match read(&pieces, text, &mut found, meter)? {

@@ -1,8 +1,8 @@
 //! Text as people save it.
 
-use encoding_rs::UTF_8;
+use std::borrow::Cow;
 
-use crate::base::error::{Result, fail};
+use crate::base::error::{Result, error, fail};
 
 /// Reads a text file: UTF-8, or UTF-16 that has a BOM. CRLF and CR become LF.
 ///
@@ -14,14 +14,14 @@ use crate::base::error::{Result, fail};
 /// # Errors
 /// A `RequestError` that names the line, for any other encoding and for what is not text.
 pub fn decode(bytes: &[u8]) -> Result<String> {
-    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
-    if is_malformed && encoding == UTF_8 {
-        let line = line_of(bytes, encoding_rs::Encoding::utf8_valid_up_to(bytes));
-        fail!(Request, "line {line} is not UTF-8 text; save the file as UTF-8");
-    }
-    if encoding != UTF_8 && bytes.len() % 2 == 1 {
-        fail!(Request, "its UTF-16 text is cut short");
-    }
+    // encoding_rs does this in one call, but that brings the tables of every legacy encoding, which are 150 KB of a web page.
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => Cow::Owned(of_utf16(rest, u16::from_le_bytes)?),
+        [0xfe, 0xff, rest @ ..] => Cow::Owned(of_utf16(rest, u16::from_be_bytes)?),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => Cow::Borrowed(str::from_utf8(rest).map_err(|cause| {
+            error!(Request, "line {} is not UTF-8 text; save the file as UTF-8", line_of(rest, cause.valid_up_to()))
+        })?),
+    };
     if let Some(at) = text.find('\0') {
         let line = line_of(text.as_bytes(), at);
         fail!(
@@ -30,6 +30,11 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         );
     }
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
+}
+
+fn of_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
+    let (pairs, []) = bytes.as_chunks() else { fail!(Request, "its UTF-16 text is cut short") };
+    Ok(String::from_utf16_lossy(&pairs.iter().copied().map(unit).collect::<Vec<_>>()))
 }
 
 fn line_of(bytes: &[u8], at: usize) -> usize {

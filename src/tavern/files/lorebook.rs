@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
 use once_cell::race::OnceBox;
 
 use super::entry::{Entry, key_as_pattern};
@@ -12,6 +11,7 @@ use super::key_hints::hints_of;
 use super::switches::switch;
 use crate::base::error::{Error, Result, fail};
 use crate::base::meter::Meter;
+use crate::base::platform::{HashMap, HashSet};
 use crate::data::Value;
 use crate::semantics::javascript::is_space;
 use crate::semantics::words::{IndexPrice, WordIndex};

@@ -9,6 +9,7 @@ use rawzip::{CompressionMethod, ZipArchive};
 
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::limits::UNPACKED_BYTES;
+use crate::base::platform::saturated;
 
 pub(super) const PNG: &[u8] = b"\x89PNG";
 const ZIP: &[u8] = b"PK\x03\x04";
@@ -116,7 +117,7 @@ pub(super) fn card_in_archive(archive: &[u8]) -> Result<Cow<'_, [u8]>> {
         fail!(Request, "it is a ZIP archive, but has no card.json, as a .charx card has")
     };
     let (start, end) = archive.get_entry(place).map_err(damaged)?.compressed_data_range();
-    let data = archive.get_ref().get(start as usize..end as usize).unwrap_or_default();
+    let data = archive.get_ref().get(saturated(start)..saturated(end)).unwrap_or_default();
     match method {
         CompressionMethod::STORE => Ok(data.into()),
         CompressionMethod::DEFLATE => {

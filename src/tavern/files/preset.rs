@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-
 use super::RegexScripts;
 use super::fields::{self, number};
 use super::models::tokenizer_of;
@@ -11,6 +9,7 @@ use super::prompt::{BuiltIn, Prompt};
 use super::switches::switch;
 use super::typed::Typed;
 use crate::base::error::{Error, Quoted, Result, error, fail};
+use crate::base::platform::{HashMap, HashSet};
 use crate::data::Value;
 
 /// The `character_id` of the order that SillyTavern uses.

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
 use super::fields::{self, holds, loose_text, number};
 use super::switches::switch;
 use super::typed::Typed;
 use crate::base::error::{Result, fail};
+use crate::base::platform::HashSet;
 use crate::data::Value;
 use crate::regex::Flags;
 

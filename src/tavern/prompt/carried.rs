@@ -5,13 +5,12 @@
 
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
-
 use super::facts;
 use super::origin::Origin;
 use super::segment::Segment;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::{HashMap, HashSet};
 use crate::data::Val;
 use crate::template::scene::Printed;
 

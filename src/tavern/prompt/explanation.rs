@@ -1,11 +1,10 @@
 //! Why a prompt is as it is: what the stages note when they are asked to, and its JSON form.
 
-use foldhash::HashSet;
-
 use super::carried::Carried;
 use super::origin::Origin;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::HashSet;
 use crate::data::sink::{Sink, built};
 use crate::data::{Val, Value};
 use crate::semantics::text::prefix;

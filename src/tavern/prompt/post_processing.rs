@@ -96,7 +96,7 @@ impl Joined {
 
     fn absorb(&mut self, next: Self, meter: &mut Meter) -> Result<()> {
         next.parts.into_iter().for_each(|part| self.push(part));
-        meter.charge(self.others.len() * next.others.len())?;
+        meter.charge(self.others.len().saturating_mul(next.others.len()))?;
         for (key, value) in next.others {
             match self.others.iter_mut().find(|(known, _)| *known == key) {
                 // A result whose call was lost would be refused.

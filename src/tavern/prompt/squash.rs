@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
 use super::budget::tokens_of;
 use super::explanation::Part;
 use super::history::{Form, History};
@@ -12,6 +10,7 @@ use super::messages::Messages;
 use super::origin::Origin;
 use super::runner::Runner;
 use crate::base::error::Result;
+use crate::base::platform::HashSet;
 use crate::tavern::files::Role;
 
 pub(super) struct Squasher<'p> {

@@ -1,7 +1,15 @@
-//! OpenAI's two tokenizers. Their tables are behind the feature `tokenizers`, and load when a text is first counted.
+//! OpenAI's two tokenizers. Their tables load when a text is first counted.
 
-use crate::base::error::Result;
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use foldhash::quality::SeedableRandomState;
+use once_cell::race::OnceBox;
+
+use crate::base::error::{Result, fail};
 use crate::base::meter::Meter;
+use crate::base::platform::{IS_IN_JAVASCRIPT, shared_seed};
+use crate::base::tables::TokenTables;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Tokenizer {
@@ -20,8 +28,6 @@ pub(super) fn is_boundary(text: &str, at: usize) -> bool {
 }
 
 impl Tokenizer {
-    pub const HAS_TABLES: bool = cfg!(feature = "tokenizers");
-
     pub fn named(name: &str) -> Option<Self> {
         [Self::Cl100k, Self::O200k].into_iter().find(|tokenizer| tokenizer.name() == name)
     }
@@ -33,98 +39,71 @@ impl Tokenizer {
         }
     }
 
-    #[cfg(not(feature = "tokenizers"))]
-    pub fn count(self, _: &str, _: &mut Meter) -> Result<usize> {
-        crate::base::error::fail!(
-            Request,
-            "the prompt may not fit its token budget, and this build cannot count tokens; \
-            turn on the feature 'tokenizers', give the engine a token_counter, or switch off the setting 'budget'"
-        )
-    }
-
     /// It costs the same whether or not the count is remembered.
-    #[cfg(feature = "tokenizers")]
     pub fn count(self, mut text: &str, meter: &mut Meter) -> Result<usize> {
+        let Some(tables) = TokenTables::available() else {
+            let counter = if IS_IN_JAVASCRIPT { "tokenCounter" } else { "token_counter" };
+            fail!(
+                Request,
+                "the prompt may not fit its token budget, and the tokenizers' tables are not loaded; \
+                {}, give the engine a {counter}, or switch off the setting 'budget'",
+                TokenTables::HOW_TO_LOAD
+            )
+        };
         let mut total = 0;
         while !text.is_empty() {
             let stretch;
-            (stretch, text) = text.split_at(tables::first_stretch(text));
+            (stretch, text) = text.split_at(first_stretch(text));
             meter.charge(8 + stretch.len())?;
-            total += tables::count(self, stretch, meter)?;
+            total += count_stretch(tables, self, stretch, meter)?;
         }
         Ok(total)
     }
 }
 
-#[cfg(feature = "tokenizers")]
-mod tables {
-    use std::collections::HashSet;
-    use std::hash::BuildHasher;
-    use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+/// A long text is counted in stretches, so that a change in one place leaves the others known, and the clock is looked at.
+/// Only a text with no space or line break in its longest stretch is cut inside a token.
+fn first_stretch(text: &str) -> usize {
+    const SHORTEST: usize = 2048;
+    const LONGEST: usize = 60_000;
+    if text.len() <= SHORTEST {
+        return text.len();
+    }
+    let up_to = |end: usize| &text.as_bytes()[SHORTEST..end.min(text.len())];
+    let lines = memchr::memchr_iter(b'\n', up_to(4 * SHORTEST)).map(|at| at + 1);
+    let words = memchr::memchr2_iter(b' ', b'\n', up_to(LONGEST)).flat_map(|at| [at, at + 1]);
+    let boundary = lines.chain(words).map(|at| SHORTEST + at).find(|&at| is_boundary(text, at));
+    boundary.unwrap_or_else(|| text.floor_char_boundary(LONGEST))
+}
 
-    use once_cell::race::OnceBox;
-    use tiktoken_rs::CoreBPE;
+/// The counts of recent stretches, in a megabyte, and without a lock that a fork could inherit held. A stretch's
+/// hash chooses a row, and a cell holds the rest of that hash above the count.
+struct Remembered {
+    rows: Vec<[AtomicU64; 4]>,
+    evictions: AtomicUsize,
+}
 
-    use super::{Tokenizer, is_boundary};
-    use crate::base::error::{Result, error};
-    use crate::base::meter::Meter;
+const ROWS: usize = 1 << 15;
+const COUNT_BITS: u64 = 0xffff;
 
-    /// A long text is counted in stretches, so that a change in one place leaves the others known, and the clock is looked at.
-    /// Only a text with no space or line break in its longest stretch is cut inside a token.
-    pub fn first_stretch(text: &str) -> usize {
-        const SHORTEST: usize = 2048;
-        const LONGEST: usize = 60_000;
-        if text.len() <= SHORTEST {
-            return text.len();
+fn count_stretch(tables: &TokenTables, tokenizer: Tokenizer, stretch: &str, meter: &mut Meter) -> Result<usize> {
+    static REMEMBERED: OnceBox<Remembered> = OnceBox::new();
+    let Remembered { rows, evictions } = REMEMBERED.get_or_init(|| {
+        let rows = std::iter::repeat_with(Default::default).take(ROWS).collect();
+        Box::new(Remembered { rows, evictions: AtomicUsize::new(0) })
+    });
+    let hash = SeedableRandomState::with_seed(0, shared_seed()).hash_one((tokenizer, stretch));
+    let (row, tag) = (&rows[hash as usize % ROWS], hash & !COUNT_BITS);
+    for cell in row {
+        let held = cell.load(Relaxed);
+        if held != 0 && held & !COUNT_BITS == tag {
+            return Ok((held & COUNT_BITS) as usize);
         }
-        let up_to = |end: usize| &text.as_bytes()[SHORTEST..end.min(text.len())];
-        let lines = memchr::memchr_iter(b'\n', up_to(4 * SHORTEST)).map(|at| at + 1);
-        let words = memchr::memchr2_iter(b' ', b'\n', up_to(LONGEST)).flat_map(|at| [at, at + 1]);
-        let boundary = lines.chain(words).map(|at| SHORTEST + at).find(|&at| is_boundary(text, at));
-        boundary.unwrap_or_else(|| text.floor_char_boundary(LONGEST))
     }
-
-    /// The counts of recent stretches, in a megabyte, and without a lock that a fork could inherit held. A stretch's
-    /// hash chooses a row, and a cell holds the rest of that hash above the count.
-    struct Remembered {
-        hasher: foldhash::quality::RandomState,
-        rows: Vec<[AtomicU64; 4]>,
-        evictions: AtomicUsize,
-    }
-
-    const ROWS: usize = 1 << 15;
-    const COUNT_BITS: u64 = 0xffff;
-
-    pub fn count(tokenizer: Tokenizer, stretch: &str, meter: &mut Meter) -> Result<usize> {
-        static REMEMBERED: OnceBox<Remembered> = OnceBox::new();
-        let Remembered { hasher, rows, evictions } = REMEMBERED.get_or_init(|| {
-            let rows = std::iter::repeat_with(Default::default).take(ROWS).collect();
-            Box::new(Remembered { hasher: Default::default(), rows, evictions: AtomicUsize::new(0) })
-        });
-        let hash = hasher.hash_one((tokenizer, stretch));
-        let (row, tag) = (&rows[hash as usize % ROWS], hash & !COUNT_BITS);
-        for cell in row {
-            let held = cell.load(Relaxed);
-            if held != 0 && held & !COUNT_BITS == tag {
-                return Ok((held & COUNT_BITS) as usize);
-            }
-        }
-        meter.check_time()?;
-        let count = meter.off_the_clock(|| table(tokenizer))?.count(stretch, &HashSet::new());
-        let count = count.map_err(|cause| error!(Limit, "a text's tokens cannot be counted: {cause}"))?;
-        let free = row.iter().find(|cell| cell.load(Relaxed) == 0);
-        free.unwrap_or_else(|| &row[evictions.fetch_add(1, Relaxed) % row.len()]).store(tag | count as u64, Relaxed);
-        Ok(count)
-    }
-
-    fn table(tokenizer: Tokenizer) -> Result<&'static CoreBPE> {
-        static TABLES: [OnceBox<CoreBPE>; 2] = [OnceBox::new(), OnceBox::new()];
-        TABLES[tokenizer as usize].get_or_try_init(|| {
-            let loaded = match tokenizer {
-                Tokenizer::Cl100k => tiktoken_rs::cl100k_base(),
-                Tokenizer::O200k => tiktoken_rs::o200k_base(),
-            };
-            loaded.map(Box::new).map_err(|cause| error!(Limit, "{} cannot be loaded: {cause}", tokenizer.name()))
-        })
-    }
+    meter.check_time()?;
+    meter.off_the_clock(|| (tables.load)(tokenizer.name()))?;
+    let count = (tables.count)(tokenizer.name(), stretch)?;
+    let free = row.iter().find(|cell| cell.load(Relaxed) == 0);
+    free.unwrap_or_else(|| &row[evictions.fetch_add(1, Relaxed) % row.len()]).store(tag | count as u64, Relaxed);
+    Ok(count)
 }

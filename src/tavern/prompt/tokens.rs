@@ -2,6 +2,7 @@
 
 use super::tokenizer::{Tokenizer, is_boundary};
 use crate::base::error::Result;
+use crate::base::tables::TokenTables;
 use crate::runtime::Runtime;
 
 /// What a chat API adds to a prompt, and to each message with its role.
@@ -20,7 +21,7 @@ impl Counter {
     }
 
     pub fn can_count(self) -> bool {
-        self.is_the_hosts || Tokenizer::HAS_TABLES
+        self.is_the_hosts || TokenTables::available().is_some()
     }
 
     /// Whether a text of `bytes` is sure to have at most `tokens`. Nothing is known of a host's counter.

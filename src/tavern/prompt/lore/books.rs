@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
+use crate::base::platform::HashSet;
 use crate::tavern::files::Lorebook;
 use crate::tavern::prompt::chat::{Chat, GlobalBook};
 use crate::tavern::prompt::origin::Owner;

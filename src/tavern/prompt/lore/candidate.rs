@@ -1,11 +1,10 @@
 //! The entries of all the books in the order in which they are tried, and what has become of each.
 
-use foldhash::HashSet;
-
 use super::books::BookInUse;
 use super::scan::Piece;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::HashSet;
 use crate::tavern::files::{Activation, Card, Entry};
 use crate::tavern::prompt::chat::Chat;
 use crate::tavern::prompt::origin::{Origin, Owner};

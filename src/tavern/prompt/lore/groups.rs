@@ -1,11 +1,11 @@
 //! Inclusion groups: of the matches that share a name, one survives.
 
-use foldhash::HashMap;
 use rand::RngExt;
 
 use super::candidate::{Candidate, Verdict};
 use super::keys::Keys;
 use crate::base::error::Result;
+use crate::base::platform::HashMap;
 use crate::tavern::prompt::runner::Runner;
 
 /// What a name of an entry takes while its round lasts.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::candidate::{Candidate, Verdict};
 use super::scan::{CONTENT, FOR_ALL, Piece, Reach, Scan, lower_case};
 use crate::base::error::{ErrorKind, Quoted, Result};
 use crate::base::meter::Meter;
+use crate::base::platform::HashMap;
 use crate::regex::{Matcher, Pattern, Syntax};
 use crate::semantics::javascript::is_space;
 use crate::semantics::words::is_whole_word;

@@ -3,10 +3,9 @@
 //! It is made of pieces, and each entry sees some of them. Every piece is searched once for all the plain keys of a book,
 //! and what is kept for each key is where it was found. Only for other keys are the pieces joined.
 
-use foldhash::HashMap;
-
 use crate::base::error::Result;
 use crate::base::meter::{Meter, Writer};
+use crate::base::platform::HashMap;
 use crate::semantics::words::WordIndex;
 use crate::tavern::files::Book;
 use crate::tavern::prompt::origin::Origin;

@@ -1,11 +1,10 @@
 //! Lore that is sticky or cooling.
 
-use foldhash::{HashMap, HashSet};
-
 use super::books::BookInUse;
 use super::candidate::{Candidate, Verdict};
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::platform::{HashMap, HashSet};
 use crate::tavern::files::{Record, Records, TimedLore};
 
 /// What one record takes beside its key, here and in the response.
