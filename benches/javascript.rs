@@ -17,13 +17,14 @@ fn example(name: &str) -> Json {
         .unwrap()
 }
 
-/// Checks that both give the same messages. Then they take turns, and it gives the least microseconds of each.
-fn beside_node(preset: &Json, mut parts: Json) -> [f64; 2] {
+/// Checks that both give the same response. Then they take turns, and it gives the least microseconds of the crate's messages,
+/// of its whole response, and of the package's.
+fn beside_node(preset: &Json, mut parts: Json) -> [f64; 3] {
     let engine = Engine::builder().seed(1).clock("2026-01-02T03:04:05Z".parse().unwrap()).build();
     let chat = chat_of(&parts);
     parts["preset"] = preset.clone();
     let preset = Preset::read(preset.to_string().as_bytes()).unwrap();
-    let messages = || engine.respond(&Request::prompt(black_box(&preset), black_box(&chat))).messages().unwrap();
+    let respond = || engine.respond(&Request::prompt(black_box(&preset), black_box(&chat)));
 
     let mut command = Command::new("node");
     command
@@ -34,13 +35,15 @@ fn beside_node(preset: &Json, mut parts: Json) -> [f64; 2] {
     let mut input = node.stdin.take().unwrap();
     let mut output = BufReader::new(node.stdout.take().unwrap()).lines();
     let mut ask = |line: &str| writeln!(input, "{line}").map(|()| output.next().unwrap().unwrap()).unwrap();
-    assert!(ask(&parts.to_string()) == messages().to_string(), "the crate and the package disagree");
+    let parsed = |json: String| serde_json::from_str::<Json>(&json).unwrap();
+    assert!(parsed(ask(&parts.to_string())) == parsed(respond().to_json()), "the crate and the package disagree");
 
-    let mut least = [f64::MAX; 2];
-    for _ in 0..8 {
-        let [native] = race([&|| drop(black_box(messages()))]);
+    let mut least = [f64::MAX; 3];
+    for _ in 0..16 {
+        let [messages, whole] =
+            race([&|| drop(black_box(respond().messages())), &|| drop(black_box(respond().to_value()))]);
         let in_node = (0..6).map(|_| ask("").parse().unwrap()).fold(f64::MAX, f64::min);
-        least = [least[0].min(native / 1000.0), least[1].min(in_node)];
+        least = [least[0].min(messages / 1000.0), least[1].min(whole / 1000.0), least[2].min(in_node)];
     }
     drop(input);
     node.wait().unwrap();
@@ -55,7 +58,9 @@ fn main() {
     for (part, file) in [("card", "card"), ("lorebook", "lorebook"), ("scripts", "regex")] {
         of_examples[part] = example(file);
     }
-    println!("| Prompt | The crate (µs) | The package (µs) | Against the crate |\n|---|--:|--:|--:|");
+    println!(
+        "| Prompt | The crate's `messages()` (µs) | Its whole response (µs) | The package (µs) | Against those |\n|---|--:|--:|--:|--:|"
+    );
     for (name, preset, parts) in [
         ("A preset of 1.6 MB, with the usual scripts", &large, chat_parts(200, &history, USUAL)),
         ("The same, with the other scripts", &large, chat_parts(200, &history, OTHERS)),
@@ -66,7 +71,8 @@ fn main() {
         ),
         ("The example files", &example("preset"), of_examples),
     ] {
-        let [native, in_node] = beside_node(preset, parts);
-        println!("| {name} | {native:.0} | {in_node:.0} | {:.2}x |", in_node / native);
+        let [messages, whole, in_node] = beside_node(preset, parts);
+        let ratios = format!("{:.2}x and {:.2}x", in_node / messages, in_node / whole);
+        println!("| {name} | {messages:.0} | {whole:.0} | {in_node:.0} | {ratios} |");
     }
 }

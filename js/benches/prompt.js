@@ -1,4 +1,4 @@
-// The package's side of the crate's benchmark `javascript`. It reads the files as one line of JSON, and prints the messages.
+// The package's side of the crate's benchmark `javascript`. It reads the files as one line of JSON, and prints the response.
 // For each further line that it reads, it prints the mean microseconds of one prompt.
 
 import { createInterface } from "node:readline";
@@ -10,7 +10,7 @@ function promptOf({ preset: file, card, lorebook, scripts, history }) {
   const preset = new Preset(file);
   const files = { card: new Card(card), lorebooks: [new Lorebook(lorebook)], regexScripts: [new RegexScripts(scripts)] };
   const chat = new Chat({ ...files, user: "Mara", history, settings: { openai_max_context: 2_000_000 } });
-  return () => engine.prompt(preset, chat).messages;
+  return () => engine.prompt(preset, chat);
 }
 
 function meanMicroseconds(work, milliseconds) {

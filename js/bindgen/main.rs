@@ -2,6 +2,8 @@
 //!
 //! As a member of the workspace it has just the version that the modules were built with, and nobody has to install it.
 
+mod order;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -22,7 +24,7 @@ fn bind(module: &Path, folder: &Path) -> Result<()> {
     let name = module.file_stem().context("a module has no name")?.to_string_lossy();
     let mut bindgen = Bindgen::new();
     bindgen.input_path(module).no_modules(true)?.typescript(true).omit_default_module_path(true);
-    let mut output = bindgen.remove_name_section(true).remove_producers_section(true).generate_output()?;
+    let mut output = bindgen.generate_output()?;
     let script = format!(
         "export function instantiate(module, host) {{\n{}\n\
         const {{ memory }} = wasm_bindgen.initSync({{ module }});\nreturn {{ ...wasm_bindgen, memory }};\n}}\n",
@@ -37,5 +39,5 @@ fn bind(module: &Path, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     fs::write(folder.join(format!("{name}.js")), script)?;
     fs::write(folder.join(format!("{name}.d.ts")), types)?;
-    output.wasm_mut().emit_wasm_file(folder.join(format!("{name}.wasm")))
+    Ok(fs::write(folder.join(format!("{name}.wasm")), order::by_name(&output.wasm_mut().emit_wasm())?)?)
 }

@@ -5,11 +5,11 @@ import { type Parts, linkedBytes, merged, ownBytes, partsOf } from "./chat-parts
 import type { Engine } from "./engine.js";
 import { type EngineState, stateOf } from "./engine-state.js";
 import { refusal, requireString } from "./errors.js";
-import { type Card, type FileSource, type Lorebook, Preset, type RegexScripts, fileBytes, reading } from "./files.js";
+import { type Card, type FileSource, type Lorebook, Preset, type RegexScripts, reading } from "./files.js";
 import { Handle, type Recipe } from "./handle.js";
 import { dataBytes } from "./importer.js";
 import { type Native, ask, checked } from "./instance.js";
-import { stack } from "./stack.js";
+import { typeName } from "./shapes.js";
 import type { Message, PromptResponse, Tables, TurnType } from "./types.js";
 
 /** The other members have the names that SillyTavern gives them. */
@@ -54,10 +54,8 @@ export interface ChatParts {
 /** The parts that a turn uses up, or that it leaves in the chat's file. */
 const OF_ONE_TURN = ["history", "greeting", "input", "type", "quietPrompt", "timedLore"];
 
-/** The file that a chat starts from, if it has one. That of a turn is filled in once the turn has been taken. */
-interface Start {
-  read?: Recipe;
-}
+/** Reads the file that a chat starts from, if it has one. */
+type Start = Recipe | undefined;
 
 class State {
   readonly handle: Handle;
@@ -66,16 +64,15 @@ class State {
     readonly start: Start,
     readonly parts: Parts,
     first?: Recipe,
-    call?: Call,
   ) {
-    this.handle = new Handle(recipeOf(start, parts), first, call);
+    this.handle = new Handle(recipeOf(start, parts), first);
   }
 }
 
 function recipeOf(start: Start, parts: Parts): Recipe {
   return (native) => {
     const bytes = ownBytes(parts, native);
-    const file = start.read ? checked(start.read(native)) : 0;
+    const file = start ? checked(start(native)) : 0;
     const chat = native.changeChat(file, bytes);
     native.release(file);
     return chat;
@@ -83,7 +80,7 @@ function recipeOf(start: Start, parts: Parts): Recipe {
 }
 
 function isFile(given: unknown): boolean {
-  return typeof given === "string" || Array.isArray(given) || given instanceof ArrayBuffer || fileBytes(given) !== undefined;
+  return typeof given === "string" || Array.isArray(given) || ArrayBuffer.isView(given) || typeName(given) === "ArrayBuffer";
 }
 
 /** All that a prompt is built from, beside its preset. It never changes, but it follows the switches of its lorebooks and scripts. */
@@ -95,9 +92,9 @@ export class Chat {
   constructor(file: Exclude<FileSource, object> | Uint8Array | ArrayBuffer | readonly object[] | undefined, parts?: ChatParts);
   constructor(first?: unknown, second?: ChatParts) {
     if (first instanceof State) this.#state = first;
-    else if (isFile(first)) this.#state = new State({ read: reading("Chat", first) }, partsOf(second));
+    else if (isFile(first)) this.#state = new State(reading("Chat", first), partsOf(second));
     else if (first != null && second != null) throw refusal("a chat's file must be its bytes, its text, or an array of its lines");
-    else this.#state = new State({}, partsOf(first ?? second));
+    else this.#state = new State(undefined, partsOf(first ?? second));
   }
 
   static #of(state: State): Chat {
@@ -126,15 +123,9 @@ export class Chat {
     const chat = Chat.namer(this);
     const needed = dataBytes({ ...response, messages: undefined, explanation: undefined });
     const texts = [requireString(reply, "the reply"), requireString(reasoning ?? "", "the reasoning")] as const;
-    const start: Start = {};
-    const takeTurn: Recipe = (native) => {
-      const next = checked(native.next(handle.id(native), presetHandle.id(native), ...chat(native), needed, ...texts));
-      checked(native.chatFile(next));
-      start.read = reading("Chat", stack.pop());
-      return next;
-    };
+    const file = ask(new Call(host), (native) => native.next(handle.id(native), presetHandle.id(native), ...chat(native), needed, ...texts));
     const parts = new Map([...this.#state.parts].filter(([name]) => !OF_ONE_TURN.includes(name)));
-    return Chat.#of(new State(start, parts, takeTurn, new Call(host)));
+    return Chat.#of(new State(reading("Chat", file), parts));
   }
 
   /** A copy of the messages so far. */

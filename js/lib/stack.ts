@@ -9,10 +9,18 @@ const KNOWN_TEXTS = 256;
 
 export const stack: unknown[] = [];
 
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+/** What is used of Node's and Bun's `Buffer`, which makes strings several times faster than their `TextDecoder` does. */
+interface NodeBuffer extends Uint8Array {
+  toString(encoding?: "latin1" | "utf16le", start?: number, end?: number): string;
+}
+
+const { Buffer } = globalThis as { Buffer?: { from(memory: ArrayBuffer): NodeBuffer } };
+// A page may have an imitation, which is slow.
+const hasBuffer = Boolean(Buffer && (globalThis as { process?: { versions?: { node?: string } } }).process?.versions?.node);
+const decoders = hasBuffer ? undefined : { latin1: new TextDecoder(), utf16le: new TextDecoder("utf-16le", { ignoreBOM: true }) };
 const known: string[] = new Array<string>(KNOWN_TEXTS).fill("");
 let memory: WebAssembly.Memory;
-let view = new Uint8Array();
+let view: Uint8Array = new Uint8Array();
 
 export function useMemory(ofInstance: WebAssembly.Memory): void {
   memory = ofInstance;
@@ -22,12 +30,13 @@ export function useMemory(ofInstance: WebAssembly.Memory): void {
 
 /** A view is emptied when the memory grows. */
 export function memoryBytes(): Uint8Array {
-  if (view.length === 0) view = new Uint8Array(memory.buffer);
+  if (view.length === 0) view = Buffer && hasBuffer ? Buffer.from(memory.buffer) : new Uint8Array(memory.buffer);
   return view;
 }
 
-function decoded(start: number, length: number): string {
-  return decoder.decode(new Uint8Array(memoryBytes().buffer, start, length));
+function decoded(encoding: "latin1" | "utf16le", start: number, bytes: number): string {
+  if (decoders) return decoders[encoding].decode(memoryBytes().subarray(start, start + bytes));
+  return (memoryBytes() as NodeBuffer).toString(encoding, start, start + bytes);
 }
 
 function shortAscii(start: number, length: number): string {
@@ -66,8 +75,13 @@ export const builders = {
   pushDate: (iso: string): void => push(dateOf(iso)),
   pushStranger: (number: number): void => push(running.call?.leftovers.strangers[number]),
   pushBytes: (bytes: Uint8Array): void => push(bytes.slice()),
-  pushAscii: (start: number, length: number): void => push((length <= SHORT_TEXT ? shortAscii : decoded)(start >>> 0, length)),
-  pushUtf8: (start: number, length: number): void => push(decoded(start >>> 0, length)),
+  pushAscii(start: number, length: number): void {
+    push(length <= SHORT_TEXT ? shortAscii(start >>> 0, length) : decoded("latin1", start >>> 0, length));
+  },
+  pushUtf16(start: number, length: number, goesOn: boolean): void {
+    const piece = decoded("utf16le", start >>> 0, 2 * length);
+    push(goesOn ? (stack.pop() as string) + piece : piece);
+  },
   makeArray: (items: number): void => push(stack.splice(stack.length - items)),
   makeObject(entries: number): void {
     const start = stack.length - 2 * entries;

@@ -107,13 +107,16 @@ pub fn display(engine: u32, preset: u32, chat: u32, parts: &[u8], variables: &[u
     status(|| respond(engine, Request::display(&objects::get(preset)?, &changed(chat, parts)?), variables))
 }
 
+/// Gives the file of the next chat, from which the wrapper can make that as often as it has to.
 #[wasm_bindgen]
 pub fn next(engine: u32, preset: u32, chat: u32, parts: &[u8], response: &[u8], text: &str, reasoning: &str) -> u32 {
     status(|| {
         let reply = Reply::with_reasoning(text, reasoning);
         let response = reading::value(response)?;
-        let next = changed(chat, parts)?.next_from_value(&objects::get(engine)?, &objects::get(preset)?, &response, reply)?;
-        Ok(objects::keep(next.without_books_and_scripts()))
+        let next =
+            changed(chat, parts)?.next_from_value(&objects::get(engine)?, &objects::get(preset)?, &response, reply)?;
+        giving::bytes(next.to_file().as_bytes());
+        Ok(DONE)
     })
 }
 

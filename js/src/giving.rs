@@ -1,5 +1,7 @@
 //! Puts values on the wrapper's stack, in `lib/stack.ts`.
 
+use std::cell::RefCell;
+
 use hognose::{Error, Kind, PathStep, Value};
 use wasm_bindgen::prelude::*;
 
@@ -23,8 +25,9 @@ extern "C" {
     pub fn bytes(bytes: &[u8]);
     #[wasm_bindgen(js_name = pushAscii)]
     fn ascii(start: *const u8, length: usize);
-    #[wasm_bindgen(js_name = pushUtf8)]
-    fn utf8(start: *const u8, length: usize);
+    /// If it `goes_on`, it is added to the text on top of the stack.
+    #[wasm_bindgen(js_name = pushUtf16)]
+    fn utf16(start: *const u16, length: usize, goes_on: bool);
     /// These take so many items, or pairs of a key and a value, off the stack.
     #[wasm_bindgen(js_name = makeArray)]
     pub fn array(items: usize);
@@ -34,9 +37,36 @@ extern "C" {
 
 /// The largest integer that a `number` is sure to hold.
 const SAFE: u64 = (1 << 53) - 1;
+/// A longer text that is not ASCII crosses in pieces.
+const PIECE_BYTES: usize = 1 << 16;
 
 pub fn text(text: &str) {
-    if text.is_ascii() { ascii(text.as_ptr(), text.len()) } else { utf8(text.as_ptr(), text.len()) }
+    if is_ascii(text) { ascii(text.as_ptr(), text.len()) } else { wide_text(text) }
+}
+
+/// The standard library's takes four bytes at a step here.
+fn is_ascii(text: &str) -> bool {
+    let (blocks, rest) = text.as_bytes().as_chunks::<32>();
+    let is_plain = |block: &[u8; 32]| {
+        let words = block.as_chunks::<8>().0;
+        let word = |at: usize| u64::from_ne_bytes(words[at]);
+        (word(0) | word(1) | word(2) | word(3)) & 0x8080_8080_8080_8080 == 0
+    };
+    blocks.iter().all(is_plain) && rest.is_ascii()
+}
+
+/// Node makes a string of UTF-16 several times faster than one of UTF-8.
+fn wide_text(text: &str) {
+    thread_local!(static UNITS: RefCell<Vec<u16>> = RefCell::new(vec![0; PIECE_BYTES]));
+    UNITS.with_borrow_mut(|units| {
+        let mut rest = text;
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
+            let length = encoding_rs::mem::convert_str_to_utf16(piece, units);
+            utf16(units.as_ptr(), length, rest.len() < text.len());
+            rest = after;
+        }
+    });
 }
 
 pub fn list<T>(items: impl IntoIterator<Item = T>, mut give: impl FnMut(T)) {

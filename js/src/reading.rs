@@ -136,7 +136,9 @@ impl<'b> Reader<'b> {
 fn add_number(builder: &mut ValueBuilder, number: f64) -> Result<&mut ValueBuilder> {
     match small_integer(number) {
         Some(integer) => builder.integer(integer),
-        None if number.fract() == 0.0 && number.abs() < LEAST_WITH_EXPONENT => builder.digits(&(number as i128).to_string()),
+        None if number.fract() == 0.0 && number.abs() < LEAST_WITH_EXPONENT => {
+            builder.digits(&(number as i128).to_string())
+        }
         None => builder.float(number),
     }
 }

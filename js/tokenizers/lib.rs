@@ -11,5 +11,7 @@ pub fn count(tokenizer: &str, text: &str) -> Result<usize, JsError> {
         "o200k_base" => tiktoken_rs::o200k_base_singleton(),
         _ => tiktoken_rs::cl100k_base_singleton(),
     };
-    tables.count(text, &HashSet::new()).map_err(|cause| JsError::new(&format!("a text's tokens cannot be counted: {cause}")))
+    tables
+        .count(text, &HashSet::new())
+        .map_err(|cause| JsError::new(&format!("a text's tokens cannot be counted: {cause}")))
 }

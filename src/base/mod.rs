@@ -7,3 +7,4 @@ pub(crate) mod limits;
 pub(crate) mod meter;
 pub(crate) mod platform;
 pub(crate) mod tables;
+pub(crate) mod unicode;

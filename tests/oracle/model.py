@@ -39,6 +39,8 @@ def steps(path):
 
 
 def child(node, step):
+    if isinstance(step, int) and isinstance(node, dict):
+        return next((value for key, value in node.items() if type(key) is int and key == step), MISSING)
     if isinstance(step, int):
         return node[step] if isinstance(node, (list, tuple)) and -len(node) <= step < len(node) else MISSING
     return node.get(step, MISSING) if isinstance(node, dict) else MISSING

@@ -12,7 +12,6 @@ use std::borrow::Cow;
 
 use lalrpop_util::ParseError;
 pub(crate) use refusal::{refuse_attribute, refuse_call, refuse_subscript};
-use unicode_normalization::UnicodeNormalization;
 
 use self::ast::{Ast, List};
 use self::lexer::{Lexer, Margin, Subscripts};
@@ -136,7 +135,7 @@ fn parse_from(
 pub(crate) fn normalised(name: &str) -> Cow<'_, str> {
     #[cold]
     fn composed(name: &str) -> String {
-        name.nfkc().collect()
+        crate::base::unicode::nfkc(name)
     }
     if name.is_ascii() { Cow::Borrowed(name) } else { Cow::Owned(composed(name)) }
 }

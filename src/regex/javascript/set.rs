@@ -1,10 +1,11 @@
 //! The sets of codes that JavaScript's classes stand for.
 
-use regex_syntax::hir::{self, ClassUnicode, ClassUnicodeRange, HirKind};
+use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
 use super::Flags;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::unicode::property;
 use crate::regex::alphabet::Alphabet;
 use crate::regex::class::{Class, LAST_CASED, LAST_CODE};
 
@@ -42,11 +43,9 @@ impl Set {
     /// Adds `\p{name}` or `\P{name}`, and says whether there is such a property.
     pub fn add_property(&mut self, name: &str, is_complement: bool, meter: &mut Meter) -> Result<bool> {
         meter.charge(4096)?;
-        // Rust's syntax also lets a script stand alone.
-        let is_script = |name| property(&format!("sc={name}")).is_some();
         let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'=');
-        let is_allowed = is_plain && name.len() < 80 && (name.contains('=') || !is_script(name));
-        let Some(ranges) = is_allowed.then(|| property(name)).flatten() else { return Ok(false) };
+        let Some(ranges) = (is_plain && name.len() < 80).then(|| property(name)).flatten() else { return Ok(false) };
+        meter.check_time()?;
         meter.allocate_items::<(u32, u32)>(2 * ranges.len())?;
         self.listed.extend(if is_complement { complement(&ranges) } else { ranges });
         Ok(true)
@@ -63,16 +62,6 @@ impl Set {
         let ranges = if self.is_negated { complement(&merged(ranges)) } else { merged(ranges) };
         meter.allocate_items::<(u32, u32)>(ranges.len())?;
         Ok(Class::of_ranges(&ranges, flags.alphabet()))
-    }
-}
-
-fn property(name: &str) -> Option<Vec<(u32, u32)>> {
-    match regex_syntax::parse(&format!("\\p{{{name}}}")).ok()?.kind() {
-        HirKind::Class(hir::Class::Unicode(class)) => {
-            Some(class.iter().map(|range| (range.start().into(), range.end().into())).collect())
-        }
-        HirKind::Literal(only) => Some(str::from_utf8(&only.0).ok()?.chars().map(|c| (c.into(), c.into())).collect()),
-        _ => None,
     }
 }
 

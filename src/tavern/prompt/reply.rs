@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
-use regex_syntax::hir::{Class, ClassUnicode, HirKind};
 
 use super::chat::Chat;
 use super::origin::Origin;
@@ -12,6 +11,7 @@ use super::scripts::Scripts;
 use super::segment::{Segment, Trust, Words};
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::unicode::property;
 use crate::semantics::javascript::is_space;
 use crate::tavern::files::{Placement, Timing, TurnType};
 
@@ -158,13 +158,12 @@ fn whole_sentences(text: &str) -> &str {
 }
 
 fn is_emoji(c: char) -> bool {
-    static EMOJI: OnceBox<ClassUnicode> = OnceBox::new();
-    let class = EMOJI.get_or_init(|| {
-        match regex_syntax::parse(r"[\p{Emoji_Presentation}\p{Extended_Pictographic}]").map(|hir| hir.into_kind()) {
-            Ok(HirKind::Class(Class::Unicode(class))) => Box::new(class),
-            _ => Box::new(ClassUnicode::empty()),
-        }
+    static EMOJI: OnceBox<[Vec<(u32, u32)>; 2]> = OnceBox::new();
+    let properties = EMOJI.get_or_init(|| {
+        Box::new(["Emoji_Presentation", "Extended_Pictographic"].map(|name| property(name).unwrap_or_default()))
     });
-    let ranges = class.ranges();
-    ranges.get(ranges.partition_point(|range| range.end() < c)).is_some_and(|range| range.start() <= c)
+    let code = u32::from(c);
+    properties
+        .iter()
+        .any(|ranges| ranges.get(ranges.partition_point(|range| range.1 < code)).is_some_and(|range| range.0 <= code))
 }
