@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::base::sorting;
+
 /// A result whose error is hognose's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -248,7 +250,7 @@ impl Error {
 pub(crate) fn locate_all<'e>(errors: impl IntoIterator<Item = &'e mut Error>, source: &str) {
     let mut placed: Vec<_> =
         errors.into_iter().filter_map(|error| Some((error.0.span?.range().start, error))).collect();
-    placed.sort_by_key(|(start, _)| *start);
+    sorting::sort_by_key(&mut placed, |(start, _)| *start);
     let bytes = source.as_bytes();
     let (mut at, mut line, mut column) = (source.len() - without_bom(source).len(), 1, 1);
     for (start, error) in placed {

@@ -6,5 +6,7 @@ pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod meter;
 pub(crate) mod platform;
+pub(crate) mod real;
+pub(crate) mod sorting;
 pub(crate) mod tables;
 pub(crate) mod unicode;

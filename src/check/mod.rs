@@ -16,6 +16,7 @@ use crate::base::error::{Error, Field, Quoted, Result, Span, error, locate_all};
 use crate::base::limits::DIAGNOSTICS;
 use crate::base::meter::Meter;
 use crate::base::platform::{HashMap, HashSet};
+use crate::base::sorting;
 use crate::data::Variables;
 use crate::runtime::options::Dialect;
 use crate::runtime::store::{LOOP, Scope};
@@ -209,7 +210,9 @@ impl<'c, 'm> Check<'c, 'm> {
                 self.add(read.text, Mistake { rule: Rule::UnsetVariable, severity: Severity::Warning, key, problem });
             }
         }
-        self.findings.sort_by_key(|(text, finding)| (*text, finding.problem.place().map(|span| span.start)));
+        sorting::sort_by_key(&mut self.findings, |(text, finding)| {
+            (*text, finding.problem.place().map(|span| span.start))
+        });
         for group in self.findings.chunk_by_mut(|a, b| a.0 == b.0) {
             let text = &self.texts[group[0].0].0;
             locate_all(group.iter_mut().map(|(_, finding)| &mut finding.problem), text);

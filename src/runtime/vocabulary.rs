@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::base::error::{Quoted, Result, error};
 use crate::base::platform::HashMap;
+use crate::base::sorting;
 use crate::data::{Id, Value};
 
 /// The arguments of one call of a host's function, as plain data.
@@ -79,7 +80,7 @@ impl Vocabulary {
     /// The keys, sorted.
     pub fn keys(&self) -> Vec<&str> {
         let mut keys: Vec<_> = self.numbers.keys().map(|key| &**key).collect();
-        keys.sort_unstable();
+        sorting::sort_by(&mut keys, Ord::cmp);
         keys
     }
 }

@@ -5,6 +5,7 @@ use super::operators::Binary;
 use super::short_text::ShortText;
 use crate::base::error::{Result, fail};
 use crate::base::meter::{Meter, Writer};
+use crate::base::real;
 
 /// `a op b`, where that is one machine instruction and cannot fail.
 #[inline(always)]
@@ -48,7 +49,7 @@ fn divide_with_remainder(a: f64, b: f64) -> (f64, f64) {
 }
 
 fn power(base: f64, exponent: f64) -> Result<f64> {
-    let result = base.powf(exponent);
+    let result = real::pow(base, exponent);
     if base.is_finite() && exponent.is_finite() && !result.is_finite() {
         if base == 0.0 {
             fail!(ZeroDivision, "zero cannot be raised to a negative power");

@@ -4,6 +4,7 @@ use super::observation::{OBSERVATION_BYTES, Observation, Observations};
 use super::{HostMacros, macros, sillytavern, smarttavern, standard};
 use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
+use crate::base::sorting;
 use crate::runtime::options::Dialect;
 
 pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: &mut Meter) -> Result<Observations> {
@@ -36,7 +37,7 @@ pub(crate) fn survey(source: &str, dialect: Dialect, hosts: &HostMacros, meter: 
             _ => {}
         }
     }
-    observations.sort_by_key(|(span, _)| span.start);
+    sorting::sort_by_key(&mut observations, |(span, _)| span.start);
     Ok(observations)
 }
 

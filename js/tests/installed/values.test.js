@@ -132,6 +132,10 @@ test("an error has its kind, its place, its help and its row", () => {
   assert.throws(() => engine.compile(1), { kind: "RequestError" });
 });
 
+test("powers and the functions of math have CPython's last digit", () => {
+  prints("math.exp(1) == math.e, 7 ** -2, 1e16 ** -2, math.sin(2.5)", {}, "(True, 0.02040816326530612, 1e-32, 0.5984721441039565)");
+});
+
 test("a name is compared as Python compares it", () => {
   prints("ｈｐ = 3; result = hp", {}, "3");
 });

@@ -6,6 +6,7 @@ use num_traits::{Signed, ToPrimitive};
 use super::Args;
 use super::numbers::real_argument;
 use crate::base::error::{Error, Result, error, fail};
+use crate::base::real;
 use crate::data::Val;
 use crate::runtime::Runtime;
 use crate::semantics::int;
@@ -47,25 +48,25 @@ pub(super) fn logarithm(runtime: &mut Runtime, value: Val, function: fn(f64) -> 
 }
 
 pub(super) fn log(runtime: &mut Runtime, args: &Args) -> Result<Val> {
-    let natural = logarithm(runtime, args[0], f64::ln)?.into();
+    let natural = logarithm(runtime, args[0], real::ln)?.into();
     if args[1] == Val::Absent {
         return Ok(natural);
     }
-    let of_base = logarithm(runtime, args[1], f64::ln)?.into();
+    let of_base = logarithm(runtime, args[1], real::ln)?.into();
     runtime.binary(Binary::Divide, natural, of_base)
 }
 
 pub(super) fn exp(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     runtime.meter.charge(4)?;
     let x = real_argument(runtime, args[0])?;
-    let result = x.exp();
+    let result = real::exp(x);
     if result.is_infinite() && x.is_finite() { Err(outside_range()) } else { Ok(result.into()) }
 }
 
 pub(super) fn pow(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     runtime.meter.charge(4)?;
     let (base, exponent) = (real_argument(runtime, args[0])?, real_argument(runtime, args[1])?);
-    let result = base.powf(exponent);
+    let result = real::pow(base, exponent);
     if result.is_finite() || !base.is_finite() || !exponent.is_finite() {
         return Ok(result.into());
     }

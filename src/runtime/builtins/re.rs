@@ -4,6 +4,7 @@ use num_bigint::BigInt;
 
 use super::{Args, call, integer, text};
 use crate::base::error::{Result, fail};
+use crate::base::sorting;
 use crate::data::{Id, Text, Val};
 use crate::regex::{Insert, parse_replacement};
 use crate::runtime::{Runtime, Search};
@@ -151,7 +152,7 @@ pub(super) fn groupdict(runtime: &mut Runtime, args: &Args) -> Result<Val> {
     let names = runtime.heap.found(id).names.clone().unwrap_or_default();
     runtime.meter.charge(8 * names.len())?;
     let mut in_order: Vec<_> = names.iter().collect();
-    in_order.sort_unstable_by_key(|&(_, group)| group);
+    sorting::sort_by_key(&mut in_order, |&(_, group)| group);
     for (name, &group) in in_order {
         let name = runtime.new_text(name)?;
         runtime.insert(dict, name, value(runtime, id, group, args[0]))?;

@@ -10,6 +10,7 @@ use super::{DICT, EXTENDED_GLOBAL, IF_EXTENDED, LIST, RANGE, TEXT, TIME_CLASS, T
 use super::{PLAN, plan};
 use super::{collections, containers, datetime, helpers, math, numbers, random, re, sorting, texts};
 use crate::base::error::Result;
+use crate::base::real;
 use crate::data::Val;
 use crate::runtime::Runtime;
 use crate::semantics::decimal::Rounding;
@@ -77,9 +78,9 @@ pub(super) static TABLE: &[Builtin] = &[
     function(RANDOM, "shuffle", "x", random::shuffle),
 
     function(MATH, "sqrt", "x /", |runtime, args| numbers::real(runtime, args[0], f64::sqrt)),
-    function(MATH, "sin", "x /", |runtime, args| numbers::real(runtime, args[0], f64::sin)),
-    function(MATH, "cos", "x /", |runtime, args| numbers::real(runtime, args[0], f64::cos)),
-    function(MATH, "tan", "x /", |runtime, args| numbers::real(runtime, args[0], f64::tan)),
+    function(MATH, "sin", "x /", |runtime, args| numbers::real(runtime, args[0], real::sin)),
+    function(MATH, "cos", "x /", |runtime, args| numbers::real(runtime, args[0], real::cos)),
+    function(MATH, "tan", "x /", |runtime, args| numbers::real(runtime, args[0], real::tan)),
     function(MATH, "floor", "x /", |runtime, args| numbers::whole(runtime, args[0], Rounding::Floor)),
     function(MATH, "ceil", "x /", |runtime, args| numbers::whole(runtime, args[0], Rounding::Ceiling)),
 

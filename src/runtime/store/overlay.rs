@@ -5,6 +5,7 @@ use super::read::entry;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::base::platform::{HashMap, HashSet};
+use crate::base::sorting;
 use crate::data::{Dict, Entry, Key, Text, Val};
 use crate::runtime::heap::Heap;
 
@@ -164,7 +165,7 @@ impl Overlay {
             return Touched { written: entries.to_vec(), removed: Vec::new() };
         };
         let mut positions: Vec<_> = (0..entries.len()).filter(|&at| entries[at].value != DELETED).collect();
-        positions.sort_by_key(|&at| moved.get(&(scope, at)).copied().unwrap_or((at, usize::MAX)));
+        sorting::sort_by_key(&mut positions, |&at| moved.get(&(scope, at)).copied().unwrap_or((at, usize::MAX)));
         let removed = moved.keys().filter(|(of, _)| *of == scope);
         Touched {
             written: positions.into_iter().map(|at| entries[at]).collect(),

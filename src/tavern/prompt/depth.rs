@@ -5,6 +5,7 @@ use super::message::Message;
 use super::runner::Runner;
 use super::segment::Segment;
 use crate::base::error::Result;
+use crate::base::sorting;
 use crate::tavern::files::{Depth, Role};
 
 pub(super) struct Placed<'p> {
@@ -29,7 +30,7 @@ pub(super) fn joined<'p>(
     runner.meter().allocate_items::<(Placed, Message)>(placed.len())?;
     // They run from the end of the prompt backwards.
     let place = |it: &Placed| (it.depth.messages, std::cmp::Reverse((it.depth.order, it.role)));
-    placed.sort_by_key(place);
+    sorting::sort_by_key(&mut placed, place);
     let (mut rest, mut messages) = (placed.into_iter().peekable(), Vec::new());
     while let Some(first) = rest.peek() {
         let (shared, depth, role) = (place(first), first.depth.messages, first.role);

@@ -5,6 +5,7 @@ use super::scan::Piece;
 use crate::base::error::Result;
 use crate::base::meter::Meter;
 use crate::base::platform::HashSet;
+use crate::base::sorting;
 use crate::tavern::files::{Activation, Card, Entry};
 use crate::tavern::prompt::chat::Chat;
 use crate::tavern::prompt::origin::{Origin, Owner};
@@ -102,6 +103,8 @@ pub(super) fn in_order<'p>(
             });
         }
     }
-    all.sort_by(|a, b| books[a.book].rank.cmp(&books[b.book].rank).then(b.entry.order.total_cmp(&a.entry.order)));
+    sorting::sort_by(&mut all, |a, b| {
+        books[a.book].rank.cmp(&books[b.book].rank).then(b.entry.order.total_cmp(&a.entry.order))
+    });
     Ok(all)
 }

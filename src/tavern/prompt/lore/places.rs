@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::sorting;
 use crate::tavern::files::{Entry, Format, Placement, Position, Role, Timing, Typed};
 use crate::tavern::prompt::origin::Origin;
 use crate::tavern::prompt::runner::Runner;
@@ -30,7 +31,7 @@ impl<'p> Places<'p> {
         runner: &mut Runner<'_, '_, '_, 'p>,
     ) -> Result<Self> {
         runner.meter().allocate_items::<Segment>(4 * active.len())?;
-        active.sort_by(|(a, _), (b, _)| b.order.total_cmp(&a.order));
+        sorting::sort_by(&mut active, |(a, _), (b, _)| b.order.total_cmp(&a.order));
         for (entry, content) in &mut active {
             let depth = if let Position::AtDepth(depth, _) = entry.position {
                 Some(depth.try_into().unwrap_or(isize::MAX))

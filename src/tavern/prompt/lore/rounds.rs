@@ -15,6 +15,7 @@ use super::scan::{CONTENT, FOR_ALL, Scan};
 use super::{reasons, timed};
 use crate::base::error::Result;
 use crate::base::meter::Meter;
+use crate::base::sorting;
 use crate::data::Value;
 use crate::semantics::javascript::is_space;
 use crate::tavern::files::{Activation, Entry, TimedLore};
@@ -125,7 +126,7 @@ impl<'s, 'p> Rounds<'s, 'p> {
             places[candidate.book][candidate.place] = at;
         }
         let mut delayed: Vec<_> = (0..all.len()).filter(|&at| all[at].entry.level > 0).collect();
-        delayed.sort_by_key(|&at| std::cmp::Reverse(all[at].entry.level));
+        sorting::sort_by_key(&mut delayed, |&at| std::cmp::Reverse(all[at].entry.level));
         Self {
             settings,
             turns,
@@ -201,7 +202,7 @@ impl<'s, 'p> Rounds<'s, 'p> {
             runner.meter().charge(16 + 2 * tried.len())?;
             self.keys.sees_content = kind == RoundKind::Usual;
             let mut matched = self.find_matches(&tried, (round, kind), runner)?;
-            matched.sort_by_key(|&at| !self.all[at].is_held);
+            sorting::sort_by_key(&mut matched, |&at| !self.all[at].is_held);
             self.groups.thin_out(&matched, &mut self.all, &mut self.keys, runner)?;
             let first_new = self.active.len();
             for at in matched {
