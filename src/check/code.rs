@@ -62,7 +62,7 @@ impl Check<'_, '_> {
         self.compiled((source, place), outcome.map(|()| out.finish()), true)
     }
 
-    fn compiled(&mut self, (source, place): (&str, Span), code: Result<Code>, has_names: bool) -> Result<()> {
+    fn compiled(&mut self, (source, place): (&str, Span), code: Result<Box<Code>>, has_names: bool) -> Result<()> {
         let moved = |span: Span| place.skip(span.start as usize).first(span.len());
         let code = match code {
             Ok(code) => code,

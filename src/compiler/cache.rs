@@ -37,7 +37,7 @@ impl CodeCache {
             Ok(found) => return Ok(found),
             Err(vacancy) => vacancy,
         };
-        let code = Arc::new(compile::compile(source, &self.vocabulary, meter)?);
+        let code = Arc::<Code>::from(compile::compile(source, &self.vocabulary, meter)?);
         if self.programs.is_repeated(&vacancy) {
             self.programs.insert(vacancy, &code, code.bytes());
         }

@@ -26,17 +26,17 @@ pub(crate) struct Address([u8; ADDRESS_BYTES]);
 impl Address {
     /// That of a path which no directory has.
     pub const NONE: Self = Self([u8::MAX; ADDRESS_BYTES]);
-    const FREE: Self = Self([0; ADDRESS_BYTES]);
+    pub const FREE: Self = Self([0; ADDRESS_BYTES]);
 
+    /// Fills a free one. That is done in place, because the processor is slow to copy bytes that were just written in pieces.
     #[inline]
-    pub fn new(text: &[u8], has_steps: bool) -> Self {
+    pub fn fill(&mut self, text: &[u8], has_steps: bool) {
         if text.len() >= ADDRESS_BYTES {
-            return Self::NONE;
+            *self = Self::NONE;
+            return;
         }
-        let mut bytes = [0; ADDRESS_BYTES];
-        bytes[..text.len()].copy_from_slice(text);
-        bytes[ADDRESS_BYTES - 1] = (1 + text.len() as u8) << 1 | u8::from(has_steps);
-        Self(bytes)
+        self.0[..text.len()].copy_from_slice(text);
+        self.0[ADDRESS_BYTES - 1] = (1 + text.len() as u8) << 1 | u8::from(has_steps);
     }
 
     /// Two parts are short enough to be compared without a call.
@@ -121,7 +121,9 @@ fn paths_in(document: &Document, table: Id) -> Vec<(u64, Line)> {
     }
     let mut paths = Vec::new();
     while let Some((text, has_steps, hash, value)) = waiting.pop_front() {
-        paths.push((hash, Line { address: Address::new(text.as_bytes(), has_steps), value }));
+        let mut address = Address::FREE;
+        address.fill(text.as_bytes(), has_steps);
+        paths.push((hash, Line { address, value }));
         let mut add = |text: String, step, value| {
             if text.len() < ADDRESS_BYTES && paths.len() + waiting.len() < MOST_PATHS {
                 waiting.push_back((text, true, hash_with_step(hash, step), value));

@@ -70,7 +70,7 @@ fn are_equal(a: &[u8], b: &[u8]) -> bool {
 /// Whether a path is just the name of a variable.
 #[inline]
 pub(crate) fn is_plain_name(path: &str) -> bool {
-    !path.is_empty() && !path.bytes().fold(false, |found, byte| found | (byte == b'.') | (byte == b'['))
+    !path.is_empty() && !path.bytes().any(|byte| byte == b'.' || byte == b'[')
 }
 
 /// A set of names in one word, with a bit for each sixty-fourth of the hashes. It can be wrong only by holding too much.

@@ -52,9 +52,9 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    /// `id` is in `paths`.
+    /// Adds the site of `id`, which is in `paths`, and gives its index.
     #[inline]
-    pub fn new(id: PathId, paths: &Paths) -> Self {
+    pub fn add(id: PathId, paths: &Paths, sites: &mut Vec<Self>) -> u32 {
         let path = paths.get(&id);
         let mut hash = id.hash;
         for step in path.steps() {
@@ -64,8 +64,9 @@ impl Site {
             };
         }
         let written = if path.has_steps() { id.text } else { id.name };
-        let address = Address::new(&paths.text.as_bytes()[written.range()], path.has_steps());
-        Self { id, address, first_line: directory::first_line(hash), spelling: None }
+        let site = Self { id, address: Address::FREE, first_line: directory::first_line(hash), spelling: None };
+        sites.push_mut(site).address.fill(&paths.text.as_bytes()[written.range()], path.has_steps());
+        sites.len() as u32 - 1
     }
 
     #[inline(always)]

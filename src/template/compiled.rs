@@ -13,7 +13,7 @@ use crate::vm::lean::Lean;
 
 /// Its spans point into a source that is kept beside it.
 pub(super) enum Form {
-    Standard(Code),
+    Standard(Box<Code>),
     /// It is scanned as it is rendered.
     SmartTavern,
     SillyTavern(sillytavern::Bytecode),

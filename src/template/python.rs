@@ -35,7 +35,7 @@ impl Snippet {
         compile::pay(source, meter)?;
         if let Ok(code) = compile::compile(source, vocabulary, meter) {
             meter.allocate(code.bytes())?;
-            self.code = Slot::Ready(code.into());
+            self.code = Slot::Ready(code);
         }
         Ok(())
     }

@@ -50,7 +50,7 @@ pub(super) fn compile(plan: &Value, tools: &Tools, meter: &mut Meter) -> Result<
     compiler.emit(Instruction::Jump(1));
     let Compiler { out, source, paths, names, .. } = compiler;
     // The steps pay for themselves, which leaves reading the variables.
-    let code = Code { source: source.into(), price: 8 * names.len(), ..out.finish() };
+    let code = Code { source: source.into(), price: 8 * names.len(), ..*out.finish() };
     Ok(Output { code, paths, names })
 }
 

@@ -49,17 +49,16 @@ fn append(out: &mut Emitter, source: &str, role: Role, vocabulary: &Vocabulary, 
     meter.hold(source.len().saturating_mul(BYTES_PER_BYTE))?;
     let has_names = vocabulary.has_names || !matches!(role, Role::Snippet);
     let (ast, statements) = syntax::parse(source, has_names, meter)?;
-    let mut compiler = Compiler { has_names, ..Compiler::onto(std::mem::take(out), &ast, vocabulary) };
-    let outcome = match (lone_expression(&ast, statements), role) {
+    let mut compiler = Compiler::new(out, &ast, vocabulary);
+    compiler.has_names = has_names;
+    match (lone_expression(&ast, statements), role) {
         (Some(test), Role::Test(jumps)) => compiler.jump_unless(test, jumps),
         (Some(value), _) => compiler.expression(value),
         (None, Role::Snippet) => compiler.snippet(statements),
         (None, _) if source.trim().is_empty() => Err(error!(Syntax, "expected a name or an expression")),
         (None, _) => Err(error!(Syntax, "expected one expression")
             .with_help("compare with ==, store with {{setvar:name:text}}, and put statements in {{python:...}}")),
-    };
-    *out = compiler.out;
-    outcome
+    }
 }
 
 fn lone_expression<'a>(ast: &'a Ast, statements: List) -> Option<&'a Node> {

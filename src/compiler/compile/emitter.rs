@@ -14,7 +14,8 @@ use crate::runtime::vocabulary::Vocabulary;
 
 #[derive(Default)]
 pub(crate) struct Emitter {
-    pub code: Code,
+    /// Moving it by value took a twentieth of the time to compile and run a line.
+    pub code: Box<Code>,
     /// The height of the stack. It is not lowered between branches, so it can only be too high.
     pub height: isize,
     most_height: isize,
@@ -49,13 +50,13 @@ impl Emitter {
     #[inline(always)]
     pub fn new(source: Arc<str>, vocabulary: &Vocabulary, instructions: usize) -> Self {
         let instructions = Vec::with_capacity(instructions);
-        let code = Code { source, instructions, has_names: vocabulary.has_names, ..Code::default() };
+        let code = Box::new(Code { source, instructions, has_names: vocabulary.has_names, ..Code::default() });
         Self { code, height: 0, most_height: 0, landing: 0 }
     }
 
     /// Makes the code ready to run. Its price includes each instruction once.
     #[inline]
-    pub fn finish(mut self) -> Code {
+    pub fn finish(mut self) -> Box<Code> {
         self.code.stack_size = self.code.locals.len() + self.most_height as usize + 1;
         self.code.price += self.here();
         self.code
@@ -181,12 +182,12 @@ impl Emitter {
 
     #[inline]
     fn site(&mut self, id: PathId) -> u32 {
-        add_to(&mut self.code.sites, Site::new(id, &self.code.paths))
+        Site::add(id, &self.code.paths, &mut self.code.sites)
     }
 
     /// Moves the top of the stack to one of the code's paths.
     pub fn set_variable(&mut self, at: u32, span: Span) {
-        let Code { sites, paths, text, .. } = &mut self.code;
+        let Code { sites, paths, text, .. } = &mut *self.code;
         let site = &mut sites[at as usize];
         let path = paths.get(&site.id);
         if path.has_variable() && !path.has_steps() {

@@ -34,7 +34,7 @@ const BYTES_PER_BYTE: usize = 64;
 
 /// Pays for `source`, and compiles it. An error has its line and column.
 #[inline]
-pub(crate) fn paid(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Code> {
+pub(crate) fn paid(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Box<Code>> {
     pay(source, meter)?;
     compile(source, vocabulary, meter).map_err(|error| error.located(source))
 }
@@ -51,9 +51,10 @@ pub(crate) fn pay(source: &str, meter: &mut Meter) -> Result<()> {
 }
 
 /// Compiles source that has been paid for. An error carries its span.
-pub(crate) fn compile(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Code> {
+pub(crate) fn compile(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) -> Result<Box<Code>> {
     let (ast, statements) = syntax::parse(source, vocabulary.has_names, meter)?;
-    let mut compiler = Compiler::new(&ast, vocabulary);
+    let mut out = emitter_for(&ast, vocabulary);
+    let mut compiler = Compiler::new(&mut out, &ast, vocabulary);
     match statements.only().map(|only| &ast[only]) {
         Some(&Node { kind: NodeKind::Expression(value), span, .. }) => {
             compiler.expression(&ast[value])?;
@@ -65,13 +66,18 @@ pub(crate) fn compile(source: &str, vocabulary: &Vocabulary, meter: &mut Meter) 
             compiler.out.emit(Instruction::ReturnLocal(result), Span::new(source.len(), source.len()));
         }
     }
-    Ok(compiler.out.finish())
+    Ok(out.finish())
+}
+
+#[inline(always)]
+fn emitter_for(ast: &Ast, vocabulary: &Vocabulary) -> Emitter {
+    Emitter::new(ast.source.into(), vocabulary, ast.len() + 2)
 }
 
 struct Compiler<'c> {
     ast: &'c Ast<'c>,
     vocabulary: &'c Vocabulary,
-    out: Emitter,
+    out: &'c mut Emitter,
     locals: Locals<'c>,
     /// Whether the source is all ASCII, so that no name needs normalising.
     is_ascii: bool,
@@ -87,12 +93,7 @@ struct Compiler<'c> {
 
 impl<'c> Compiler<'c> {
     #[inline(always)]
-    fn new(ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
-        Self::onto(Emitter::new(ast.source.into(), vocabulary, ast.len() + 2), ast, vocabulary)
-    }
-
-    #[inline(always)]
-    fn onto(out: Emitter, ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
+    fn new(out: &'c mut Emitter, ast: &'c Ast<'c>, vocabulary: &'c Vocabulary) -> Self {
         Self {
             ast,
             vocabulary,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Compiler, pay};
+use super::{Compiler, emitter_for, pay};
 use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
 use crate::compiler::bytecode::{Code, Instruction};
@@ -19,10 +19,12 @@ pub(crate) fn compile(
     vocabulary: &Vocabulary,
     is_bound: Option<&dyn Fn(&str) -> bool>,
     meter: &mut Meter,
-) -> Result<(Code, Vec<String>)> {
+) -> Result<(Box<Code>, Vec<String>)> {
     pay(source, meter)?;
     let (ast, statements) = syntax::parse(source, vocabulary.has_names, meter)?;
-    let (mut compiler, end) = (Compiler::new(&ast, vocabulary), Span::new(source.len(), source.len()));
+    let mut out = emitter_for(&ast, vocabulary);
+    let mut compiler = Compiler::new(&mut out, &ast, vocabulary);
+    let end = Span::new(source.len(), source.len());
     compiler.is_outer_local = is_bound;
     // An earlier snippet may have taken a builtin's name for itself.
     for name in builtins::global_names()
@@ -42,7 +44,7 @@ pub(crate) fn compile(
         _ => compiler.out.constant(Val::None, end),
     }
     let names = compiler.locals.names();
-    Ok((compiler.out.finish(), names))
+    Ok((out.finish(), names))
 }
 
 impl Code {

@@ -26,7 +26,7 @@ pub(crate) trait Runnable {
     fn translated(&self, slots: &[u32]) -> Option<Lean>;
 }
 
-impl Runnable for Code {
+impl Runnable for Box<Code> {
     #[inline(always)]
     fn bytecode(&self) -> Option<&Code> {
         Some(self)

@@ -28,10 +28,10 @@ use crate::vm::{self, Reader};
 /// # Ok::<(), hognose::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Program(pub(crate) Arc<Prepared<Code>>);
+pub struct Program(pub(crate) Arc<Prepared<Box<Code>>>);
 
 impl Program {
-    pub(super) fn new(shared: Arc<Shared>, code: Code) -> Self {
+    pub(super) fn new(shared: Arc<Shared>, code: Box<Code>) -> Self {
         Self(Prepared::new(shared, code))
     }
 

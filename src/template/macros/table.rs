@@ -231,7 +231,8 @@ fn look_up_unusual(name: &str, hosts: &HostMacros) -> Option<Row> {
         return built_in(TIME_UTC.as_bytes()).copied();
     }
     // The Kelvin sign is the one character beyond ASCII whose lower case is within it.
-    if name.len() > LONGEST_NAME || hosts.is_empty() && !name.contains('\u{212a}') {
+    const KELVIN_START: u8 = "\u{212a}".as_bytes()[0];
+    if name.len() > LONGEST_NAME || hosts.is_empty() && !name.as_bytes().contains(&KELVIN_START) {
         return None;
     }
     let name = name.to_lowercase();

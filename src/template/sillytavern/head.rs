@@ -91,12 +91,23 @@ pub(crate) fn shorthand(text: &str) -> Option<(Scope, Range<usize>)> {
     Some((scope, start..start + rest[..len].trim_end_matches('-').len()))
 }
 
+/// All before the first colon or blank.
+fn first_word(text: &str) -> &str {
+    let plain = text.bytes().take_while(|&byte| byte.is_ascii_graphic() && byte != b':').count();
+    let end = text[plain..].find(|c| c == ':' || is_space(c)).map_or(text.len(), |gap| plain + gap);
+    &text[..end]
+}
+
 impl<'r> Reader<'r> {
     pub fn text(&self, span: Span) -> &'r str {
         &self.source[span.range()]
     }
 
+    #[inline]
     pub fn stripped(&self, span: Span, meter: &mut Meter) -> Result<Span> {
+        if let [b'!'..=b'~', .., b'!'..=b'~'] = self.source.as_bytes()[span.range()] {
+            return Ok(span);
+        }
         let (start, kept) = (span.start as usize, javascript::trim(self.text(span), meter)?);
         Ok(Span::new(start + kept.start, start + kept.end))
     }
@@ -135,7 +146,7 @@ impl<'r> Reader<'r> {
         if let Some((scope, name)) = shorthand(typed) {
             return self.shorthand(scope, inside.skip(name.start).first(name.len()), inside.skip(name.end), meter);
         }
-        let word = typed.split(|c| c == ':' || is_space(c)).next().unwrap_or_default();
+        let word = first_word(typed);
         let (name, target) = match word {
             "///" if inside.len() == 3 => return Ok(Head::Closer(inside.skip(1))),
             _ if word.starts_with("//") => (inside.first(2), self.target("//")),
@@ -161,9 +172,12 @@ impl<'r> Reader<'r> {
 
     /// A host's name may hold blanks, and then only a colon ends it.
     fn named(&self, inside: Span, word: &str, typed: &str) -> (Span, Option<Target>) {
+        if let Some(target) = self.target(word) {
+            return (inside.first(word.len()), Some(target));
+        }
         let long = typed.split(':').next().unwrap_or_default().trim_end_matches(is_space);
-        let known = [word, long].into_iter().find_map(|name| Some((name, self.target(name)?)));
-        known.map_or((inside.first(word.len()), None), |(name, target)| (inside.first(name.len()), Some(target)))
+        let target = self.target(long);
+        (inside.first(if target.is_some() { long.len() } else { word.len() }), target)
     }
 
     fn shorthand(&self, scope: Scope, name: Span, rest: Span, meter: &mut Meter) -> Result<Head> {

@@ -231,7 +231,8 @@ impl Parser<'_, '_, '_> {
         }
         let start = nodes.len();
         self.meter.allocate_items::<Node>(root.len() - mark - 1)?;
-        nodes.extend(root.drain(mark..).skip(1));
+        nodes.extend(root.drain(mark + 1..));
+        root.pop();
         Ok(Argument { span, nodes: Span::new(start, nodes.len()), is_tidied })
     }
 

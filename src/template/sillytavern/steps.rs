@@ -15,7 +15,7 @@ use crate::template::python::Snippet;
 
 /// Its spans point into a source that is kept beside it.
 pub(crate) struct Bytecode {
-    pub code: Code,
+    pub code: Box<Code>,
     pub(super) steps: Vec<Step>,
     pub(in crate::template) snippets: Vec<Snippet>,
     /// These three are the tree's.

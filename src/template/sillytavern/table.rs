@@ -220,7 +220,10 @@ pub(super) fn find(name: &str) -> Option<&'static Row> {
         let longest = names().map(str::len).max().unwrap_or(0);
         Box::new((0..=longest).map(|len| TABLE.iter().filter(|row| row.name.len() == len).collect()).collect())
     });
-    by_length.get(name.len())?.iter().copied().find(|row| row.name.eq_ignore_ascii_case(name))
+    let first = name.as_bytes().first()?;
+    let is_named =
+        |row: &&Row| row.name.as_bytes()[0].eq_ignore_ascii_case(first) && row.name.eq_ignore_ascii_case(name);
+    by_length.get(name.len())?.iter().copied().find(is_named)
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

@@ -1,5 +1,7 @@
 //! The first pass over a text: its `{{ }}` pairs, and old markers such as `<user>`.
 
+use smallvec::SmallVec;
+
 use crate::base::error::{Result, Span};
 use crate::base::meter::Meter;
 
@@ -26,9 +28,12 @@ pub(crate) fn marker(text: &[u8]) -> Option<(usize, &'static str)> {
     MARKERS.iter().find(|(marker, _)| starts(marker.as_bytes())).map(|&(marker, name)| (marker.len(), name))
 }
 
-pub(super) fn find(text: &str, meter: &mut Meter) -> Result<Vec<Tag>> {
+pub(super) fn find(text: &str, meter: &mut Meter) -> Result<SmallVec<[Tag; 8]>> {
     meter.charge_bulk(text.len())?;
-    let (bytes, mut at, mut tags, mut open) = (text.as_bytes(), 0, Vec::<Tag>::new(), Vec::<u32>::new());
+    let bytes = text.as_bytes();
+    let mut tags = SmallVec::<[Tag; 8]>::new();
+    let mut open = SmallVec::<[u32; 4]>::new();
+    let mut at = 0;
     while let Some(gap) = memchr::memchr3(b'{', b'}', b'<', &bytes[at..]) {
         meter.charge(2)?;
         let start = at + gap;

@@ -47,7 +47,7 @@ struct Compiler<'c, 'm> {
 }
 
 /// The code stays paid for. An error carries its span.
-pub(in crate::template) fn compile(source: Source, host: HostNames, meter: &mut Meter) -> Result<Code> {
+pub(in crate::template) fn compile(source: Source, host: HostNames, meter: &mut Meter) -> Result<Box<Code>> {
     let text = source.text();
     let before = meter.memory_used();
     let mut tags = Tags::new();

@@ -180,7 +180,9 @@ impl Reader<'_> {
             && self.text(rest).starts_with(|c: char| c == '_' || c.is_alphanumeric());
         let faulty = |fault, error: Error, help: &'static str| Head::Faulty(fault, error.with_help(help), end);
         let unknown = || error!(Syntax, "there is no such block");
-        let kind = match (word.to_ascii_lowercase().as_str(), is_closer, rest.len() == 0) {
+        let is_lower = word.bytes().all(|byte| byte.is_ascii_lowercase());
+        let word = if is_lower { word } else { &word.to_ascii_lowercase() };
+        let kind = match (word, is_closer, rest.len() == 0) {
             _ if goes_on_as_name => return faulty(Fault::UnknownMacro, unknown(), BLOCKS_HELP),
             ("if", false, _) => Kind::If(rest),
             ("elif", false, _) => Kind::Elif(rest),
@@ -221,7 +223,8 @@ impl Reader<'_> {
         };
         let Some(closer) = closer else { return Ok(Head::Faulty(Fault::UnclosedMacro, unclosed(), opener + 2)) };
         let code = &self.source[start..closer];
-        Ok(match (code.contains("{{"), found) {
+        let holds_opener = code.as_bytes().contains(&b'{') && code.contains("{{");
+        Ok(match (holds_opener, found) {
             (false, _) => head(Span::new(start, start + code.trim_end_matches(is_space).len()), closer + 2),
             (true, Ok(_)) => Head::Faulty(Fault::Code, python::macro_in_code(), closer + 2),
             (true, Err(_)) => Head::Faulty(Fault::UnclosedMacro, unclosed(), opener + 2),
