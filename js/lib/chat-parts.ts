@@ -5,7 +5,7 @@ import { Card, Lorebook, RegexScripts } from "./files.js";
 import type { Handle } from "./handle.js";
 import { dataBytes } from "./importer.js";
 import type { Native } from "./instance.js";
-import { isPlain } from "./shapes.js";
+import { Shape, memberOf, namesOf, shapeOf, tableOf } from "./shapes.js";
 import { joined } from "./writer.js";
 
 /** Gives the bytes of an object that sets one part. Those that name files differ whenever a file was made again. */
@@ -27,8 +27,8 @@ function listOf(value: unknown, name: string): unknown[] {
 }
 
 function recordOf(value: unknown, name: string): Record<string, unknown> {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) throw refusal(`'${name}' must be an object`);
-  return value instanceof Map ? Object.fromEntries(value) : (value as Record<string, unknown>);
+  const table = tableOf(value, name);
+  return Object.fromEntries(namesOf(table).map((member) => [member, memberOf(table, member)]));
 }
 
 function groupPart(group: Record<string, unknown>): Part {
@@ -72,8 +72,8 @@ function partOf(name: string, value: unknown): Part {
 function addSettings(parts: Parts, settings: Record<string, unknown>): void {
   const add = (key: string[], setting: object): void => void parts.set(JSON.stringify(key), fixed(dataBytes({ settings: setting })));
   for (const [name, value] of Object.entries(settings)) {
-    if (typeof value === "object" && value !== null && isPlain(value)) {
-      for (const [member, inner] of Object.entries(value)) if (inner != null) add([name, member], { [name]: { [member]: inner } });
+    if ([Shape.Record, Shape.Map, Shape.Converted].includes(shapeOf(value))) {
+      for (const [member, inner] of Object.entries(recordOf(value, name))) if (inner != null) add([name, member], { [name]: { [member]: inner } });
     } else if (value != null) {
       add([name], { [name]: value });
     }
@@ -82,7 +82,7 @@ function addSettings(parts: Parts, settings: Record<string, unknown>): void {
 
 export function partsOf(given: unknown): Parts {
   const parts: Parts = new Map();
-  for (const [name, value] of Object.entries(recordOf(given ?? {}, "parts"))) {
+  for (const [name, value] of Object.entries(recordOf(given, "parts"))) {
     if (value === undefined || value === null) continue;
     if (name === "settings") addSettings(parts, recordOf(value, name));
     else parts.set(name, partOf(name, value));

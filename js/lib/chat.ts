@@ -7,10 +7,10 @@ import { type EngineState, stateOf } from "./engine-state.js";
 import { refusal, requireString } from "./errors.js";
 import { type Card, type FileSource, type Lorebook, Preset, type RegexScripts, reading } from "./files.js";
 import { Handle, type Recipe } from "./handle.js";
-import { dataBytes } from "./importer.js";
+import { Importer } from "./importer.js";
 import { type Native, ask, checked } from "./instance.js";
 import { typeName } from "./shapes.js";
-import type { Message, PromptResponse, Tables, TurnType } from "./types.js";
+import type { HistoryMessage, Message, PromptResponse, Tables, TurnType } from "./types.js";
 
 /** The other members have the names that SillyTavern gives them. */
 export interface Group {
@@ -33,7 +33,7 @@ export interface ChatParts {
   /** The user's description. */
   persona?: string;
   /** The messages so far. */
-  history?: readonly { role: string; content: unknown; name?: string; extra?: object }[];
+  history?: readonly HistoryMessage[];
   /** Puts a greeting before the history: 0 is the first, and the alternate ones follow. */
   greeting?: number;
   /** The message that the user sends now. */
@@ -92,6 +92,7 @@ export class Chat {
   constructor(file: Exclude<FileSource, object> | Uint8Array | ArrayBuffer | readonly object[] | undefined, parts?: ChatParts);
   constructor(first?: unknown, second?: ChatParts) {
     if (first instanceof State) this.#state = first;
+    else if (first instanceof Chat) throw refusal("a chat is not made from another", { help: "call its replace" });
     else if (isFile(first)) this.#state = new State(reading("Chat", first), partsOf(second));
     else if (first != null && second != null) throw refusal("a chat's file must be its bytes, its text, or an array of its lines");
     else this.#state = new State(undefined, partsOf(first ?? second));
@@ -121,7 +122,8 @@ export class Chat {
     const { handle, host }: EngineState = stateOf(engine);
     const presetHandle = Preset.handleOf(preset);
     const chat = Chat.namer(this);
-    const needed = dataBytes({ ...response, messages: undefined, explanation: undefined });
+    // What is not data did not fail the prompt, and no file can hold it.
+    const needed = new Importer("null").bytes({ ...response, messages: undefined, explanation: undefined });
     const texts = [requireString(reply, "the reply"), requireString(reasoning ?? "", "the reasoning")] as const;
     const file = ask(new Call(host), (native) => native.next(handle.id(native), presetHandle.id(native), ...chat(native), needed, ...texts));
     const parts = new Map([...this.#state.parts].filter(([name]) => !OF_ONE_TURN.includes(name)));

@@ -69,15 +69,24 @@ function fieldAt(table: Table, path: Step[]): unknown {
   }
 }
 
+function fieldOrUnread(table: Table, name: string): unknown {
+  try {
+    return Object.getOwnPropertyDescriptor(table, name)?.get ? UNREAD : memberOf(table, name);
+  } catch {
+    return UNREAD;
+  }
+}
+
 /** It shares the table's values, and reads a getter only when it is read itself. */
 function copyOf(table: Table): Record<string, unknown> {
   const copy: Record<string, unknown> = {};
   for (const name of namesOf(table)) {
-    if (Object.getOwnPropertyDescriptor(table, name)?.get) {
+    const value = fieldOrUnread(table, name);
+    if (value === UNREAD) {
       const set = (value: unknown): void => void Object.defineProperty(copy, name, { value, writable: true });
       Object.defineProperty(copy, name, { get: () => memberOf(table, name), set, enumerable: true, configurable: true });
     } else {
-      setMember(copy, name, memberOf(table, name));
+      setMember(copy, name, value);
     }
   }
   return copy;

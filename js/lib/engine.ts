@@ -2,14 +2,22 @@ import { Call } from "./call.js";
 import { Chat } from "./chat.js";
 import { Program, Template } from "./compiled.js";
 import { type EngineState, makeState } from "./engine-state.js";
-import { HognoseError, requireString } from "./errors.js";
-import { type FileSource, Preset, fileBytes } from "./files.js";
+import { HognoseError, describe, refusal, requireString } from "./errors.js";
+import { type FileSource, Preset, fileBytes, parsedJson } from "./files.js";
 import { type Native, ask } from "./instance.js";
 import { tableOf } from "./shapes.js";
 import type { Dialect, DisplayResponse, EngineOptions, Finding, PromptResponse, RenderOptions, ReplyResponse, Value, Variables } from "./types.js";
 
 /** The arguments with which each request about a chat starts. */
 type OfChat = [engine: number, preset: number, chat: number, parts: Uint8Array, variables: Uint8Array];
+
+function jsonBytes(parsed: object): Uint8Array {
+  try {
+    return new TextEncoder().encode(JSON.stringify(parsed));
+  } catch (cause) {
+    throw refusal(`the file is not JSON: ${describe(cause)[1]}`, { cause });
+  }
+}
 
 /**
  * Compiles and runs code and templates under one configuration. Make one, and use it for every call.
@@ -76,7 +84,7 @@ export class Engine {
   check(source: FileSource, variables?: Variables, options?: { code?: boolean }): Finding[] {
     const { handle, host } = this.#state;
     const call = new Call(host);
-    const bytes = fileBytes(source) ?? new TextEncoder().encode(requireString(JSON.stringify(source), "the source"));
+    const bytes = fileBytes(source) ?? jsonBytes(parsedJson(source));
     const given = call.importer.bytes(tableOf(variables));
     const isCode = Boolean(options?.code);
     return ask(call, (native) => native.check(handle.id(native), bytes, isCode, given)) as Finding[];

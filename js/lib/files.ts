@@ -5,7 +5,7 @@ import { refusal, requireString } from "./errors.js";
 import { Handle, type Recipe } from "./handle.js";
 import { dataBytes } from "./importer.js";
 import { ask, checked, enter } from "./instance.js";
-import { typeName } from "./shapes.js";
+import { isPlain, typeName } from "./shapes.js";
 
 /** The bytes of a file, its text, or its parsed JSON. */
 export type FileSource = Uint8Array | ArrayBuffer | string | object;
@@ -24,13 +24,19 @@ export function fileBytes(source: unknown): Uint8Array | undefined {
   return typeName(source) === "ArrayBuffer" ? new Uint8Array(source as ArrayBuffer).slice() : undefined;
 }
 
+/** @internal A promise, a `Blob` or a file that has been read would pass for an empty object. */
+export function parsedJson(source: unknown): object {
+  if (typeof source === "object" && source !== null && (Array.isArray(source) || isPlain(source))) return source;
+  throw refusal("a file must be given as its bytes, its text or its parsed JSON");
+}
+
 /** @internal */
 export function reading(kind: string, source: unknown): Recipe {
   if (typeof source === "string" && /^[^\n{}"]{1,500}\.(jsonl?|png|charx|lorebook)$/i.test(source)) {
     throw refusal(`a ${kind} takes the content of a file, and not its path`, { help: "give it readFileSync(path)" });
   }
   const ofFile = fileBytes(source);
-  return recipeOf(kind, ofFile ?? dataBytes(source), !ofFile);
+  return recipeOf(kind, ofFile ?? dataBytes(parsedJson(source)), !ofFile);
 }
 
 /** It is apart, so that the recipe does not hold the caller's source too. */

@@ -42,7 +42,7 @@ function guarded(question: (...parameters: never[]) => Uint8Array): (...paramete
 
 function start(): Native {
   const host: Record<string, unknown> = { ...builders };
-  for (const [name, question] of Object.entries(questions((work) => ask(running.call as Call, work)))) host[name] = guarded(question);
+  for (const [name, question] of Object.entries(questions(ask))) host[name] = guarded(question);
   const native = instantiate(host);
   useMemory(native.memory);
   return supplied(native);

@@ -2,8 +2,9 @@
 
 import { type Call, running } from "./call.js";
 import { HognoseError, describe, refusal } from "./errors.js";
-import { Importer, dataBytes } from "./importer.js";
-import { type Step, UNREAD, follow, memberOf, namesOf, setMember } from "./shapes.js";
+import { dataBytes } from "./importer.js";
+import { MacroTable } from "./macro-table.js";
+import { type Step, UNREAD, follow, memberOf, namesOf } from "./shapes.js";
 import { stack } from "./stack.js";
 import { Tag, type Writer, bytesOf, joined } from "./writer.js";
 
@@ -58,56 +59,8 @@ function calling<T>(work: () => T): T {
   }
 }
 
-/** A copy of the table for a macro, which is fetched when the macro first touches it. */
-class MacroTable {
-  readonly #copy: Record<string, unknown> = {};
-  readonly #before = new Map<string, Uint8Array>();
-  #fetch: (() => object) | undefined;
-  #isFetched = false;
-  readonly proxy: Record<string, unknown>;
-
-  constructor(fetch: () => object) {
-    this.#fetch = fetch;
-    const traps: Record<string, unknown> = {};
-    for (const trap of ["get", "has", "deleteProperty", "ownKeys", "defineProperty", "getOwnPropertyDescriptor"] as const) {
-      traps[trap] = (...parameters: unknown[]): unknown => {
-        this.#fill();
-        return Reflect.apply(Reflect[trap], undefined, parameters);
-      };
-    }
-    this.proxy = new Proxy(this.#copy, traps);
-  }
-
-  #fill(): void {
-    if (this.#isFetched || !this.#fetch) return;
-    for (const [name, value] of Object.entries(this.#fetch())) {
-      setMember(this.#copy, name, value);
-      this.#before.set(name, fingerprint(value));
-    }
-    this.#isFetched = true;
-  }
-
-  /** The macro has ended. Gives the names and the variables that changed, if anything did. */
-  close(): Uint8Array[] {
-    this.#fetch = undefined;
-    const names = Object.keys(this.#copy).filter((name) => this.#copy[name] !== undefined);
-    const changed: Record<string, unknown> = {};
-    for (const name of names) {
-      const before = this.#before.get(name);
-      const after = fingerprint(this.#copy[name]);
-      if (before?.length !== after.length || before.some((byte, at) => byte !== after[at])) setMember(changed, name, this.#copy[name]);
-    }
-    if (names.length === this.#before.size && Object.keys(changed).length === 0) return [];
-    return [dataBytes(names), new Importer(current().leftovers).bytes(changed)];
-  }
-}
-
-function fingerprint(value: unknown): Uint8Array {
-  return new Importer({ strangers: [], causes: [] }).bytes(value);
-}
-
 /** `ask` calls into the module, and gives what that leaves on the stack. */
-export function questions(ask: (work: () => number) => unknown): Record<string, (...parameters: never[]) => Uint8Array> {
+export function questions(ask: (call: Call, work: () => number) => unknown): Record<string, (...parameters: never[]) => Uint8Array> {
   return {
     peek(): Uint8Array {
       const path = stack.pop() as Step[];
@@ -117,8 +70,8 @@ export function questions(ask: (work: () => number) => unknown): Record<string, 
     },
     variable(): Uint8Array {
       const name = stack.pop() as string;
-      const value = reading(`'${name}'`, () => memberOf(current().table, name));
-      return value === undefined ? Uint8Array.of(Tag.Missing) : current().importer.bytes(value, name);
+      const { importer, table } = current();
+      return importer.variable(name, () => memberOf(table, name));
     },
     names: (): Uint8Array => dataBytes(reading("the variables", () => namesOf(current().table))),
     callFunction(number: number): Uint8Array {
@@ -126,19 +79,19 @@ export function questions(ask: (work: () => number) => unknown): Record<string, 
       const callee = current().host.functions[number];
       return dataBytes(calling(() => callee(...parameters)));
     },
-    callMacro(number: number, giveTable: () => number): Uint8Array {
+    callMacro(number: number, giveValue: (path: string) => number): Uint8Array {
       const parameters = stack.pop() as string;
-      const handler = current().host.macros[number];
-      const table = new MacroTable(() => ask(giveTable) as object);
-      let printed = "";
-      let changes: Uint8Array[];
+      const call = current();
+      const handler = call.host.macros[number];
+      // The macro may first touch it inside a call of its own.
+      const table = new MacroTable((path) => ask(call, () => giveValue(path)) as unknown[]);
       try {
         const result = calling(() => handler(parameters, table.proxy));
-        if (result !== undefined && result !== null) printed = calling(() => String(result));
+        const printed = calling(() => String(result ?? ""));
+        return joined([dataBytes(printed), ...table.changes()]);
       } finally {
-        changes = table.close();
+        table.close();
       }
-      return joined([dataBytes(printed), ...changes]);
     },
     callCounter(): Uint8Array {
       const text = stack.pop() as string;

@@ -1,6 +1,6 @@
 // What each of the caller's values reads as.
 
-import { refusal } from "./errors.js";
+import { describe, refusal } from "./errors.js";
 
 export const enum Shape {
   Scalar,
@@ -11,7 +11,7 @@ export const enum Shape {
   /** An object, which shows its own enumerable properties. */
   Record,
   Map,
-  /** An instance of a class that has `toJSON`, which shows what that gives. */
+  /** An object that has `toJSON`, which shows what that gives. */
   Converted,
   NotData,
 }
@@ -26,9 +26,10 @@ export const UNREAD = Symbol();
 
 const { propertyIsEnumerable, toString } = Object.prototype;
 
+/** Whether it is no instance of a class. Another realm has an `Object.prototype` of its own. */
 export function isPlain(value: object): boolean {
   const prototype: unknown = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null;
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 /** As `Date` or `Promise`. Unlike `instanceof`, it also knows those of another realm. */
@@ -37,6 +38,14 @@ export function typeName(value: unknown): string {
 }
 
 export function shapeOf(value: unknown): Shape {
+  const shape = ownShapeOf(value);
+  if (shape === Shape.Scalar || shape === Shape.Date) return shape;
+  // That of a `Buffer` only wraps its bytes.
+  return typeof (value as { toJSON?: unknown }).toJSON === "function" && !ArrayBuffer.isView(value) ? Shape.Converted : shape;
+}
+
+/** Its shape without `toJSON`, which is applied only once. */
+export function ownShapeOf(value: unknown): Shape {
   if (typeof value === "function" || typeof value === "symbol") return Shape.NotData;
   if (typeof value !== "object" || value === null) return Shape.Scalar;
   if (Array.isArray(value)) return Shape.List;
@@ -46,7 +55,6 @@ export function shapeOf(value: unknown): Shape {
   if (name === "Map") return Shape.Map;
   if (name === "Set") return Shape.Set;
   if (ArrayBuffer.isView(value) && name !== "DataView") return Shape.List;
-  if (typeof (value as { toJSON?: unknown }).toJSON === "function") return Shape.Converted;
   return name === "Object" ? Shape.Record : Shape.NotData;
 }
 
@@ -56,16 +64,21 @@ export function converted(value: unknown): unknown {
 
 const NO_VARIABLES = Object.freeze({});
 
-/** The table in a `variables` argument. */
-export function tableOf(variables: unknown): Table {
-  if (variables === undefined || variables === null) return NO_VARIABLES;
-  let table = variables as Table;
-  let shape = shapeOf(table);
-  if (shape === Shape.Converted) {
-    table = converted(table) as Table;
+/** The table in an argument such as `variables`. */
+export function tableOf(given: unknown, name: string = "variables"): Table {
+  if (given === undefined || given === null) return NO_VARIABLES;
+  let table = given as Table;
+  let shape: Shape;
+  try {
     shape = shapeOf(table);
+    if (shape === Shape.Converted) {
+      table = converted(table) as Table;
+      shape = ownShapeOf(table);
+    }
+  } catch (cause) {
+    throw refusal(`reading '${name}' threw ${describe(cause).join(": ")}`, { cause });
   }
-  if (shape !== Shape.Record && shape !== Shape.Map) throw refusal("'variables' must be an object");
+  if (shape !== Shape.Record && shape !== Shape.Map) throw refusal(`'${name}' must be an object, and not of the type ${typeName(table)}`);
   return table;
 }
 
@@ -94,7 +107,7 @@ export function follow(table: Table, path: readonly Step[]): unknown {
     if (typeof step === "string" && (shape === Shape.Record || shape === Shape.Map)) {
       value = memberOf(value as Table, step);
       if (value === undefined) return undefined;
-    } else if (typeof step === "number" && Array.isArray(value)) {
+    } else if (typeof step === "number" && shape === Shape.List && Array.isArray(value)) {
       if (step >= value.length || step < -value.length) return undefined;
       value = value.at(step) ?? null;
     } else {
@@ -112,12 +125,15 @@ export function followAhead(table: Table, path: readonly Step[]): unknown {
   let value: unknown = table;
   for (let at = 0; at < path.length; at++) {
     const step = path[at];
-    const isContainer = typeof step === "string" ? shapeOf(value) === Shape.Record : Array.isArray(value);
-    if (!isContainer) return UNREAD;
+    // `tableOf` has looked for the table's own `toJSON`.
+    const shape = at === 0 ? ownShapeOf(value) : shapeOf(value);
+    if (shape !== (typeof step === "string" ? Shape.Record : Shape.List)) return UNREAD;
     const property = Object.getOwnPropertyDescriptor(value, step);
     if (property === undefined) return at === 0 ? undefined : UNREAD;
-    value = property.value;
-    if (value === undefined || !property.enumerable) return UNREAD;
+    if (property.value === undefined || !property.enumerable) return UNREAD;
+    // A proxy may give something other than what its target holds.
+    value = (value as Record<Step, unknown>)[step];
+    if (value === undefined) return UNREAD;
   }
   return value;
 }

@@ -112,11 +112,18 @@ export interface TextResponse extends BaseResponse {
   error?: string;
 }
 
-/** A message also has whatever else it had in the history. */
+/** A message as a chat API takes it. One that is more than a text, such as a call of a tool, is passed on as it is. */
+export interface HistoryMessage {
+  role: string;
+  [member: string]: any;
+}
+
+/** One from the history keeps its other members, and a `content` that is no text. */
 export interface Message {
-  role: "system" | "user" | "assistant";
+  role: "system" | "user" | "assistant" | "tool";
   content: string;
   name?: string;
+  [member: string]: any;
 }
 
 export interface PromptResponse extends BaseResponse {

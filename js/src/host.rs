@@ -1,11 +1,9 @@
 //! What a run asks of the JavaScript that called it, which `lib/questions.ts` answers.
 
-use hognose::{
-    Arguments, CharacterNames, Lookup, MacroCall, PathStep, Peek, Result, TokenTables, Value, ValueBuilder, Variables,
-};
+use hognose::{Arguments, CharacterNames, Lookup, MacroCall, PathStep, Peek, Result, TokenTables, Value, ValueBuilder};
 use wasm_bindgen::prelude::*;
 
-use crate::reading::{self, Reader, count_of, items_of, text_of};
+use crate::reading::{self, Reader, count_of, entries_of, items_of, text_of};
 use crate::{DONE, giving, status};
 
 // Each takes its other arguments off the stack. None throws, unless the instance is being given up.
@@ -17,7 +15,7 @@ extern "C" {
     #[wasm_bindgen(js_name = callFunction)]
     fn function_answer(number: usize) -> Vec<u8>;
     #[wasm_bindgen(js_name = callMacro)]
-    fn macro_answer(number: usize, give_table: &mut dyn FnMut() -> u32) -> Vec<u8>;
+    fn macro_answer(number: usize, give_value: &mut dyn FnMut(String) -> u32) -> Vec<u8>;
     #[wasm_bindgen(js_name = callCounter)]
     fn counter_answer() -> Vec<u8>;
     #[wasm_bindgen(js_name = countTokens)]
@@ -64,35 +62,45 @@ pub fn call_function(number: usize, arguments: &Arguments<'_>) -> Result<Value> 
     reading::value(&function_answer(number))
 }
 
-/// The answer is the text to print. If the handler changed the table, all its names follow, and the variables that changed.
+/// The answer is the text to print. If the handler changed the table, there follow null and the changed values by their
+/// paths, or else all the table's names and the changed values by those.
 pub fn call_macro(number: usize, call: &mut MacroCall<'_>) -> Result<String> {
     giving::text(call.parameters());
-    let mut before = Variables::new();
-    let mut give_table = || {
+    let mut give_value = |path: String| {
         status(|| {
-            before = call.variables()?;
-            giving::value(before.as_value());
+            giving::list(&call.get(&path)?, giving::value);
             Ok(DONE)
         })
     };
-    let answer = macro_answer(number, &mut give_table);
+    let answer = macro_answer(number, &mut give_value);
     let mut reader = Reader(&answer);
     let printed = reader.value()?;
     if !reader.is_done() {
         let names = reader.value()?;
         let changed = reader.value()?;
-        let mut after = ValueBuilder::new();
-        after.open_object()?;
-        for name in items_of(&names)? {
-            let name = text_of(&name)?;
-            if let Some(value) = changed.get(name).or_else(|| before.get(name)) {
-                after.text(name)?.value(&value)?;
+        if names.is_null() {
+            for (path, value) in entries_of(&changed)? {
+                call.set(path, value)?;
             }
+        } else {
+            replace_table(call, &names, &changed)?;
         }
-        after.close()?;
-        call.set_variables(&after.finish()?.try_into()?)?;
     }
     text_of(&printed).map(String::from)
+}
+
+fn replace_table(call: &mut MacroCall<'_>, names: &Value, changed: &Value) -> Result<()> {
+    let before = call.variables()?;
+    let mut after = ValueBuilder::new();
+    after.open_object()?;
+    for name in items_of(names)? {
+        let name = text_of(&name)?;
+        if let Some(value) = changed.get(name).or_else(|| before.get(name)) {
+            after.text(name)?.value(&value)?;
+        }
+    }
+    after.close()?;
+    call.set_variables(&after.finish()?.try_into()?)
 }
 
 pub fn call_counter(text: &str) -> Result<usize> {

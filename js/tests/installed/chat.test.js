@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { runInNewContext } from "node:vm";
 
 import { Card, Chat, Engine, Lorebook, Preset, RegexScripts } from "hognose";
 
@@ -40,6 +41,9 @@ test("a wrong file or part is an error that names it", () => {
   assert.throws(() => new Card(example("card.json").subarray(0, 50)), { kind: "RequestError" });
   assert.throws(() => new Chat({ card: parsed("card.json") }), { message: /must be a Card/ });
   assert.throws(() => new Chat({ histroy: [] }), { message: /histroy/ });
+  for (const wrong of [Promise.resolve(example("chat.jsonl")), new Blob([example("chat.jsonl")]), new Chat()]) {
+    for (const read of [() => new Chat(wrong), () => new Lorebook(wrong), () => engine.check(wrong)]) assert.throws(read, { kind: "RequestError" });
+  }
 });
 
 test("a chat follows the switches of its books, and a copy is switched apart", () => {
@@ -92,4 +96,19 @@ test("a prompt that might not fit needs a counter or the tokenizers", async () =
   assert.ok(engine.prompt(preset, chat).cut.messages > 0);
   await import("hognose/tokenizers");
   assert.ok(plain.prompt(preset, chat).cut.messages > 0);
+});
+
+test("settings from another realm add up, also when the chat is made again", () => {
+  const { preset, parts } = files();
+  const reasoning = (members) => ({ settings: runInNewContext(`({ reasoning: ${members} })`) });
+  const chat = new Chat({ ...parts, ...reasoning("{ auto_parse: true }") }).replace(reasoning("{ prefix: '<t>', suffix: '</t>' }"));
+  evictAll();
+  assert.equal(engine.reply(preset, chat, "<t>Hm.</t>Yes.").stored_reply.content, "Yes.");
+});
+
+test("a variable that is not data does not lose a turn", () => {
+  const { preset, parts } = files();
+  const chat = new Chat({ ...parts, input: "Hello." });
+  const { variables } = chat.next(engine, preset, engine.prompt(preset, chat, { user: { hp: 3, save() {} } }), "Good evening.");
+  assert.deepEqual(variables.user, { hp: 3, save: null });
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { inspect } from "node:util";
 
 import { Engine, HognoseError } from "hognose";
 
@@ -75,4 +76,36 @@ test("what a macro changes in its table is kept", () => {
   assert.equal(response.text, "['rope']");
   assert.deepEqual(response.variables.final, { bag: ["rope"], kept: 2 });
   assert.deepEqual(table.bag, []);
+});
+
+test("a macro can render another template with its table", () => {
+  const parts = { outer: "<{{include:inner}}>", inner: "Hello, {{name}}." };
+  const engine = new Engine({ macros: { include: (name, variables) => engine.render(parts[name], variables) } });
+  const table = {
+    name: "Mara",
+    get unrelated() {
+      throw new Error("locked");
+    },
+  };
+  assert.equal(engine.render("{{include:outer}}", table), "<Hello, Mara.>");
+});
+
+test("a macro's table inherits nothing that a template can name, and prints what it holds", () => {
+  const engine = new Engine({ macros: { type: (name, variables) => typeof variables[name], show: (_, variables) => inspect(variables) } });
+  assert.equal(engine.render("{{type:constructor}} {{type:__proto__}} {{show}}", { hp: 3 }), "undefined undefined { hp: 3 }");
+});
+
+test("a macro can write any name, before or after it lists the table", () => {
+  for (const name of ["a.b[0]", "it's", "", "__proto__", "x] y", "second"]) {
+    for (const lists of [false, true]) {
+      function put(_, variables) {
+        variables[name] = [variables.second];
+        return lists ? Object.keys(variables).join() : "";
+      }
+      const { text, variables } = new Engine({ macros: { put } }).template("{{put}}").run({ first: 1, second: 2 });
+      const expected = new Map([["first", 1], ["second", 2], [name, [2]]]);
+      assert.deepEqual(Object.entries(variables.final), [...expected]);
+      assert.equal(text, lists ? [...expected.keys()].join() : "");
+    }
+  }
 });

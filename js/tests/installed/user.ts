@@ -27,6 +27,8 @@ export function turn(file: Uint8Array, card: object, history: Message[]): Chat {
   return chat.next(engine, preset, engine.prompt(preset, chat), "Good evening.");
 }
 
+export const withTools = new Chat({ history: [{ role: "assistant", tool_calls: [] }, { role: "tool", content: "3", tool_call_id: "1" }] });
+
 export function place(error: unknown): [string, number?, number?, string?] | undefined {
   return error instanceof HognoseError ? [error.kind, error.line, error.column, error.help] : undefined;
 }

@@ -36,7 +36,7 @@ test("a value reads as the manual says, alone and in a list", () => {
     [[1, undefined], "[1, None]"],
     [Uint8Array.of(1, 2), "[1, 2]"],
     [new Set(["a"]), "['a']"],
-    [new Map([["a", 1]]), "{'a': 1}"],
+    [new Map([["a", 1], [2, 1], [3n, 1]]), "{'a': 1, 2: 1, 3: 1}"],
     [{ a: undefined, b: 1 }, "{'b': 1}"],
     [new Masked(), "{'shown': 2}"],
   ]) {
@@ -145,4 +145,32 @@ test("the names of characters are a separate import", async () => {
   assert.throws(() => engine.value(code), { message: /hognose\/unicode-names/ });
   await import("hognose/unicode-names");
   assert.equal(engine.value(code), "-");
+});
+
+test("what a proxy or toJSON hides stays hidden", () => {
+  const masked = new Proxy({ password: "secret" }, { get: (target, name) => (name === "password" ? "***" : target[name]) });
+  prints("password", masked, "***");
+  prints("x.password", { x: masked }, "***");
+  const hiding = (Base, ...parameters) => Object.assign(new Base(...parameters), { toJSON: () => ["***"] });
+  for (const x of [hiding(Map, [[0, "secret"]]), hiding(Array, "secret"), hiding(Object)]) prints("x[0]", { x }, "***");
+  const user = {
+    password: "secret",
+    toJSON() {
+      return { ...this, password: "***" };
+    },
+  };
+  prints("user", { user }, "{'password': '***'}");
+  prints("password", user, "***");
+});
+
+test("a graph with many cycles can be read near its root", () => {
+  const users = Array.from({ length: 40 }, (_, at) => ({ tags: [at] }));
+  for (const user of users) user.friends = users.filter((other) => other !== user);
+  assert.deepEqual(engine.value("user.tags, user.friends[38].tags", { user: users[0] }), [[0], [39]]);
+});
+
+test("a table that throws fails as any other does", () => {
+  const fail = () => assert.fail("locked");
+  assert.match(engine.compile("x").run(new Proxy({ x: 1 }, { get: (_, name) => name === "x" && fail() })).error, /locked/);
+  assert.throws(() => engine.value("x", { toJSON: fail }), { kind: "RequestError", message: /locked/ });
 });
