@@ -48,7 +48,7 @@ fn divide_with_remainder(a: f64, b: f64) -> (f64, f64) {
     (if quotient - floor > 0.5 { floor + 1.0 } else { floor }, remainder)
 }
 
-fn power(base: f64, exponent: f64) -> Result<f64> {
+pub(crate) fn power(base: f64, exponent: f64) -> Result<f64> {
     let result = real::pow(base, exponent);
     if base.is_finite() && exponent.is_finite() && !result.is_finite() {
         if base == 0.0 {

@@ -155,8 +155,23 @@ pub(crate) fn round_to_tens(n: &BigInt, places: u64, meter: &mut Meter) -> Resul
 }
 
 pub(crate) fn to_float(n: &BigInt) -> Result<f64> {
-    let nearest = if n.bits() > 1024 { None } else { n.to_f64() };
-    nearest.filter(|x| x.is_finite()).ok_or_else(|| error!(Overflow, "int too large to convert to float"))
+    let nearest = nearest_float(n);
+    if nearest.is_finite() { Ok(nearest) } else { fail!(Overflow, "int too large to convert to float") }
+}
+
+/// It is infinite if `n` is too large. The crate's `to_f64` overlooks some low bits, and then takes a near tie for a tie.
+pub(crate) fn nearest_float(n: &BigInt) -> f64 {
+    let size = if n.bits() > 1024 {
+        f64::INFINITY
+    } else {
+        let dropped = n.bits().saturating_sub(64);
+        let top = (n.magnitude() >> dropped).to_u64().unwrap_or_default();
+        // The last of the 64 bits stands for all that were dropped.
+        let is_inexact = n.trailing_zeros().is_some_and(|zeros| zeros < dropped);
+        let scale = f64::from_bits((1023 + dropped) << 52);
+        (top | u64::from(is_inexact)) as f64 * scale
+    };
+    if n.is_negative() { -size } else { size }
 }
 
 /// `int(x)`.

@@ -166,7 +166,7 @@ impl Document {
     pub fn number(&self, value: Val) -> Option<f64> {
         match value {
             Val::Int(n) => Some(n as f64),
-            Val::Big(id) => num_traits::ToPrimitive::to_f64(self.big(id)),
+            Val::Big(id) => Some(crate::semantics::int::nearest_float(self.big(id))),
             Val::Float(x) => Some(x.get()),
             Val::Decimal(id) => self.decimal(id).to_float().ok(),
             _ => None,

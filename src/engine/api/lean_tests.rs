@@ -8,7 +8,7 @@ use crate::data::Content;
 use crate::{Dialect, Engine, Field, Kind, Limits, Options, PathStep, Row, Value, Variables};
 
 const TABLE: &str = r#"{"n": 7, "zero": 0, "minus": -3, "huge": 9007199254740993, "most": 9223372036854775807, "x": 2.5,
-    "tiny": 1e-7, "t": true, "f": false, "none": null, "s": "wary", "empty": "", "digits": " 12", "word": "渡口 a", "key": "k",
+    "tiny": 1e-7, "t": true, "f": false, "none": null, "s": "wary", "empty": "", "digits": " 12", "word": "渡口 aΣß\u3000", "key": "k",
     "off": "OFF", "brace": "\\{ {{trim}}", "edge": " a ", "ref": ".t", "a.b": 1, "user_name": "Mara", "date": "today",
     "a_name_that_is_much_too_long_to_have_an_address_of_its_own": 4, "loop": {"index": 9, "other": 1},
     "l": [3, 1.5, 2], "ints": [4, true, 6, 1, 5], "words": ["a", "wary", null], "rows": [{"k": 1}, {"k": "v"}],
@@ -31,7 +31,9 @@ const GRAMMAR: [(&str, &str); 7] = [
         "«P»¦«P»¦«P»¦«P»¦«P»¦«P»¦n¦x¦s¦2¦0¦1.5¦'a'¦'wary'¦None¦True¦(«E» «O» «E»)¦(«E» «O» «E»)¦(«P» «O» 3)¦(«P» «O» 'wary')¦\
         (not «E»)¦-«P»¦(«E» if «E» else «E»)¦(0 < «P» <= «P»)¦(«E» in (7, 'wary', None, 2.5))¦(«P» not in [«P», 1])¦len(«P»)¦\
         abs(«P»)¦min(«P»)¦max(«E», «P»)¦sum(«P»)¦str(«E»)¦int(«P»)¦float(«P»)¦bool(«P»)¦round(«P»)¦round(«P», 1)¦\
-        f'{«P»}-{«P»}'¦f'{«P»:>6}'¦f'{«P»:.2f}'¦('«P»' in vars)¦vars['«P»']¦vars['d.' + «N»]¦vars[f'l[{«N»}]']¦d[«N»]¦s.upper()",
+        f'{«P»}-{«P»}'¦f'{«P»:>6}'¦f'{«P»:.2f}'¦('«P»' in vars)¦vars['«P»']¦vars['d.' + «N»]¦vars[f'l[{«N»}]']¦d[«N»]¦s.title()¦\
+        («E»).upper()¦«P».lower()¦(«E»).strip()¦«N».strip().upper()¦«P».startswith('w')¦«P».endswith(«P»)¦«N».get('k')¦d.get('z', «P»)¦\
+        d.get(«N»)¦math.floor(«P»)¦math.ceil(«P»)¦math.sqrt(«P»)¦(«P» ** 2)¦(«N» ** minus)¦(x ** «N»)¦(n ** x)¦('#' * «N»)¦(«N» * n)",
     ),
     (
         "C",
@@ -125,14 +127,21 @@ fn whatever_a_lean_run_gives_a_full_run_gives() {
 
 #[test]
 fn the_least_limits_that_allow_a_lean_run_hold_all_that_it_does() {
-    let engine =
-        Engine::builder().limits(Limits::new().instructions(1 << 17).memory_bytes(4 << 20)).names(true).build();
+    let engine = Engine::builder()
+        .limits(Limits::new().instructions(1 << 17).memory_bytes(4 << 20))
+        .names(true)
+        .extended(true)
+        .build();
     let nested = format!("{}{{{{.s}}}}{}", "{{if .t}}a".repeat(9), "a{{/if}}".repeat(9));
     for (dialect, source) in [
         (Dialect::Standard, "{{#each n in l}}{{s}}{{/each}}"),
         (Dialect::Standard, "{{#each n in l}}{{s + s == s + s}}{{'ab' in s}}{{len(s)}}{{/each}}"),
         (Dialect::Standard, "{{#each n in l}}{{#each m in l}}{{n / 3}}{{/each}}{{/each}}"),
         (Dialect::Standard, "{{#each n in l}}{{python:vars['w'] = s}}{{#if s in l or f'{s}' > s}}{{/if}}{{/each}}"),
+        (
+            Dialect::Standard,
+            "{{#each n in l}}{{s.upper().lower().strip().endswith('a')}}{{'-' * n}}{{n ** 63}}{{/each}}",
+        ),
         (Dialect::SillyTavern, &nested),
     ] {
         let template = engine.template_in(dialect, source).unwrap();

@@ -70,7 +70,7 @@ impl Store<'_> {
                 let given = self.given.entries.iter().map(|entry| heap.input.key(entry.key));
                 let written = overlay.locals.view().entries.iter().map(|entry| heap.key_of(entry).name());
                 let items = self.state.loops.iter().map(|open| heap.text(open.name));
-                let names = items.chain(given).chain(written).chain(others.iter().map(String::as_str));
+                let names = items.chain(given).chain(others.iter().map(String::as_str)).chain(written);
                 let is_deleted = |name| overlay.get(Scope::Local, Key::new(name), heap) == Some(None);
                 let name = most_similar(wanted.name(), names.filter(|&name| !is_deleted(name)), meter)?;
                 let Some(name) = name.map(|(name, _)| name.to_owned()) else { return Ok(None) };

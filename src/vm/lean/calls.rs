@@ -1,5 +1,6 @@
 //! The builtins that a lean run knows, for plain arguments.
 
+use super::methods::Method;
 use super::operations::Operations;
 use super::source::Given;
 use crate::data::{Id, Val};
@@ -19,6 +20,13 @@ pub(super) enum Function {
     Float,
     Bool,
     Round,
+    Floor,
+    Ceil,
+    Sqrt,
+    /// The operator `**`.
+    Power,
+    /// Its owner is the first argument.
+    Method(Method),
 }
 
 impl Function {
@@ -36,6 +44,10 @@ impl Function {
             "float" => Self::Float,
             "bool" => Self::Bool,
             "round" => Self::Round,
+            // Only `math` has these.
+            "floor" => return Some(Self::Floor),
+            "ceil" => return Some(Self::Ceil),
+            "sqrt" => return Some(Self::Sqrt),
             _ => return None,
         };
         (builtins::global(name) == Some(Val::Function(entry))).then_some(function)
@@ -54,12 +66,13 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
             (Function::Len, &[items]) => Val::Int(self.items(items)?.len() as i64),
             (Function::Abs, &[Val::Int(n)]) => Val::Int(n.checked_abs()?),
             (Function::Abs, &[Val::Float(x)]) => x.get().abs().into(),
+            (Function::Method(method), _) => self.call_method(method, arguments)?,
             (Function::Min, _) => self.extreme(arguments, Comparison::Less)?,
             (Function::Max, _) => self.extreme(arguments, Comparison::Greater)?,
             (Function::Sum, &[items]) => self.sum(self.items(items)?)?,
             (Function::Str, &[held @ Val::Str(_)]) => held,
             (Function::Str, &[_]) => self.concatenate(arguments)?,
-            (Function::Int | Function::Round, &[Val::Int(n)]) => Val::Int(n),
+            (Function::Int | Function::Round | Function::Floor | Function::Ceil, &[Val::Int(n)]) => Val::Int(n),
             (Function::Int, &[Val::Float(x)]) => small_integer(x.get())?,
             (Function::Int, &[Val::Str(digits)]) => {
                 Val::Int(numerals::parse_small_int(self.text(digits).0.as_bytes())?)
@@ -74,6 +87,22 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
             (Function::Round, &[Val::Float(x)]) => small_integer(x.get().round_ties_even())?,
             (Function::Round, &[Val::Float(x), Val::Int(places)]) => {
                 float::round(x.get(), places, &mut self.meter).ok()?.into()
+            }
+            (Function::Floor, &[Val::Float(x)]) => small_integer(x.get().floor())?,
+            (Function::Ceil, &[Val::Float(x)]) => small_integer(x.get().ceil())?,
+            (Function::Sqrt, &[Val::Int(n @ 0..)]) => (n as f64).sqrt().into(),
+            (Function::Sqrt, &[Val::Float(x)]) if x.get() >= 0.0 => x.get().sqrt().into(),
+            (Function::Power, &[Val::Int(base), Val::Int(exponent @ 0..64)]) => {
+                Val::Int(base.checked_pow(exponent as u32)?)
+            }
+            (Function::Power, &[Val::Float(base), Val::Int(exponent)]) => {
+                float::power(base.get(), exponent as f64).ok()?.into()
+            }
+            (Function::Power, &[Val::Int(base), Val::Float(exponent)]) => {
+                float::power(base as f64, exponent.get()).ok()?.into()
+            }
+            (Function::Power, &[Val::Float(base), Val::Float(exponent)]) => {
+                float::power(base.get(), exponent.get()).ok()?.into()
             }
             _ => return None,
         })

@@ -9,6 +9,7 @@
 //! - It is tried only under limits so far above its own that the full run could not have reached them.
 
 mod calls;
+mod methods;
 mod operations;
 mod run;
 mod source;

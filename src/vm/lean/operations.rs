@@ -2,6 +2,7 @@
 
 use super::source::{Given, item_at};
 use super::{BUDGET, MADE_BYTES};
+use crate::base::error::Result;
 use crate::base::meter::{Meter, Writer};
 use crate::data::{Region, Text, Val, is_plain_name};
 use crate::runtime::{of_plain_numbers, order_of_plain_numbers};
@@ -74,7 +75,7 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
     }
 
     #[inline(always)]
-    fn bytes(&self, text: Text) -> &[u8] {
+    pub fn bytes(&self, text: Text) -> &[u8] {
         match text.region() {
             Region::Heap => &self.made.as_bytes()[text.range()],
             Region::Constants => &self.constants.as_bytes()[text.range()],
@@ -110,9 +111,15 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
 
     #[inline(always)]
     pub fn binary(&mut self, op: Binary, a: Val, b: Val) -> Option<Val> {
-        match (op, a, b) {
-            (Binary::Add, Val::Str(left), Val::Str(right)) => self.join(left, right),
-            _ => of_plain_numbers(op, a, b),
+        if let Val::Str(left) = a { self.of_text(op, left, b) } else { of_plain_numbers(op, a, b) }
+    }
+
+    #[inline(never)]
+    fn of_text(&mut self, op: Binary, left: Text, right: Val) -> Option<Val> {
+        match (op, right) {
+            (Binary::Add, Val::Str(right)) => self.join(left, right),
+            (Binary::Multiply, Val::Int(count)) => self.repeat(left, count),
+            _ => None,
         }
     }
 
@@ -197,7 +204,7 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
 
     /// What a dict has under a key, if anything.
     #[inline(never)]
-    fn member(&mut self, dict: Val, key: Text) -> Option<Option<Val>> {
+    pub fn member(&mut self, dict: Val, key: Text) -> Option<Option<Val>> {
         let (Val::Dict(id), Some(document)) = (dict, self.given.document()) else { return None };
         let (key, meter) = self.text(key);
         meter.charge(2 + key.len() / 16).ok()?;
@@ -266,7 +273,7 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
     }
 
     /// The newest string is extended where it is.
-    #[inline(never)]
+    #[inline(always)]
     fn join(&mut self, left: Text, right: Text) -> Option<Val> {
         let mut start = self.begin_text();
         if left.is_on_heap() && left.range().end == start {
@@ -277,6 +284,36 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
             self.append(left)?;
         }
         self.append(right)?;
+        Some(self.text_since(start))
+    }
+
+    #[inline(never)]
+    fn repeat(&mut self, text: Text, count: i64) -> Option<Val> {
+        let count = usize::try_from(count.max(0)).ok()?;
+        self.meter.charge(count).ok()?;
+        let start = self.begin_text();
+        match self.lent(text)? {
+            one if let [byte] = *one.as_bytes() => {
+                Writer::new(self.made, &mut self.meter).repeat(byte.into(), count).ok()?
+            }
+            piece => (0..count).try_for_each(|_| push(self.made, piece, &mut self.meter))?,
+        }
+        Some(self.text_since(start))
+    }
+
+    #[inline(always)]
+    pub fn change_case(&mut self, text: Text, write: fn(&mut Writer, &str) -> Result<()>) -> Option<Val> {
+        self.meter.charge(1 + text.len() / 16).ok()?;
+        let start = self.begin_text();
+        let copy;
+        let whole = match self.lent(text) {
+            Some(lent) => lent,
+            None => {
+                copy = part(self.made, text.range()).to_owned();
+                &copy
+            }
+        };
+        write(&mut Writer::new(self.made, &mut self.meter), whole).ok()?;
         Some(self.text_since(start))
     }
 

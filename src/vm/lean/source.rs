@@ -169,10 +169,14 @@ impl<'r> Given<'r> for Fields<'r> {
         if let Content::Text(text) = self.0.get(read.slot)?.0 { Some(text) } else { None }
     }
 
-    /// A lean run takes no parts of strings.
     #[inline(always)]
     fn text(self, text: Text) -> &'r str {
-        if let Content::Text(whole) = self.0[text.numbered_part().0].0 { whole } else { "" }
+        let (slot, range) = text.numbered_part();
+        match self.0[slot].0 {
+            Content::Text(whole) if whole.len() == text.len() => whole,
+            Content::Text(whole) => part(whole, range),
+            _ => "",
+        }
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! From bytecode to the operations of a lean run, in which every name is bound.
 
 use super::calls::Function;
+use super::methods::Method;
 use super::source::Read;
 use super::{BUDGET, Judge, Lean, Op, VALUES};
 use crate::compiler::bytecode::{Code, Instruction, Placed};
@@ -138,7 +139,10 @@ impl<'t> Translator<'t> {
 
             Instruction::Unary(Unary::Not) => self.add(Op::Not),
             Instruction::Unary(Unary::Minus) => self.add(Op::Negate),
-            Instruction::Binary(Binary::Power) | Instruction::BinaryInt(Binary::Power, _) => return None,
+            Instruction::Binary(Binary::Power) => self.add(Op::Call(Function::Power, 2)),
+            Instruction::BinaryInt(Binary::Power, n) => {
+                self.ops.extend([Op::Push(Val::Int(n.into())), Op::Call(Function::Power, 2)])
+            }
             Instruction::Binary(op) | Instruction::Augment(op) => self.add(Op::Binary(op)),
             Instruction::BinaryInt(op, n) => self.add(Op::BinaryWith(op, Val::Int(n.into()))),
             Instruction::Add => self.add(Op::Binary(Binary::Add)),
@@ -154,6 +158,9 @@ impl<'t> Translator<'t> {
             Instruction::CompareAndGoOn(op, target) => self.add(Op::CompareAndGoOn(op, target)),
             Instruction::CallBuiltin(entry, count @ 1..) => {
                 self.add(Op::Call(Function::of(Id::new(entry.into()))?, count as u8))
+            }
+            Instruction::CallAttribute(entry, count) => {
+                self.add(Op::Call(Function::Method(Method::of(Id::new(entry.into()))?), count as u8 + 1))
             }
             // Nothing changes in a lean run, and it joins only what needs no freezing.
             Instruction::Freeze | Instruction::Pay(_) => {}
