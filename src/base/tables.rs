@@ -19,6 +19,15 @@ pub struct TokenTables {
 }
 
 /// Unicode's names of characters, for `\N{...}` in a pattern, in place of those of the feature `unicode-names`.
+///
+/// ```
+/// use hognose::{CharacterNames, Engine, Variables};
+///
+/// static NAMES: CharacterNames = CharacterNames { find: |name| (name == "BULLET").then_some('•') };
+/// NAMES.supply();
+/// assert_eq!(Engine::new().eval(r"re.sub(r'\N{BULLET}', '-', '• a')", &Variables::new())?, "- a");
+/// # Ok::<(), hognose::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct CharacterNames {
     /// Gives the character of this name, if there is one.

@@ -11,7 +11,7 @@ const TABLE: &str = r#"{"n": 7, "zero": 0, "minus": -3, "huge": 9007199254740993
     "tiny": 1e-7, "t": true, "f": false, "none": null, "s": "wary", "empty": "", "digits": " 12", "word": "渡口 aΣß\u3000", "key": "k",
     "off": "OFF", "brace": "\\{ {{trim}}", "edge": " a ", "ref": ".t", "a.b": 1, "user_name": "Mara", "date": "today",
     "a_name_that_is_much_too_long_to_have_an_address_of_its_own": 4, "loop": {"index": 9, "other": 1},
-    "l": [3, 1.5, 2], "ints": [4, true, 6, 1, 5], "words": ["a", "wary", null], "rows": [{"k": 1}, {"k": "v"}],
+    "l": [3, 1.5, 2], "ints": [4, true, 6, 1, 5], "names": ["a", "", "港"], "words": ["a", "wary", null], "rows": [{"k": 1}, {"k": "v"}],
     "d": {"k": 5, "a": {"b": "deep"}, "a.b": 2, "0": "text"}}"#;
 
 /// Each is a list of choices, which `¦` separates. A capital between `«` and `»` stands for one more choice from that list.
@@ -33,7 +33,8 @@ const GRAMMAR: [(&str, &str); 7] = [
         abs(«P»)¦min(«P»)¦max(«E», «P»)¦sum(«P»)¦str(«E»)¦int(«P»)¦float(«P»)¦bool(«P»)¦round(«P»)¦round(«P», 1)¦\
         f'{«P»}-{«P»}'¦f'{«P»:>6}'¦f'{«P»:.2f}'¦('«P»' in vars)¦vars['«P»']¦vars['d.' + «N»]¦vars[f'l[{«N»}]']¦d[«N»]¦s.title()¦\
         («E»).upper()¦«P».lower()¦(«E»).strip()¦«N».strip().upper()¦«P».startswith('w')¦«P».endswith(«P»)¦«N».get('k')¦d.get('z', «P»)¦\
-        d.get(«N»)¦math.floor(«P»)¦math.ceil(«P»)¦math.sqrt(«P»)¦(«P» ** 2)¦(«N» ** minus)¦(x ** «N»)¦(n ** x)¦('#' * «N»)¦(«N» * n)",
+        d.get(«N»)¦«N».join(«N»)¦', '.join(names)¦s.startswith(s.title())¦s.find(s.strip(«N»))¦\
+        math.floor(«P»)¦math.ceil(«P»)¦math.sqrt(«P»)¦(«P» ** 2)¦(«N» ** minus)¦(x ** «N»)¦(n ** x)¦('#' * «N»)¦(«N» * n)",
     ),
     (
         "C",
@@ -142,6 +143,7 @@ fn the_least_limits_that_allow_a_lean_run_hold_all_that_it_does() {
             Dialect::Standard,
             "{{#each n in l}}{{s.upper().lower().strip().endswith('a')}}{{'-' * n}}{{n ** 63}}{{/each}}",
         ),
+        (Dialect::Standard, "{{#each n in l}}{{s.startswith(s)}}{{/each}}"),
         (Dialect::SillyTavern, &nested),
     ] {
         let template = engine.template_in(dialect, source).unwrap();

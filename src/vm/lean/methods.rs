@@ -1,4 +1,4 @@
-//! The methods that a lean run knows, for plain arguments.
+//! The methods that a lean run knows, for plain arguments. `replace` is not among them, because it measured slower here.
 
 use super::operations::Operations;
 use super::source::Given;
@@ -13,6 +13,7 @@ pub(super) enum Method {
     Strip,
     StartsWith,
     EndsWith,
+    Join,
     Get,
 }
 
@@ -25,6 +26,7 @@ impl Method {
             "strip" => Self::Strip,
             "startswith" => Self::StartsWith,
             "endswith" => Self::EndsWith,
+            "join" => Self::Join,
             "get" => Self::Get,
             _ => return None,
         })
@@ -44,10 +46,24 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
             }
             (Method::StartsWith, &[Val::Str(whole), Val::Str(end)]) => self.has_end(whole, end, <[u8]>::starts_with),
             (Method::EndsWith, &[Val::Str(whole), Val::Str(end)]) => self.has_end(whole, end, <[u8]>::ends_with),
+            (Method::Join, &[Val::Str(separator), items]) => self.join_all(separator, self.items(items)?),
             (Method::Get, &[dict, Val::Str(key)]) => Some(self.member(dict, key)?.unwrap_or(Val::None)),
             (Method::Get, &[dict, Val::Str(key), default]) => Some(self.member(dict, key)?.unwrap_or(default)),
             _ => None,
         }
+    }
+
+    fn join_all(&mut self, separator: Text, items: &[Val]) -> Option<Val> {
+        self.meter.charge(items.len()).ok()?;
+        let start = self.begin_text();
+        for (at, &item) in items.iter().enumerate() {
+            let Val::Str(item) = item else { return None };
+            if at > 0 {
+                self.append(separator)?;
+            }
+            self.append(item)?;
+        }
+        Some(self.text_since(start))
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! Python's operations, as far as a lean run knows them. Each gives nothing for what is left to a full run.
 
+use std::borrow::Cow;
+
 use super::source::{Given, item_at};
 use super::{BUDGET, MADE_BYTES};
 use crate::base::error::Result;
@@ -66,6 +68,16 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
             Region::Constants => Some(part(self.constants, text.range())),
             _ => Some(self.given.text(text)),
         }
+    }
+
+    /// The text of any string, which can be read while another is made.
+    #[inline(always)]
+    fn apart(&mut self, text: Text) -> Option<Cow<'r, str>> {
+        if let Some(lent) = self.lent(text) {
+            return Some(lent.into());
+        }
+        self.meter.charge_bulk(text.len()).ok()?;
+        Some(part(self.made, text.range()).to_owned().into())
     }
 
     /// The text of any string, and the meter.
@@ -252,7 +264,7 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
 
     /// Where the next string will start.
     #[inline(always)]
-    fn begin_text(&mut self) -> usize {
+    pub fn begin_text(&mut self) -> usize {
         if self.made.capacity() == 0 {
             *self.made = String::with_capacity(MADE_BYTES);
         }
@@ -260,12 +272,12 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
     }
 
     #[inline(always)]
-    fn text_since(&self, start: usize) -> Val {
+    pub fn text_since(&self, start: usize) -> Val {
         Val::Str(Text::new(start, self.made.len() - start))
     }
 
     #[inline(always)]
-    fn append(&mut self, text: Text) -> Option<()> {
+    pub fn append(&mut self, text: Text) -> Option<()> {
         match self.lent(text) {
             Some(lent) => push(self.made, lent, &mut self.meter),
             None => self.meter.try_hold(text.len()).then(|| self.made.extend_from_within(text.range())),
@@ -292,7 +304,7 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
         let count = usize::try_from(count.max(0)).ok()?;
         self.meter.charge(count).ok()?;
         let start = self.begin_text();
-        match self.lent(text)? {
+        match &*self.apart(text)? {
             one if let [byte] = *one.as_bytes() => {
                 Writer::new(self.made, &mut self.meter).repeat(byte.into(), count).ok()?
             }
@@ -305,15 +317,8 @@ impl<'r, G: Given<'r>> Operations<'r, G> {
     pub fn change_case(&mut self, text: Text, write: fn(&mut Writer, &str) -> Result<()>) -> Option<Val> {
         self.meter.charge(1 + text.len() / 16).ok()?;
         let start = self.begin_text();
-        let copy;
-        let whole = match self.lent(text) {
-            Some(lent) => lent,
-            None => {
-                copy = part(self.made, text.range()).to_owned();
-                &copy
-            }
-        };
-        write(&mut Writer::new(self.made, &mut self.meter), whole).ok()?;
+        let whole = self.apart(text)?;
+        write(&mut Writer::new(self.made, &mut self.meter), &whole).ok()?;
         Some(self.text_since(start))
     }
 

@@ -32,6 +32,8 @@ pub(crate) struct Translator<'t> {
     lowest_place: usize,
     written: Vec<(&'t str, u8)>,
     loops: Vec<Loop<'t>>,
+    /// The methods whose arguments the instruction at hand is in, where a lean run knows them.
+    methods: Vec<Option<Method>>,
 }
 
 impl<'t> Translator<'t> {
@@ -46,6 +48,7 @@ impl<'t> Translator<'t> {
             lowest_place: VALUES,
             written: Vec::new(),
             loops: Vec::new(),
+            methods: Vec::new(),
         }
     }
 
@@ -161,6 +164,11 @@ impl<'t> Translator<'t> {
             }
             Instruction::CallAttribute(entry, count) => {
                 self.add(Op::Call(Function::Method(Method::of(Id::new(entry.into()))?), count as u8 + 1))
+            }
+            Instruction::LoadMethod(entry) => self.methods.push(Method::of(Id::new(entry.into()))),
+            Instruction::CallMethod(count) => {
+                let method = self.methods.pop()??;
+                self.add(Op::Call(Function::Method(method), count as u8 + 1))
             }
             // Nothing changes in a lean run, and it joins only what needs no freezing.
             Instruction::Freeze | Instruction::Pay(_) => {}
