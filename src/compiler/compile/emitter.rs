@@ -14,7 +14,7 @@ use crate::runtime::vocabulary::Vocabulary;
 
 #[derive(Default)]
 pub(crate) struct Emitter {
-    /// Moving it by value took a twentieth of the time to compile and run a line.
+    /// It is boxed because it is large, and is handed on several times before it runs.
     pub code: Box<Code>,
     /// The height of the stack. It is not lowered between branches, so it can only be too high.
     pub height: isize,
